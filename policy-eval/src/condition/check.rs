@@ -1,0 +1,133 @@
+//! What each operator says of one leaf.
+
+use std::sync::Arc;
+
+use policy_lang::tree::{self, Attribute, Literal, Number, Order, Relation};
+use regex::Regex;
+use smol_str::SmolStr;
+
+use super::Leaf;
+use crate::Truth;
+use crate::matching::{DirectorySet, GlobSet, HostIndex, Place, Site, StringSet};
+use crate::request::Call;
+
+/// Cheap to clone, so that the tests that use one `let` share its compiled list.
+#[derive(Clone)]
+pub(crate) enum Check {
+    Has,
+    /// Any operator before an empty list.
+    Never,
+    String(SmolStr),
+    Strings(Arc<StringSet>),
+    /// Sorted.
+    Numbers(Arc<[Number]>),
+    Bool {
+        when_true: bool,
+        when_false: bool,
+    },
+    Compare(Order, Number),
+    Like(Arc<GlobSet>),
+    Matches(Arc<[Regex]>),
+    Under(Arc<DirectorySet>),
+    At(Arc<HostIndex>),
+    Relates(Relation, Arc<Attribute>),
+}
+
+impl Check {
+    pub(super) fn new(check: &tree::Check) -> Self {
+        match check {
+            tree::Check::Has => Self::Has,
+            tree::Check::Equals(item) => Self::one_of(std::slice::from_ref(item)),
+            tree::Check::In(items) => Self::one_of(items),
+            tree::Check::Compare(order, bound) => Self::Compare(*order, *bound),
+            tree::Check::Relates(relation, other) => Self::Relates(*relation, other.clone().into()),
+            tree::Check::Like(patterns) if !patterns.is_empty() => {
+                Self::Like(GlobSet::new(&**patterns).into())
+            }
+            tree::Check::Matches(patterns) if !patterns.is_empty() => {
+                Self::Matches(Arc::clone(patterns))
+            }
+            tree::Check::Under(patterns) if !patterns.is_empty() => {
+                Self::Under(DirectorySet::new(patterns).into())
+            }
+            tree::Check::At(patterns) if !patterns.is_empty() => {
+                let mut index = HostIndex::default();
+                for pattern in patterns.iter() {
+                    index.insert(pattern, 0);
+                }
+                Self::At(index.into())
+            }
+            tree::Check::Like(_)
+            | tree::Check::Matches(_)
+            | tree::Check::Under(_)
+            | tree::Check::At(_) => Self::Never,
+        }
+    }
+
+    fn one_of(items: &[Literal]) -> Self {
+        match items {
+            [] => Self::Never,
+            [Literal::String(only)] => Self::String(only.clone()),
+            [Literal::String(_), ..] => {
+                let strings = items.iter().filter_map(|item| match item {
+                    Literal::String(text) => Some(text.clone()),
+                    _ => None,
+                });
+                Self::Strings(StringSet::new(strings.collect()).into())
+            }
+            [Literal::Number(_), ..] => {
+                let numbers = items.iter().filter_map(|item| match item {
+                    Literal::Number(number) => Some(*number),
+                    _ => None,
+                });
+                let mut numbers: Vec<_> = numbers.collect();
+                numbers.sort_unstable();
+                Self::Numbers(numbers.into())
+            }
+            [Literal::Bool(_), ..] => Self::Bool {
+                when_true: items.contains(&Literal::Bool(true)),
+                when_false: items.contains(&Literal::Bool(false)),
+            },
+        }
+    }
+
+    /// The result for one leaf, before any negation.
+    #[inline]
+    pub(crate) fn of(&self, leaf: Leaf<'_>, call: &dyn Call) -> Truth {
+        match (self, leaf) {
+            (Self::String(wanted), Leaf::String(text)) => (wanted == text).into(),
+            (Self::Strings(set), Leaf::String(text)) => set.holds(text).into(),
+            (Self::Compare(order, bound), Leaf::Number(number)) => {
+                order.accepts(number.cmp(bound)).into()
+            }
+            (Self::Numbers(set), Leaf::Number(number)) => set.binary_search(&number).is_ok().into(),
+            (Self::Bool { when_true, .. }, Leaf::Bool(true)) => (*when_true).into(),
+            (Self::Bool { when_false, .. }, Leaf::Bool(false)) => (*when_false).into(),
+            (
+                Self::Like(_) | Self::Matches(_) | Self::Under(_) | Self::At(_),
+                Leaf::String(text),
+            ) => self.of_text(text, call),
+            (Self::Never, _) | (Self::Has, Leaf::Absent | Leaf::Unknown) => Truth::False,
+            (_, Leaf::Broken) | (Self::Compare(..) | Self::Relates(..), _) => Truth::Unsure,
+            (Self::Has, _) => Truth::True,
+            (_, Leaf::Absent) => Truth::False,
+            _ => Truth::Unsure,
+        }
+    }
+
+    /// Kept out of line, so that the plain comparisons need no large stack frame.
+    #[inline(never)]
+    fn of_text(&self, text: &str, call: &dyn Call) -> Truth {
+        match self {
+            Self::Like(patterns) => patterns.matches(text).into(),
+            Self::Matches(patterns) => patterns.iter().any(|regex| regex.is_match(text)).into(),
+            Self::Under(set) => {
+                Place::of(text, call).map_or(Truth::Unsure, |place| set.holds(&place, call))
+            }
+            Self::At(hosts) => {
+                Site::of(text).map_or(Truth::Unsure, |site| hosts.holds(&site).into())
+            }
+            _ => Truth::Unsure,
+        }
+    }
+}

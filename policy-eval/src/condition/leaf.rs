@@ -1,0 +1,101 @@
+//! Looking up an attribute.
+
+use std::ops::ControlFlow;
+
+use policy_lang::Root;
+use policy_lang::tree::{Attribute, Number};
+use smol_str::SmolStr;
+
+use crate::request::{Call, MAX_REQUEST_DEPTH, Shape, Value};
+
+/// What stands at the end of an attribute's path.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Leaf<'a> {
+    String(&'a str),
+    Number(Number),
+    Bool(bool),
+    Object,
+    /// An argument that was left out, or an empty list.
+    Absent,
+    /// The host did not say.
+    Unknown,
+    /// The path goes on below a plain value, or the value cannot be read.
+    Broken,
+}
+
+impl<'a> Leaf<'a> {
+    /// `None` for a list.
+    #[inline]
+    pub(crate) fn of(value: Value<'a>, root: Root) -> Option<Self> {
+        Some(match value.0 {
+            Shape::String(text) => Self::String(text),
+            Shape::Number(number) => Self::Number(number),
+            Shape::Bool(value) => Self::Bool(value),
+            Shape::Null if root == Root::Args => Self::Absent,
+            Shape::Null => Self::Unknown,
+            Shape::NotFinite => Self::Broken,
+            Shape::JsonObject(_) | Shape::ParsedObject(..) | Shape::HostObject(_) => Self::Object,
+            Shape::JsonList(_) | Shape::ParsedList(..) | Shape::HostList(_) => return None,
+        })
+    }
+}
+
+/// Follows `keys` through objects, and returns where that stopped and the keys left.
+#[inline]
+pub(super) fn descend<'a, 'k>(
+    mut value: Value<'a>,
+    mut keys: &'k [SmolStr],
+) -> (Value<'a>, &'k [SmolStr]) {
+    while let Some((key, rest)) = keys.split_first()
+        && let Some(inner) = value.field(key)
+    {
+        (value, keys) = (inner, rest);
+    }
+    (value, keys)
+}
+
+#[inline]
+fn leaf_at<'a>(value: Value<'a>, keys_left: &[SmolStr], root: Root) -> Option<Leaf<'a>> {
+    let leaf = Leaf::of(value, root)?;
+    let stopped_short = !keys_left.is_empty() && !matches!(value.0, Shape::Null);
+    Some(if stopped_short { Leaf::Broken } else { leaf })
+}
+
+/// The attribute's one leaf; `None` if its path meets a list.
+#[inline]
+pub(crate) fn only_leaf<'a>(attribute: &Attribute, call: &'a dyn Call) -> Option<Leaf<'a>> {
+    let (value, keys) = descend(call.attribute(attribute.root), &attribute.keys);
+    leaf_at(value, keys, attribute.root)
+}
+
+/// Visits each of the attribute's leaves, of which there is at least one.
+pub(crate) fn each_leaf<'a>(
+    attribute: &Attribute,
+    call: &'a dyn Call,
+    visit: &mut dyn FnMut(Leaf<'a>) -> ControlFlow<()>,
+) {
+    let _ = walk(call.attribute(attribute.root), &attribute.keys, attribute.root, 0, visit);
+}
+
+fn walk<'a>(
+    value: Value<'a>,
+    keys: &[SmolStr],
+    root: Root,
+    lists_entered: usize,
+    visit: &mut dyn FnMut(Leaf<'a>) -> ControlFlow<()>,
+) -> ControlFlow<()> {
+    let (value, keys) = descend(value, keys);
+    if let Some(leaf) = leaf_at(value, keys, root) {
+        return visit(leaf);
+    }
+    // Values that the host built were never checked for depth.
+    if lists_entered >= MAX_REQUEST_DEPTH {
+        return visit(Leaf::Broken);
+    }
+    let mut empty = true;
+    value.each_item(|item| {
+        empty = false;
+        walk(item, keys, root, lists_entered + 1, visit)
+    })?;
+    if empty { visit(Leaf::Absent) } else { ControlFlow::Continue(()) }
+}

@@ -1,0 +1,55 @@
+//! Compiles gavel policies to a decision tree that answers allow, ask or deny.
+//!
+//! ```
+//! use policy_eval::{Policy, Request, Verdict};
+//!
+//! let policy = Policy::compile("agent.policy", "
+//!     allow git.*
+//!     deny  git.push where args.force = true because \"it rewrites history\"
+//! ")?;
+//! let args = serde_json::json!({ "force": true });
+//! let decision = policy.decide(&Request::new("git.push").user("ana").args(&args));
+//! assert_eq!(decision.verdict(), Verdict::Deny);
+//! assert_eq!(decision.reason(), Some("it rewrites history"));
+//! # Ok::<(), policy_eval::CompileError>(())
+//! ```
+//!
+//! Compile once and share the [`Policy`]. Deciding does no I/O, waits for no lock and cannot fail.
+//! Its cost does not grow with the number of rules that differ by action, `=`, `in`, `under` or
+//! `at`, and grows with the logarithm of those that differ by range. Rules that no index suits are
+//! scanned, so no policy takes exponential time or memory.
+//!
+//! A call is a [`Request`], a JSON [value](Policy::decide_value) or [text](Policy::decide_json),
+//! or your own type that implements [`Call`].
+
+mod builder;
+mod condition;
+mod coverage;
+mod decision;
+mod doubt;
+mod expectation;
+mod explain;
+mod layer;
+mod matching;
+mod policy;
+mod reach;
+mod request;
+mod rule;
+mod tree;
+mod truth;
+
+pub use builder::{CompileError, PolicyBuilder};
+pub use decision::Decision;
+pub use doubt::Doubt;
+pub use expectation::Expectation;
+pub use explain::{Explanation, RuleTrace, TestTrace};
+pub use policy::Policy;
+#[doc(hidden)]
+pub use policy_lang::printable;
+pub use policy_lang::{Diagnostic, MAX_POLICY_BYTES, Root, Severity, Verdict};
+pub use request::{
+    AsValue, Call, Fields, Items, JsonRequest, MAX_REQUEST_BYTES, MAX_REQUEST_DEPTH, Request,
+    RequestError, Value, request_from_assignments,
+};
+pub use rule::{Rule, RuleKind};
+pub use truth::Truth;

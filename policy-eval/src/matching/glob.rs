@@ -1,0 +1,37 @@
+//! Patterns in which only `*` is special.
+
+use smol_str::SmolStr;
+
+/// Matches a whole string in linear time.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Glob {
+    /// The text before the first `*`.
+    pub(super) prefix: SmolStr,
+    /// The text after each `*`; empty if there is none.
+    pub(super) pieces: Box<[SmolStr]>,
+}
+
+impl Glob {
+    pub(crate) fn new(pattern: &str) -> Self {
+        let mut pieces = pattern.split('*').map(SmolStr::new);
+        Self { prefix: pieces.next().unwrap_or_default(), pieces: pieces.collect() }
+    }
+
+    #[inline]
+    pub(crate) fn matches(&self, text: &str) -> bool {
+        let Some((suffix, middle)) = self.pieces.split_last() else {
+            return self.prefix == text;
+        };
+        let between = || text.strip_prefix(self.prefix.as_str())?.strip_suffix(suffix.as_str());
+        // The earliest place for a piece leaves the most room for the rest.
+        let after = |rest: &'_ [u8], piece: &SmolStr| {
+            memchr::memmem::find(rest, piece.as_bytes()).map(|at| at + piece.len())
+        };
+        between().is_some_and(|rest| {
+            let mut pieces = middle.iter();
+            pieces
+                .try_fold(rest.as_bytes(), |rest, piece| rest.get(after(rest, piece)?..))
+                .is_some()
+        })
+    }
+}

@@ -1,0 +1,143 @@
+//! Finds the wildcard patterns that a string may match.
+
+use aho_corasick::AhoCorasick;
+use foldhash::HashMap;
+use smol_str::SmolStr;
+
+use super::{Glob, Slot};
+
+/// Landmarks are cut to this many bytes, which bounds the work of a look-up.
+const LONGEST_LANDMARK: usize = 64;
+
+/// Text that every match of a pattern holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Landmark<'a> {
+    Prefix(&'a str),
+    Suffix(&'a str),
+    Inside(&'a str),
+}
+
+impl<'a> Landmark<'a> {
+    /// The pattern's longest literal piece, as the likeliest to tell it from others.
+    pub(crate) fn of(glob: &'a Glob) -> Self {
+        let head = |text: &'a str| text.get(..text.floor_char_boundary(LONGEST_LANDMARK));
+        let tail = |text: &'a str| {
+            text.get(text.ceil_char_boundary(text.len().saturating_sub(LONGEST_LANDMARK))..)
+        };
+        let prefix = glob.prefix.as_str();
+        let (suffix, middle) = glob.pieces.split_last().map_or(("", &[][..]), |(s, m)| (s, m));
+        let inside = middle.iter().max_by_key(|piece| piece.len()).map_or("", SmolStr::as_str);
+        if inside.len() > prefix.len().max(suffix.len()) {
+            Self::Inside(head(inside).unwrap_or_default())
+        } else if suffix.len() > prefix.len() {
+            Self::Suffix(tail(suffix).unwrap_or_default())
+        } else {
+            Self::Prefix(head(prefix).unwrap_or_default())
+        }
+    }
+
+    /// Whether every string with this landmark matches the pattern.
+    pub(crate) fn settles(self, glob: &Glob) -> bool {
+        match (self, &*glob.pieces) {
+            (Self::Prefix(text), [suffix]) => glob.prefix == text && suffix.is_empty(),
+            _ => false,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct GlobIndex {
+    prefixes: Affixes,
+    suffixes: Affixes,
+    inside: HashMap<SmolStr, Slot>,
+    /// Built by [`finish`](Self::finish), with the slot of each needle.
+    searcher: Option<(AhoCorasick, Vec<Slot>)>,
+}
+
+#[derive(Default)]
+struct Affixes {
+    slots: HashMap<SmolStr, Slot>,
+    /// Each length in use, ascending, with a bit for the innermost byte of each affix that long.
+    lengths: Vec<(usize, u64)>,
+}
+
+impl Affixes {
+    fn insert(&mut self, affix: &str, innermost: Option<&u8>, fresh: Slot) -> Slot {
+        let at = self.lengths.partition_point(|&(length, _)| length < affix.len());
+        match self.lengths.get_mut(at) {
+            Some((length, bits)) if *length == affix.len() => *bits |= bit(innermost),
+            _ => self.lengths.insert(at, (affix.len(), bit(innermost))),
+        }
+        *self.slots.entry(affix.into()).or_insert(fresh)
+    }
+
+    /// `cut` gives a string's affix of some length, and its innermost byte.
+    #[inline]
+    fn find<'t>(
+        &self,
+        cut: impl Fn(usize) -> Option<(&'t str, Option<&'t u8>)>,
+        hit: &mut impl FnMut(Slot),
+    ) {
+        for &(length, bits) in &self.lengths {
+            if let Some((affix, innermost)) = cut(length)
+                && bits & bit(innermost) != 0
+                && let Some(&slot) = self.slots.get(affix)
+            {
+                hit(slot);
+            }
+        }
+    }
+}
+
+#[inline]
+fn bit(byte: Option<&u8>) -> u64 {
+    1 << (byte.copied().unwrap_or(0) % 64)
+}
+
+impl GlobIndex {
+    pub(crate) fn insert(&mut self, landmark: Landmark<'_>, fresh: Slot) -> Slot {
+        match landmark {
+            Landmark::Prefix(text) => self.prefixes.insert(text, text.as_bytes().last(), fresh),
+            Landmark::Suffix(text) => self.suffixes.insert(text, text.as_bytes().first(), fresh),
+            Landmark::Inside(text) => *self.inside.entry(text.into()).or_insert(fresh),
+        }
+    }
+
+    /// Relabels the slots and readies the one-pass search. Call it after the last insertion.
+    pub(crate) fn finish(&mut self, relabel: impl Fn(Slot) -> Slot) {
+        let maps = [&mut self.prefixes.slots, &mut self.suffixes.slots, &mut self.inside];
+        for slot in maps.into_iter().flat_map(HashMap::values_mut) {
+            *slot = relabel(*slot);
+        }
+        if !self.inside.is_empty() {
+            let searcher = AhoCorasick::new(self.inside.keys().map(SmolStr::as_str)).ok();
+            self.searcher = searcher.map(|it| (it, self.inside.values().copied().collect()));
+        }
+    }
+
+    /// Reports the slot of each landmark in `text`, an inside one as often as it stands there.
+    #[inline]
+    pub(crate) fn find(&self, text: &str, hit: &mut impl FnMut(Slot)) {
+        let prefix = |length| text.get(..length).map(|it| (it, it.as_bytes().last()));
+        let suffix = |length| {
+            let suffix = text.get(text.len().checked_sub(length)?..)?;
+            Some((suffix, suffix.as_bytes().first()))
+        };
+        self.prefixes.find(prefix, hit);
+        self.suffixes.find(suffix, hit);
+        if !self.inside.is_empty() {
+            self.find_inside(text, hit);
+        }
+    }
+
+    fn find_inside(&self, text: &str, hit: &mut dyn FnMut(Slot)) {
+        if let Some((searcher, slots)) = &self.searcher
+            && let Ok(found) = searcher.try_find_overlapping_iter(text)
+        {
+            found.filter_map(|found| slots.get(found.pattern().as_usize())).copied().for_each(hit);
+        } else {
+            // Too many candidates is slow; too few would be wrong.
+            self.inside.values().copied().for_each(hit);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Lists of strings and patterns, scanned when short and indexed when long.
+
+use foldhash::HashSet;
+use policy_lang::tree::PathPattern;
+use smol_str::SmolStr;
+
+use super::{Directory, DirectoryIndex, Glob, GlobIndex, Hits, Landmark, Place, Shelves};
+use crate::Truth;
+use crate::request::Call;
+
+const LONGEST_SCANNED: usize = 4;
+
+pub(crate) enum StringSet {
+    Short(Box<[SmolStr]>),
+    Long(HashSet<SmolStr>),
+}
+
+impl StringSet {
+    pub(crate) fn new(strings: Vec<SmolStr>) -> Self {
+        if strings.len() <= LONGEST_SCANNED {
+            Self::Short(strings.into())
+        } else {
+            Self::Long(strings.into_iter().collect())
+        }
+    }
+
+    #[inline]
+    pub(crate) fn holds(&self, text: &str) -> bool {
+        match self {
+            Self::Short(strings) => strings.iter().any(|string| string == text),
+            Self::Long(strings) => strings.contains(text),
+        }
+    }
+}
+
+pub(crate) struct GlobSet {
+    globs: Box<[Glob]>,
+    index: Option<Box<(GlobIndex, Shelves<usize>)>>,
+}
+
+impl GlobSet {
+    pub(crate) fn new<'p>(patterns: impl IntoIterator<Item = &'p SmolStr>) -> Self {
+        let globs: Box<[Glob]> = patterns.into_iter().map(|pattern| Glob::new(pattern)).collect();
+        let index = (globs.len() > LONGEST_SCANNED).then(|| {
+            let (mut index, mut shelves) = (GlobIndex::default(), Shelves::new());
+            for (at, glob) in globs.iter().enumerate() {
+                shelves.file(at, |fresh| index.insert(Landmark::of(glob), fresh));
+            }
+            index.finish(|slot| slot);
+            Box::new((index, shelves))
+        });
+        Self { globs, index }
+    }
+
+    pub(crate) fn globs(&self) -> &[Glob] {
+        &self.globs
+    }
+
+    pub(crate) fn matches(&self, text: &str) -> bool {
+        let Some((index, shelves)) = self.index.as_deref() else {
+            return self.globs.iter().any(|glob| glob.matches(text));
+        };
+        let mut hits = Hits::default();
+        index.find(text, &mut |slot| hits.add(slot));
+        let candidates = hits.distinct().iter().flat_map(|&slot| shelves.get(slot));
+        candidates.filter_map(|&at| self.globs.get(at)).any(|glob| glob.matches(text))
+    }
+}
+
+pub(crate) struct DirectorySet {
+    directories: smallvec::SmallVec<[Directory; 1]>,
+    index: Option<Box<(DirectoryIndex, Shelves<usize>)>>,
+}
+
+impl DirectorySet {
+    pub(crate) fn new(patterns: &[PathPattern]) -> Self {
+        let index = (patterns.len() > LONGEST_SCANNED).then(|| {
+            let (mut index, mut shelves) = (DirectoryIndex::default(), Shelves::new());
+            for (at, pattern) in patterns.iter().enumerate() {
+                shelves.file(at, |fresh| index.insert(pattern, fresh));
+            }
+            index.finish(|slot| slot);
+            Box::new((index, shelves))
+        });
+        Self { directories: patterns.iter().map(Directory::new).collect(), index }
+    }
+
+    pub(crate) fn directories(&self) -> &[Directory] {
+        &self.directories
+    }
+
+    #[inline]
+    pub(crate) fn holds(&self, place: &Place<'_>, call: &dyn Call) -> Truth {
+        let holds = |directory: &Directory| directory.holds(place, call);
+        let Some((index, shelves)) = self.index.as_deref() else {
+            return Truth::any(self.directories.iter().map(holds));
+        };
+        let mut hits = Hits::default();
+        let untested =
+            if index.find(place, call, &mut hits) { Truth::False } else { Truth::Unsure };
+        let candidates = hits.distinct().iter().flat_map(|&slot| shelves.get(slot));
+        Truth::any(candidates.filter_map(|&at| self.directories.get(at)).map(holds)).max(untested)
+    }
+}

@@ -1,0 +1,115 @@
+//! A compiled policy, and the questions that it answers.
+
+use std::fmt;
+
+use policy_lang::Verdict;
+
+use crate::layer::Layer;
+use crate::{
+    Call, CompileError, Decision, JsonRequest, PolicyBuilder, Request, RequestError, Rule,
+    RuleKind, Truth,
+};
+
+/// One or more policy files, compiled. It never changes, so threads can share it freely.
+pub struct Policy {
+    pub(crate) layers: Box<[Layer]>,
+}
+
+impl Policy {
+    /// Compiles one file's text. `file` only names it in errors and decisions.
+    ///
+    /// # Errors
+    /// With every bad statement. A `limit` is one, since nothing here would enforce it.
+    pub fn compile(file: &str, text: &str) -> Result<Self, CompileError> {
+        Self::builder().layer(file, text).build()
+    }
+
+    /// Starts a policy of several layers, or one with limits.
+    pub fn builder() -> PolicyBuilder {
+        PolicyBuilder::default()
+    }
+
+    /// Decides a call by the rules.
+    #[inline]
+    pub fn decide(&self, call: &impl Call) -> Decision<'_> {
+        match &*self.layers {
+            [only] => only.decide(call.action(), call),
+            _ => self.deciding_layer(call).map_or(Decision::UNWRITTEN, |(_, decision)| decision),
+        }
+    }
+
+    /// Decides a JSON request, such as `{"action":"git.commit","user":"ana"}`.
+    ///
+    /// # Errors
+    /// As for [`Request::from_value`].
+    #[inline]
+    pub fn decide_value(&self, request: &serde_json::Value) -> Result<Decision<'_>, RequestError> {
+        Ok(self.decide(&Request::from_value(request)?))
+    }
+
+    /// Decides a request in JSON text, without building a `serde_json::Value`.
+    ///
+    /// # Errors
+    /// As for [`JsonRequest::parse`].
+    pub fn decide_json(&self, text: &str) -> Result<Decision<'_>, RequestError> {
+        JsonRequest::with_parsed(text, |request| self.decide(request))
+    }
+
+    /// The first layer with the strictest verdict.
+    pub(crate) fn deciding_layer(&self, call: &dyn Call) -> Option<(&Layer, Decision<'_>)> {
+        let mut strictest: Option<(&Layer, Decision<'_>)> = None;
+        for layer in &self.layers {
+            let decision = layer.decide(call.action(), call);
+            if strictest.is_none_or(|(_, earlier)| decision.verdict > earlier.verdict) {
+                strictest = Some((layer, decision));
+            }
+            if decision.verdict == Verdict::Deny {
+                break;
+            }
+        }
+        strictest
+    }
+
+    /// The channels that must each approve the call, sorted; none unless its verdict is ask.
+    pub fn channels(&self, call: &impl Call) -> Vec<&str> {
+        let mut channels = Vec::new();
+        for layer in &self.layers {
+            let decision = layer.decide(call.action(), call);
+            match decision.verdict {
+                Verdict::Deny => return Vec::new(),
+                Verdict::Allow => continue,
+                Verdict::Ask => channels.extend(decision.rule.and_then(Rule::channel)),
+            }
+            let asks = layer.covering(call).filter(|rule| {
+                (rule.kind, rule.verdict) == (RuleKind::Rule, Verdict::Ask)
+                    && layer.truth(rule, call) != Truth::False
+            });
+            channels.extend(asks.filter_map(Rule::channel));
+        }
+        channels.sort_unstable();
+        channels.dedup();
+        channels
+    }
+
+    /// The limits that apply to the call, unsure ones included.
+    pub fn limits(&self, call: &impl Call) -> Vec<&Rule> {
+        let mut limits = Vec::new();
+        for layer in &self.layers {
+            let covering = layer.covering_limits(call);
+            limits.extend(covering.filter(|limit| layer.truth(limit, call) != Truth::False));
+        }
+        limits
+    }
+
+    /// Every rule, default and limit, by layer and then by line.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.layers.iter().flat_map(|layer| &layer.rules)
+    }
+}
+
+impl fmt::Debug for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let files: Vec<_> = self.layers.iter().map(|it| it.document.source.name()).collect();
+        f.debug_struct("Policy").field("layers", &files).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,165 @@
+//! Fills a [`JsonRequest`] from `serde_json`'s events, refusing repeated keys and deep nesting.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use policy_lang::tree::Number;
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use super::error::Fault;
+use super::json::{Content, Excerpt, Node};
+use super::{JsonRequest, MAX_REQUEST_DEPTH, RequestError};
+
+/// Up to this many keys are compared in pairs, which allocates nothing.
+const FEW_KEYS: usize = 32;
+
+pub(super) fn read(text: &str, request: &mut JsonRequest) -> Result<(), RequestError> {
+    let mut json = serde_json::Deserializer::from_str(text);
+    ValueReader { request, key: Excerpt::default(), depth: 1 }
+        .deserialize(&mut json)
+        .and_then(|()| json.end())
+        .map_err(|error| {
+            let prefix = if error.is_data() { "" } else { "the request is not valid JSON: " };
+            RequestError::malformed(format!("{prefix}{error}"))
+        })
+}
+
+struct ValueReader<'r> {
+    request: &'r mut JsonRequest,
+    key: Excerpt,
+    depth: usize,
+}
+
+impl ValueReader<'_> {
+    /// A request's size bound keeps every index within 32 bits.
+    #[inline]
+    fn push<E>(&mut self, content: Content) -> Result<(), E> {
+        let end = self.request.nodes.len() as u32 + 1;
+        self.request.nodes.push(Node { key: self.key, end, content });
+        Ok(())
+    }
+
+    fn open<E: de::Error>(&mut self, content: Content) -> Result<u32, E> {
+        if self.depth > MAX_REQUEST_DEPTH {
+            return Err(E::custom(Fault::TooDeep));
+        }
+        let at = self.request.nodes.len() as u32;
+        self.push(content).map(|()| at)
+    }
+
+    fn close(&mut self, at: u32) {
+        let end = self.request.nodes.len() as u32;
+        if let Some(node) = self.request.nodes.get_mut(at as usize) {
+            node.end = end;
+        }
+    }
+
+    fn inner(&mut self, key: Excerpt) -> ValueReader<'_> {
+        ValueReader { request: self.request, key, depth: self.depth + 1 }
+    }
+
+    fn repeated_key(&self, object: u32, count: usize) -> Option<&str> {
+        let request = &*self.request;
+        let mut keys = request.children(object).map(|(_, node)| request.excerpt(node.key));
+        if count > FEW_KEYS {
+            let mut seen = HashSet::with_capacity(count);
+            return keys.find(|key| !seen.insert(*key));
+        }
+        while let Some(key) = keys.next() {
+            if keys.clone().any(|later| later == key) {
+                return Some(key);
+            }
+        }
+        None
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for ValueReader<'_> {
+    type Value = ();
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
+        json.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for ValueReader<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(mut self) -> Result<(), E> {
+        self.push(Content::Null)
+    }
+
+    fn visit_bool<E>(mut self, value: bool) -> Result<(), E> {
+        self.push(Content::Bool(value))
+    }
+
+    fn visit_i64<E>(mut self, value: i64) -> Result<(), E> {
+        self.push(Content::Number(value.into()))
+    }
+
+    fn visit_u64<E>(mut self, value: u64) -> Result<(), E> {
+        self.push(Content::Number(value.into()))
+    }
+
+    fn visit_f64<E: de::Error>(mut self, value: f64) -> Result<(), E> {
+        let number = Number::from_f64(value).ok_or_else(|| E::custom("a number is too large"))?;
+        self.push(Content::Number(number))
+    }
+
+    fn visit_str<E: de::Error>(mut self, value: &str) -> Result<(), E> {
+        let text = TextReader(&mut self.request.text).visit_str(value)?;
+        self.push(Content::String(text))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
+        let at = self.open(Content::List)?;
+        while items.next_element_seed(self.inner(Excerpt::default()))?.is_some() {}
+        self.close(at);
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<(), A::Error> {
+        let at = self.open(Content::Object)?;
+        let mut count = 0;
+        while let Some(key) = fields.next_key_seed(TextReader(&mut self.request.text))? {
+            fields.next_value_seed(self.inner(key))?;
+            count += 1;
+        }
+        self.close(at);
+        match self.repeated_key(at, count) {
+            Some(key) => Err(de::Error::custom(Fault::RepeatedKey(key.to_owned()))),
+            None => Ok(()),
+        }
+    }
+}
+
+struct TextReader<'r>(&'r mut String);
+
+impl<'de> DeserializeSeed<'de> for TextReader<'_> {
+    type Value = Excerpt;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Excerpt, D::Error> {
+        json.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for TextReader<'_> {
+    type Value = Excerpt;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    #[inline]
+    fn visit_str<E: de::Error>(self, value: &str) -> Result<Excerpt, E> {
+        let start = self.0.len() as u32;
+        self.0.push_str(value);
+        Ok(Excerpt { start, end: self.0.len() as u32 })
+    }
+}

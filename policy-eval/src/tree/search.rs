@@ -1,0 +1,124 @@
+//! Finds the statement of lowest rank that fires.
+
+use std::ops::ControlFlow;
+
+use super::switch::{Switch, Table};
+use super::{NodeId, Rank, Tree, Work};
+use crate::Truth;
+use crate::condition::{Conditions, Leaf, each_leaf, only_leaf};
+use crate::matching::Hits;
+use crate::request::Call;
+
+/// The best statement so far.
+#[derive(Clone, Copy)]
+pub(crate) struct Found {
+    pub(crate) rank: Rank,
+    /// Whether the clause that fired was true. If not, another clause of its rule still may be.
+    pub(crate) sure: bool,
+}
+
+struct Search<'s> {
+    tree: &'s Tree,
+    conditions: &'s Conditions,
+    call: &'s dyn Call,
+    /// A clause that is unsure fires if its rank is below this.
+    doubt_fires_below: Rank,
+    best: Found,
+}
+
+impl Tree {
+    /// The statement of lowest rank that fires, or else `fallback`.
+    #[inline]
+    pub(crate) fn search(
+        &self,
+        conditions: &Conditions,
+        action: &str,
+        call: &dyn Call,
+        doubt_fires_below: Rank,
+        fallback: Rank,
+    ) -> Found {
+        let best = Found { rank: fallback, sure: true };
+        let mut search = Search { tree: self, conditions, call, doubt_fires_below, best };
+        match self.named.get(action) {
+            Some(&node) => search.scan(node, true),
+            None => search.wildcards(action),
+        }
+        search.best
+    }
+}
+
+impl Search<'_> {
+    /// `proven` says that each switch on the way here had one leaf, and placed it.
+    fn scan(&mut self, node: NodeId, proven: bool) {
+        for step in self.tree.steps.get(node as usize..).unwrap_or_default() {
+            if step.rank >= self.best.rank {
+                return;
+            }
+            match step.work {
+                Work::Clause { whole, rest } => {
+                    let truth =
+                        self.conditions.evaluate(if proven { rest } else { whole }, self.call);
+                    let sure = truth == Truth::True;
+                    if sure || (truth == Truth::Unsure && step.rank < self.doubt_fires_below) {
+                        self.best = Found { rank: step.rank, sure };
+                        return;
+                    }
+                }
+                Work::Switch(at) => {
+                    if let Some(switch) = self.tree.switches.get(at as usize) {
+                        self.switch(switch, proven);
+                    }
+                }
+                Work::Enter { when, node } => {
+                    if self.conditions.evaluate(when, self.call) == Truth::True {
+                        self.scan(node, proven);
+                    }
+                }
+                Work::Wildcards => self.wildcards(self.call.action()),
+            }
+            if step.ends_node {
+                return;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn wildcards(&mut self, action: &str) {
+        let mut hits = Hits::default();
+        self.tree.wildcards.find(action, &mut |node| hits.add(node));
+        hits.distinct().iter().for_each(|&node| self.scan(node, true));
+    }
+
+    #[inline(never)]
+    fn switch(&mut self, switch: &Switch, proven: bool) {
+        let leaf = only_leaf(&switch.attribute, self.call);
+        if let (Table::Strings(map), Some(Leaf::String(text))) = (&switch.table, leaf) {
+            return map.get(text).into_iter().for_each(|&node| self.scan(node, proven));
+        }
+        let mut hits = Hits::default();
+        let sure = match leaf {
+            Some(leaf) => switch.table.find(leaf, self.call, &mut hits),
+            None => self.find_many(switch, &mut hits),
+        };
+        for &node in hits.distinct() {
+            self.scan(node, proven && leaf.is_some());
+        }
+        if !sure && self.doubt_fires_below > Rank::FIRST {
+            self.scan(switch.in_doubt, false);
+        }
+    }
+
+    /// A test is false if it is false for every leaf, so the leaves' hits are all the candidates.
+    ///
+    /// A range is two tests, and leaves on both sides of it make each unsure. So many leaves are
+    /// a doubt; and a range that is true holds them all, the first included.
+    fn find_many(&self, switch: &Switch, hits: &mut Hits) -> bool {
+        let is_range = matches!(switch.table, Table::Ranges(_));
+        let mut sure = !is_range;
+        each_leaf(&switch.attribute, self.call, &mut |leaf| {
+            sure &= switch.table.find(leaf, self.call, hits);
+            if is_range { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        sure
+    }
+}
