@@ -1,0 +1,37 @@
+//! The language's bounds, and the errors that name them.
+
+use crate::problem::Problem;
+use crate::tree::Span;
+
+/// The size of the largest policy file: 32 MiB.
+pub const MAX_POLICY_BYTES: usize = 32 << 20;
+pub(crate) const MAX_STATEMENTS: usize = 200_000;
+pub(crate) const MAX_CONDITION_DEPTH: usize = 64;
+/// The request's own object is the first level.
+pub(crate) const MAX_REQUEST_DEPTH: usize = 100;
+
+pub(crate) fn file_too_large() -> Problem {
+    let message = format!("the file is larger than {} MiB", MAX_POLICY_BYTES >> 20);
+    Problem::new("too-large", Span::default(), message)
+        .help("name a list once with `let`, and cover many actions with one pattern")
+}
+
+pub(crate) fn too_many_statements(span: Span) -> Problem {
+    Problem::new(
+        "too-large",
+        span,
+        "the file has more than 200,000 statements",
+    )
+    .help("merge rules with a list, as in `user in [ana, bo]`, or with a pattern")
+}
+
+pub(crate) fn condition_too_deep(span: Span) -> Problem {
+    let message = format!("this condition nests more than {MAX_CONDITION_DEPTH} levels deep");
+    Problem::new("too-deep", span, message)
+        .help("a chain of `and` or of `or` needs no parentheses, and two `not`s cancel out")
+}
+
+pub(crate) fn request_too_deep(span: Span) -> Problem {
+    let message = format!("this nests deeper than the {MAX_REQUEST_DEPTH} levels of a request");
+    Problem::new("too-deep", span, message).help("use fewer keys, lists and objects")
+}

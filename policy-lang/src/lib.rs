@@ -1,0 +1,32 @@
+//! Parser, checker and diagnostics for gavel's policy language.
+//!
+//! A file is split into statements, each is parsed with pest, and the result is checked into a
+//! syntax tree. Time and memory are linear in the size of the file, apart from compiling its
+//! regular expressions. A file with any error yields no tree, and one [`Diagnostic`] for each bad
+//! statement. To compile a policy and decide calls, use `policy-eval`.
+
+mod assignments;
+mod bounds;
+mod check;
+mod diagnostic;
+mod problem;
+mod render;
+mod source;
+mod syntax;
+mod text;
+#[doc(hidden)]
+#[allow(missing_docs, reason = "shared with policy-eval, and not public API")]
+pub mod tree;
+mod verdict;
+
+#[doc(hidden)]
+pub use assignments::request_from_assignments;
+pub use bounds::MAX_POLICY_BYTES;
+#[doc(hidden)]
+pub use check::parse;
+pub use diagnostic::{Diagnostic, Severity};
+pub use source::Source;
+#[doc(hidden)]
+pub use text::{printable, quote};
+pub use tree::Root;
+pub use verdict::Verdict;
