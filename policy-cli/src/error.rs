@@ -1,0 +1,53 @@
+//! Why a command could not do its job.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use policy_eval::{CompileError, MAX_POLICY_BYTES, RequestError, printable};
+
+use crate::input::NotText;
+use crate::output::{Output, Tone};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("cannot read {path}: {source}")]
+    Read { path: PathBuf, source: io::Error },
+    #[error("{0} is larger than {mib} MiB, the bound on a policy file", mib = MAX_POLICY_BYTES >> 20)]
+    PolicyTooLarge(PathBuf),
+    #[error("{path}:{line}: {source}")]
+    NotText { path: PathBuf, line: usize, source: NotText },
+    #[error("no .policy file below {0}")]
+    NoPolicies(PathBuf),
+    #[error(transparent)]
+    Compile(#[from] CompileError),
+    #[error(transparent)]
+    Request(#[from] RequestError),
+    /// A bare `?` on I/O means output; input goes through [`Error::reading`].
+    #[error("cannot write the output: {0}")]
+    Write(#[from] io::Error),
+}
+
+impl Error {
+    /// For `map_err`: names the file that could not be read.
+    pub(crate) fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Read { path: path.to_owned(), source }
+    }
+
+    /// Prints the error on standard error.
+    pub(crate) fn report(&self) {
+        let mut err = Output::stderr();
+        // If standard error fails too, the exit status is all that is left.
+        let _ = self.write(&mut err).and_then(|()| err.flush());
+    }
+
+    fn write(&self, err: &mut Output) -> io::Result<()> {
+        if let Self::Compile(error) = self {
+            return error.diagnostics().iter().try_for_each(|diagnostic| {
+                let rendered = diagnostic.render(err.has_colour());
+                writeln!(err, "{}\n", rendered.trim_end())
+            });
+        }
+        let label = err.paint(Tone::Bad, "error");
+        writeln!(err, "{label}: {}", printable(&self.to_string()))
+    }
+}

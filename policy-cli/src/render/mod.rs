@@ -1,0 +1,37 @@
+//! Results as text and JSON. Text from users goes through `printable` on its way to a terminal.
+
+mod json;
+mod ruling;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use policy_eval::{Rule, Verdict, printable};
+
+use crate::output::{Output, Tone};
+pub(crate) use json::write_json_line;
+pub(crate) use ruling::Ruling;
+
+pub(crate) fn paint_verdict(out: &Output, verdict: Verdict) -> String {
+    let tone = match verdict {
+        Verdict::Allow => Tone::Good,
+        Verdict::Ask => Tone::Caution,
+        Verdict::Deny => Tone::Bad,
+    };
+    out.paint(tone, verdict)
+}
+
+/// A statement after its place, as `file:line: text`.
+pub(crate) fn cite(file: &str, line: impl Display, text: &str) -> String {
+    format!("{}:{line}: {}", printable(file), printable(text))
+}
+
+fn cite_rule(rule: &Rule) -> String {
+    cite(rule.file(), rule.line(), rule.text())
+}
+
+/// Lists a limit that applies to a call but that a stateless command cannot count.
+pub(crate) fn write_limit(out: &mut Output, limit: &Rule) -> io::Result<()> {
+    let note = out.paint(Tone::Quiet, "(not counted here)");
+    writeln!(out, "  limit   {} {note}", cite_rule(limit))
+}

@@ -1,0 +1,101 @@
+//! A decision, with what a reader needs to understand it.
+
+use std::io::{self, Write};
+
+use policy_eval::{Call, Decision, Doubt, Explanation, Policy, Rule, RuleTrace, Truth, printable};
+use serde::{Serialize, Serializer};
+
+use super::{cite_rule, paint_verdict, write_limit};
+use crate::output::{Output, Tone};
+
+/// As JSON, the decision's own fields, then those of the others that have something to say.
+#[derive(Serialize)]
+pub(crate) struct Ruling<'p> {
+    #[serde(flatten)]
+    decision: Decision<'p>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    doubts: Vec<Doubt>,
+    #[serde(skip_serializing_if = "names_no_channel")]
+    channels: Vec<&'p str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    limits: Vec<&'p Rule>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "rules", serialize_with = "serialize_traces")]
+    explanation: Option<Explanation<'p>>,
+}
+
+impl<'p> Ruling<'p> {
+    pub(crate) fn new(policy: &'p Policy, call: &impl Call, explain: bool) -> Self {
+        Self {
+            decision: policy.decide(call),
+            doubts: policy.doubts(call),
+            channels: policy.channels(call),
+            limits: policy.limits(call),
+            explanation: explain.then(|| policy.explain(call)),
+        }
+    }
+
+    /// The verdict alone on the first line, for scripts; the details indented below it.
+    pub(crate) fn write_text(&self, out: &mut Output) -> io::Result<()> {
+        writeln!(out, "{}", paint_verdict(out, self.decision.verdict()))?;
+        match self.decision.rule() {
+            Some(rule) => writeln!(out, "  rule    {}", cite_rule(rule))?,
+            None => writeln!(out, "  rule    none: what no rule grants is denied")?,
+        }
+        if let Some(reason) = self.decision.reason() {
+            writeln!(out, "  reason  {}", printable(reason))?;
+        }
+        for doubt in &self.doubts {
+            writeln!(out, "  unsure  {}", printable(&doubt.to_string()))?;
+        }
+        if !names_no_channel(&self.channels) {
+            writeln!(out, "  via     {}", printable(&self.channels.join(", ")))?;
+        }
+        for limit in &self.limits {
+            write_limit(out, limit)?;
+        }
+        match self.explanation.as_ref().map(Explanation::rules) {
+            None => Ok(()),
+            Some([]) => writeln!(out, "\n  No statement covers this action."),
+            Some(traces) => {
+                writeln!(out, "\n  Statements that cover this action (* fired):")?;
+                traces.iter().try_for_each(|trace| write_trace(out, trace))
+            }
+        }
+    }
+}
+
+fn names_no_channel(channels: &[&str]) -> bool {
+    matches!(channels, [] | ["default"])
+}
+
+fn serialize_traces<S: Serializer>(
+    explanation: &Option<Explanation<'_>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(explanation.iter().flat_map(Explanation::rules))
+}
+
+fn write_trace(out: &mut Output, trace: &RuleTrace<'_>) -> io::Result<()> {
+    let mark = if trace.fired() { '*' } else { ' ' };
+    let truth = paint_truth(out, trace.truth());
+    writeln!(out, "  {mark} {truth} {}", cite_rule(trace.rule()))?;
+    for test in trace.tests() {
+        let truth = paint_truth(out, test.truth());
+        write!(out, "           {truth} {}", printable(test.text()))?;
+        if let Some(doubt) = test.doubt() {
+            write!(out, " ({})", printable(&doubt.to_string()))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn paint_truth(out: &Output, truth: Truth) -> String {
+    let tone = match truth {
+        Truth::True => Tone::Good,
+        Truth::Unsure => Tone::Caution,
+        Truth::False => Tone::Quiet,
+    };
+    out.paint(tone, format_args!("{:<6}", truth.to_string()))
+}
