@@ -1,0 +1,82 @@
+//! The language's cases and the example policies pass their own `expect` lines.
+
+use std::fs;
+use std::path::Path;
+
+use crate::cli::Sandbox;
+
+fn read(path: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)).unwrap()
+}
+
+/// Runs the file as it is, and as other editors would have saved it.
+fn assert_passes(path: &str) {
+    let text = read(path);
+    let expected = text.lines().filter(|line| line.starts_with("expect ")).count();
+    for saved in [
+        text.clone(),
+        format!("\u{feff}{}", text.replace('\n', "\r\n").trim_end()),
+        text.replace('\n', "\r"),
+        text.replace("\nexpect ", "\n\tEXPECT\t"),
+    ] {
+        let run = Sandbox::with_policy(saved).run("test a.policy");
+        let summary = format!("{expected} passed, 0 failed");
+        assert_eq!(run.stdout.lines().last(), Some(&*summary), "{run:#?}");
+        assert_eq!(run.status, 0);
+    }
+}
+
+#[test]
+fn doubt_cases() {
+    assert_passes("tests/cases/doubt.policy");
+}
+
+#[test]
+fn host_cases() {
+    assert_passes("tests/cases/hosts.policy");
+}
+
+#[test]
+fn path_cases() {
+    assert_passes("tests/cases/paths.policy");
+}
+
+#[test]
+fn precedence_cases() {
+    assert_passes("tests/cases/precedence.policy");
+}
+
+#[test]
+fn coding_agent_example() {
+    assert_passes("docs/examples/coding-agent.policy");
+}
+
+#[test]
+fn support_agent_example() {
+    assert_passes("docs/examples/support-agent.policy");
+}
+
+#[test]
+fn every_policy_in_the_readme_and_the_guide_passes() {
+    for page in ["README.md", "docs/policies.md"] {
+        let text = read(page);
+        let blocks: Vec<_> = text.split("```policy").skip(1).collect();
+        assert!(!blocks.is_empty(), "{page}");
+        for block in blocks {
+            let (policy, _) = block.split_once("```").unwrap();
+            let run = Sandbox::with_policy(policy).run("test a.policy");
+            assert_eq!(run.status, 0, "{page}: {policy}\n{run:#?}");
+        }
+    }
+}
+
+#[test]
+fn the_readme_command_prints_what_the_readme_shows() {
+    let readme = read("README.md").replace("\r\n", "\n");
+    let (_, rest) = readme.split_once("cargo run -q --locked --bin gavel -- ").unwrap();
+    let (arguments, rest) = rest.split_once('\n').unwrap();
+    let example = "docs/examples/coding-agent.policy";
+    let run = Sandbox::new().file(example, read(example)).run(arguments);
+    assert_eq!(run.status, 0, "{run:#?}");
+    assert!(rest.contains(&format!("```text\n{}```", run.stdout)), "{}", run.stdout);
+}
