@@ -1,0 +1,135 @@
+//! Who is acting, as the host knows it.
+
+use std::fmt;
+
+use policy_eval::Request;
+use serde_json::Value;
+
+/// Who is acting, and from where. Fill it from what the host has verified, never from what the
+/// model or its client says.
+///
+/// An attribute left unset is unknown to the policy: a `deny` that tests it applies, and an
+/// `allow` that tests it grants nothing.
+#[derive(Clone, Default)]
+pub struct Caller {
+    user: Option<String>,
+    tenant: Option<String>,
+    agent: Option<String>,
+    roles: Option<Vec<String>>,
+    cwd: Option<String>,
+    home: Option<String>,
+    claims: Value,
+    context: Value,
+}
+
+impl Caller {
+    /// A caller of whom nothing is known.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets `user`.
+    #[must_use]
+    pub fn user(mut self, user: impl Into<String>) -> Self {
+        self.user = Some(user.into());
+        self
+    }
+
+    /// Sets `tenant`.
+    #[must_use]
+    pub fn tenant(mut self, tenant: impl Into<String>) -> Self {
+        self.tenant = Some(tenant.into());
+        self
+    }
+
+    /// Sets `agent`.
+    #[must_use]
+    pub fn agent(mut self, agent: impl Into<String>) -> Self {
+        self.agent = Some(agent.into());
+        self
+    }
+
+    /// Sets `roles`. An empty list says that the user has none, which is not the same as unknown.
+    #[must_use]
+    pub fn roles(mut self, roles: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.roles = Some(roles.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Sets `cwd`: the absolute directory from which the handler resolves relative paths.
+    #[must_use]
+    pub fn cwd(mut self, cwd: impl Into<String>) -> Self {
+        self.cwd = Some(cwd.into());
+        self
+    }
+
+    /// Sets `home`: the absolute directory that `~` stands for.
+    #[must_use]
+    pub fn home(mut self, home: impl Into<String>) -> Self {
+        self.home = Some(home.into());
+        self
+    }
+
+    /// Sets `claims`: an object with the claims of a verified token.
+    #[must_use]
+    pub fn claims(mut self, claims: Value) -> Self {
+        self.claims = claims;
+        self
+    }
+
+    /// Sets `context`: an object with anything else that the policy should see.
+    #[must_use]
+    pub fn context(mut self, context: Value) -> Self {
+        self.context = context;
+        self
+    }
+
+    /// The part of this caller that stays the same from one request, or token, to the next.
+    pub fn principal(&self) -> Principal {
+        let claim = |name| self.claims.get(name).map(Value::to_string);
+        Principal {
+            user: self.user.clone(),
+            tenant: self.tenant.clone(),
+            agent: self.agent.clone(),
+            issuer: claim("iss"),
+            subject: claim("sub"),
+        }
+    }
+
+    pub(crate) fn describe<'a>(&'a self, request: Request<'a>) -> Request<'a> {
+        request
+            .user(&self.user)
+            .tenant(&self.tenant)
+            .agent(&self.agent)
+            .roles(&self.roles)
+            .cwd(&self.cwd)
+            .home(&self.home)
+            .claims(&self.claims)
+            .context(&self.context)
+    }
+}
+
+/// Shows no value, so that identities stay out of logs.
+impl fmt::Debug for Caller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Caller").finish_non_exhaustive()
+    }
+}
+
+/// A key for what belongs to a caller. Two are equal when their `user`, `tenant`, `agent` and
+/// their `iss` and `sub` claims are.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Principal {
+    user: Option<String>,
+    tenant: Option<String>,
+    agent: Option<String>,
+    issuer: Option<String>,
+    subject: Option<String>,
+}
+
+/// Shows no value, so that identities stay out of logs.
+impl fmt::Debug for Principal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Principal").finish_non_exhaustive()
+    }
+}

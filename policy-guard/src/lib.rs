@@ -1,0 +1,43 @@
+//! Enforces a gavel policy around a handler.
+//!
+//! A [`Guard`] decides each call and runs the handler itself, on the arguments that it decided.
+//! A call that does not run comes back as a [`Refusal`], with a message for the model.
+//!
+//! ```
+//! use policy_guard::{Caller, Guard, Invocation, Policy, RunError};
+//! use serde_json::json;
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let policy = Policy::compile("shop.policy", "allow refund.issue where args.amount <= 50")?;
+//! let guard = Guard::new(policy)?;
+//!
+//! let call = Invocation::new("refund.issue")
+//!     .caller(Caller::new().user("ana"))
+//!     .args(json!({"amount": 900}));
+//! let result = guard.run(call, async |cleared| serde_json::to_string(cleared.args())).await;
+//! assert!(matches!(result, Err(RunError::Refused(_))));
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! This crate knows nothing of MCP; `mcp-binding` puts a guard in front of an rmcp server.
+
+mod bounds;
+mod caller;
+mod error;
+mod guard;
+mod hints;
+mod invocation;
+mod refusal;
+mod schema;
+
+pub use caller::{Caller, Principal};
+pub use error::{BuildError, RunError};
+pub use guard::{Cleared, Guard, GuardBuilder};
+pub use hints::Hints;
+pub use invocation::Invocation;
+pub use policy_eval::{Policy, Verdict};
+pub use refusal::{Refusal, Status};
+
+type Object = serde_json::Map<String, serde_json::Value>;
