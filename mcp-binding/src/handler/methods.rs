@@ -1,0 +1,340 @@
+//! Every method of `ServerHandler`: each is decided, filtered, refused or knowingly passed on.
+
+use std::borrow::Cow;
+
+use policy_guard::Cleared;
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::*,
+    service::{NotificationContext, SubscriptionContext},
+};
+
+use super::{Guarded, PRIVATE};
+use crate::{
+    Context,
+    catalog::{Missing, find_tool},
+    completion, reply,
+};
+
+/// Keeps the difference between no arguments and `{}`.
+fn decided_args(cleared: Cleared, had_args: bool) -> Option<JsonObject> {
+    Some(cleared.into_args()).filter(|args| had_args || !args.is_empty())
+}
+
+// A method that rmcp adds must be looked at, not left to its default.
+#[deny(clippy::missing_trait_methods)]
+impl<H: ServerHandler> ServerHandler for Guarded<H> {
+    async fn call_tool(
+        &self,
+        mut request: CallToolRequestParams,
+        context: Context,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let calls = self.calls(&context);
+        let tool = if calls.is_identified() {
+            find_tool(&self.inner, &request.name, &context).await
+        } else {
+            Err(Missing::NotListed)
+        };
+        let sent = request.arguments.take();
+        let had_args = sent.is_some();
+        let call = calls.tool_call(&request.name, tool, sent.unwrap_or_default());
+        let result = self.guard().run(call, |cleared| {
+            request.arguments = decided_args(cleared, had_args);
+            self.inner.call_tool(request, context)
+        });
+        let response = result.await.or_else(reply::tool_result)?;
+        if let CallToolResponse::Task(created) = &response
+            && let Some(owner) = calls.principal()
+        {
+            self.binding.shared.tasks.record(owner, &created.task.task_id);
+        }
+        Ok(response)
+    }
+
+    async fn get_prompt(
+        &self,
+        mut request: GetPromptRequestParams,
+        context: Context,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        let sent = request.arguments.take();
+        let had_args = sent.is_some();
+        let call = self.calls(&context).prompt(&request.name).args(sent);
+        self.run(call, |cleared| {
+            request.arguments = decided_args(cleared, had_args);
+            self.inner.get_prompt(request, context)
+        })
+        .await
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let call = self.calls(&context).resource(&request.uri);
+        let read = |_| self.inner.read_resource(request, context);
+        let mut response = self.run(call, read).await?;
+        if let ReadResourceResponse::Complete(result) = &mut response {
+            result.cache_scope = PRIVATE;
+        }
+        Ok(response)
+    }
+
+    async fn read_resource_directory(
+        &self,
+        request: ReadResourceDirectoryRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceDirectoryResult, ErrorData> {
+        let calls = self.calls(&context);
+        let call = calls.resource(&request.uri);
+        let read = |_| self.inner.read_resource_directory(request, context);
+        let mut page = self.run(call, read).await?;
+        page.cache_scope = self.filter(&mut page.resources, |child| calls.resource(&child.uri));
+        Ok(page)
+    }
+
+    async fn get_skill(
+        &self,
+        request: GetSkillRequestParams,
+        context: Context,
+    ) -> Result<GetSkillResult, ErrorData> {
+        let call = self.calls(&context).resource(&request.uri);
+        let get = |_| self.inner.get_skill(request, context);
+        let mut result = self.run(call, get).await?;
+        result.cache_scope = PRIVATE;
+        Ok(result)
+    }
+
+    async fn complete(
+        &self,
+        request: CompleteRequestParams,
+        context: Context,
+    ) -> Result<CompleteResult, ErrorData> {
+        let calls = self.calls(&context);
+        let subject = completion::subject(&calls, &request);
+        if !self.guard().could_run(&subject) {
+            self.require(subject).await?;
+        }
+        let mut result = self.inner.complete(request.clone(), context).await?;
+        let choosing = |value: &str| completion::choosing(&calls, &request, value);
+        result.completion.values.retain(|value| self.guard().would_allow(&choosing(value)));
+        // The total would count what was withheld.
+        result.completion.total = None;
+        Ok(result)
+    }
+
+    async fn list_tools(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let calls = self.identify("tools/list", &context).await?;
+        let mut page = self.inner.list_tools(request, context).await?;
+        page.cache_scope = self.filter(&mut page.tools, |tool| calls.tool(tool));
+        Ok(page)
+    }
+
+    async fn list_prompts(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let calls = self.identify("prompts/list", &context).await?;
+        let mut page = self.inner.list_prompts(request, context).await?;
+        page.cache_scope = self.filter(&mut page.prompts, |prompt| calls.prompt(&prompt.name));
+        Ok(page)
+    }
+
+    async fn list_resources(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        let calls = self.identify("resources/list", &context).await?;
+        let mut page = self.inner.list_resources(request, context).await?;
+        page.cache_scope = self.filter(&mut page.resources, |item| calls.resource(&item.uri));
+        Ok(page)
+    }
+
+    async fn list_resource_templates(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        let calls = self.identify("resources/templates/list", &context).await?;
+        let mut page = self.inner.list_resource_templates(request, context).await?;
+        page.cache_scope = self.filter(&mut page.resource_templates, |_| calls.any_resource());
+        Ok(page)
+    }
+
+    async fn list_skills(
+        &self,
+        request: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListSkillsResult, ErrorData> {
+        let calls = self.identify("skills/list", &context).await?;
+        let mut page = self.inner.list_skills(request, context).await?;
+        page.cache_scope = self.filter(&mut page.skills, |skill| calls.resource(&skill.uri));
+        Ok(page)
+    }
+
+    #[expect(deprecated, reason = "clients of the older revisions use it")]
+    async fn subscribe(
+        &self,
+        request: SubscribeRequestParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        let call = self.calls(&context).resource(&request.uri);
+        self.run(call, |_| self.inner.subscribe(request, context)).await
+    }
+
+    #[expect(deprecated, reason = "clients of the older revisions use it")]
+    async fn unsubscribe(
+        &self,
+        request: UnsubscribeRequestParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        self.identify("resources/unsubscribe", &context).await?;
+        self.inner.unsubscribe(request, context).await
+    }
+
+    /// rmcp does not say who is asking here, so the resources are decided in `listen`.
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        self.inner.accepted_subscription_filter(requested)
+    }
+
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        let context = subscription.request_context();
+        let calls = self.identify("subscriptions/listen", context).await?;
+        let uris = subscription.accepted().resource_subscriptions.as_deref();
+        for uri in uris.unwrap_or_default() {
+            self.require(calls.resource(uri)).await?;
+        }
+        self.inner.listen(subscription).await
+    }
+
+    async fn get_task(
+        &self,
+        request: GetTaskParams,
+        context: Context,
+    ) -> Result<GetTaskResult, ErrorData> {
+        self.require_owner("tasks/get", &request.task_id, &context).await?;
+        self.inner.get_task(request, context).await
+    }
+
+    async fn update_task(
+        &self,
+        request: UpdateTaskParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        self.require_owner("tasks/update", &request.task_id, &context).await?;
+        self.inner.update_task(request, context).await
+    }
+
+    async fn cancel_task(
+        &self,
+        request: CancelTaskParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        self.require_owner("tasks/cancel", &request.task_id, &context).await?;
+        self.inner.cancel_task(request, context).await
+    }
+
+    /// A malformed `resources/read` or `prompts/get` also arrives here.
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        context: Context,
+    ) -> Result<CustomResult, ErrorData> {
+        let call = self.calls(&context).method(&request.method);
+        let call = call.denied("the guard does not understand this method or its parameters");
+        self.require(call).await.map_err(|refusal| {
+            // Clients that probe for a method expect this code.
+            ErrorData::new(ErrorCode::METHOD_NOT_FOUND, refusal.message, refusal.data)
+        })?;
+        self.inner.on_custom_request(request, context).await
+    }
+
+    /// A call sent without an id arrives here, so nothing is passed on.
+    async fn on_custom_notification(
+        &self,
+        _: CustomNotification,
+        _: NotificationContext<RoleServer>,
+    ) {
+        tracing::debug!("dropped a notification that the guard does not understand");
+    }
+
+    #[expect(deprecated, reason = "clients of the older revisions use it")]
+    async fn set_level(
+        &self,
+        request: rmcp::model::SetLevelRequestParams,
+        context: Context,
+    ) -> Result<(), ErrorData> {
+        self.identify("logging/setLevel", &context).await?;
+        self.inner.set_level(request, context).await
+    }
+
+    // The rest carries none of the server's data, and passes through.
+
+    async fn ping(&self, context: Context) -> Result<(), ErrorData> {
+        self.inner.ping(context).await
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult, ErrorData> {
+        self.inner.initialize(request, context).await
+    }
+
+    fn negotiate_initialize(
+        &self,
+        request: &InitializeRequestParams,
+    ) -> Result<InitializeResult, ErrorData> {
+        self.inner.negotiate_initialize(request)
+    }
+
+    async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
+        self.inner.discover(context).await
+    }
+
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        self.inner.supported_protocol_versions()
+    }
+
+    fn get_info(&self) -> ServerConfig {
+        self.inner.get_info()
+    }
+
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        self.inner.get_tool(name)
+    }
+
+    async fn on_cancelled(
+        &self,
+        notification: CancelledNotificationParam,
+        context: NotificationContext<RoleServer>,
+    ) {
+        self.inner.on_cancelled(notification, context).await;
+    }
+
+    async fn on_progress(
+        &self,
+        notification: ProgressNotificationParam,
+        context: NotificationContext<RoleServer>,
+    ) {
+        self.inner.on_progress(notification, context).await;
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        self.inner.on_initialized(context).await;
+    }
+
+    async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
+        self.inner.on_roots_list_changed(context).await;
+    }
+}

@@ -1,0 +1,67 @@
+//! Remembers who was given which task; rmcp itself lets anyone use any task id.
+
+use std::{
+    collections::{HashSet, VecDeque},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use policy_guard::Principal;
+
+/// Past this many, the oldest task is forgotten and nobody can reach it.
+const MAX_TASKS: usize = 100_000;
+
+/// The owner is part of the key, because handlers of different sessions may use the same ids.
+type Grant = Arc<(Principal, String)>;
+
+#[derive(Default)]
+pub(crate) struct TaskOwners {
+    grants: Mutex<Grants>,
+}
+
+#[derive(Default)]
+struct Grants {
+    all: HashSet<Grant>,
+    oldest_first: VecDeque<Grant>,
+}
+
+impl TaskOwners {
+    pub(crate) fn record(&self, owner: Principal, task: &str) {
+        let grant = Arc::new((owner, task.to_owned()));
+        let mut grants = self.lock();
+        if grants.all.insert(Arc::clone(&grant)) {
+            grants.oldest_first.push_back(grant);
+        }
+        if grants.all.len() > MAX_TASKS
+            && let Some(oldest) = grants.oldest_first.pop_front()
+        {
+            grants.all.remove(&oldest);
+        }
+    }
+
+    pub(crate) fn owns(&self, caller: Principal, task: &str) -> bool {
+        self.lock().all.contains(&(caller, task.to_owned()))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Grants> {
+        self.grants.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use policy_guard::Caller;
+
+    use super::*;
+
+    #[test]
+    fn only_the_oldest_task_is_forgotten_past_the_bound() {
+        let owners = TaskOwners::default();
+        let owner = || Caller::new().principal();
+        for task in 0..=MAX_TASKS {
+            owners.record(owner(), &task.to_string());
+        }
+        assert!(!owners.owns(owner(), "0"));
+        assert!(owners.owns(owner(), "1"));
+        assert!(owners.owns(owner(), &MAX_TASKS.to_string()));
+    }
+}

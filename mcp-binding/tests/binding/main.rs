@@ -1,0 +1,15 @@
+//! Drives guarded servers with rmcp's own client, in both protocol eras.
+
+#![expect(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    reason = "test helpers fail by panicking"
+)]
+
+mod example;
+mod harness;
+mod identity;
+mod resources;
+mod server;
+mod tools;
