@@ -1,0 +1,47 @@
+// The official TypeScript clients, and the programs that they are pointed at.
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport as StdioV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+const info = { name: "gavel-interop", version: "1.0.0" };
+
+function version2(mode, revision) {
+  return async (t, server) => {
+    const client = new Client(info, { versionNegotiation: { mode } });
+    t.after(() => client.close());
+    await client.connect(new StdioClientTransport(server));
+    assert.equal(client.getNegotiatedProtocolVersion(), revision);
+    return client;
+  };
+}
+
+/** Each connects to `{ command, args }` over stdio, until the test `t` ends. */
+export const clients = {
+  "client 1": async (t, server) => {
+    const client = new ClientV1(info);
+    t.after(() => client.close());
+    await client.connect(new StdioV1(server));
+    return client;
+  },
+  "client 2 on 2025-11-25": version2("legacy", "2025-11-25"),
+  "client 2 on 2026-07-28": version2({ pin: "2026-07-28" }, "2026-07-28"),
+};
+
+/** The path of a program that `run` built. */
+export function built(name) {
+  assert.ok(process.env.GAVEL_BUILD_DIR, "start the tests with tests/interop/run");
+  return join(process.env.GAVEL_BUILD_DIR, name);
+}
+
+/** A folder that lasts until the test `t` ends. */
+export function scratch(t) {
+  const folder = mkdtempSync(join(tmpdir(), "gavel-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
