@@ -1,0 +1,131 @@
+//! Conditions and their tests.
+
+use std::cmp::Ordering;
+
+use policy_lang::tree::{Check, Condition, Literal, Order, Quantifier, Relation, Test};
+use serde_json::Value;
+
+use super::lookup::{self, Leaf};
+use super::{Truth, host, path, wildcard};
+
+pub(super) fn truth(condition: &Condition, request: &Value) -> Truth {
+    let of = |part| truth(part, request);
+    match condition {
+        Condition::Test(test) => test_truth(test, request),
+        Condition::Not(inner) => !of(inner),
+        Condition::And(parts) => Truth::all(parts.iter().map(of)),
+        Condition::Or(parts) => Truth::any(parts.iter().map(of)),
+    }
+}
+
+fn test_truth(test: &Test, request: &Value) -> Truth {
+    let leaves = lookup::leaves(&test.attribute.value, request);
+    let results = leaves.into_iter().map(|leaf| match (test.negated, leaf) {
+        (true, Leaf::Absent) => Truth::Unsure,
+        (true, _) => !check(&test.check, leaf, request),
+        (false, _) => check(&test.check, leaf, request),
+    });
+    match test.quantifier {
+        Quantifier::Unanimous => Truth::unanimous(results),
+        Quantifier::Any => Truth::any(results),
+        Quantifier::All => Truth::all(results),
+    }
+}
+
+fn check(check: &Check, leaf: Leaf, request: &Value) -> Truth {
+    match check {
+        Check::Has => match leaf {
+            Leaf::Present(_) => Truth::True,
+            Leaf::Absent | Leaf::Unknown => Truth::False,
+            Leaf::Broken => Truth::Unsure,
+        },
+        Check::Equals(literal) => equals(leaf, &to_json(literal)),
+        Check::In(items) => Truth::any(items.iter().map(|item| equals(leaf, &to_json(item)))),
+        Check::Compare(order, bound) => compares(leaf, *order, &bound.to_json()),
+        Check::Like(patterns) => {
+            any_pattern(leaf, patterns, |pattern, text| wildcard::matches(pattern, text).into())
+        }
+        Check::Matches(patterns) => {
+            any_pattern(leaf, patterns, |pattern, text| pattern.is_match(text).into())
+        }
+        Check::Under(patterns) => {
+            any_pattern(leaf, patterns, |pattern, text| path::under(text, pattern, request))
+        }
+        Check::At(patterns) => any_pattern(leaf, patterns, |pattern, text| host::at(text, pattern)),
+        Check::Relates(relation, attribute) => match lookup::operand(attribute, request) {
+            Some(operand) => relates(leaf, *relation, operand, request),
+            None => Truth::Unsure,
+        },
+    }
+}
+
+fn relates(leaf: Leaf, relation: Relation, operand: &Value, request: &Value) -> Truth {
+    let items = match operand {
+        Value::Array(items) => items.as_slice(),
+        one => std::slice::from_ref(one),
+    };
+    match relation {
+        Relation::Equals => equals(leaf, operand),
+        Relation::Compare(order) => compares(leaf, order, operand),
+        Relation::In => Truth::any(items.iter().map(|item| equals(leaf, item))),
+        Relation::Under => Truth::any(items.iter().map(|item| match path::directory(item) {
+            Some(directory) => on_string(leaf, |text| path::under(text, &directory, request)),
+            None => Truth::Unsure,
+        })),
+    }
+}
+
+fn any_pattern<P>(leaf: Leaf, patterns: &[P], test: impl Fn(&P, &str) -> Truth) -> Truth {
+    Truth::any(patterns.iter().map(|pattern| on_string(leaf, |text| test(pattern, text))))
+}
+
+fn on_string(leaf: Leaf, test: impl Fn(&str) -> Truth) -> Truth {
+    match leaf {
+        Leaf::Present(Value::String(text)) => test(text),
+        Leaf::Absent => Truth::False,
+        _ => Truth::Unsure,
+    }
+}
+
+fn equals(leaf: Leaf, operand: &Value) -> Truth {
+    match (leaf, operand) {
+        (_, Value::Null | Value::Array(_) | Value::Object(_)) => Truth::Unsure,
+        (Leaf::Absent, _) => Truth::False,
+        (Leaf::Present(Value::String(left)), Value::String(right)) => (left == right).into(),
+        (Leaf::Present(Value::Bool(left)), Value::Bool(right)) => (left == right).into(),
+        (Leaf::Present(left), right) => compare(left, right).map(Ordering::is_eq).into(),
+        _ => Truth::Unsure,
+    }
+}
+
+fn compares(leaf: Leaf, order: Order, operand: &Value) -> Truth {
+    let Leaf::Present(value) = leaf else {
+        return Truth::Unsure;
+    };
+    let accepts = match order {
+        Order::Less => Ordering::is_lt,
+        Order::AtMost => Ordering::is_le,
+        Order::Greater => Ordering::is_gt,
+        Order::AtLeast => Ordering::is_ge,
+    };
+    compare(value, operand).map(accepts).into()
+}
+
+/// `None` unless both are numbers.
+fn compare(left: &Value, right: &Value) -> Option<Ordering> {
+    // Rounding keeps order, and two numbers that round alike can differ only as integers.
+    let whole = |value: &Value| {
+        let exact = value.as_number()?.as_i128();
+        exact.or(value.as_f64().map(|double| double as i128))
+    };
+    let rounded = left.as_f64()?.partial_cmp(&right.as_f64()?)?;
+    Some(rounded.then(whole(left)?.cmp(&whole(right)?)))
+}
+
+fn to_json(literal: &Literal) -> Value {
+    match literal {
+        Literal::String(text) => text.as_str().into(),
+        Literal::Number(number) => number.to_json(),
+        Literal::Bool(flag) => (*flag).into(),
+    }
+}
