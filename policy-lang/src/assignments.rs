@@ -18,12 +18,7 @@ pub fn request_from_assignments(
     let mut request = RequestBuilder::new(action);
     for word in assignments.iter().map(AsRef::as_ref) {
         assign(&mut request, word).map_err(|problem| {
-            printable(&format!(
-                "in `{}`: {}",
-                excerpt(word),
-                problem.into_sentence()
-            ))
-            .into_owned()
+            printable(&format!("in `{}`: {}", excerpt(word), problem.into_sentence())).into_owned()
         })?;
     }
     Ok(request.finish())
@@ -35,9 +30,7 @@ fn assign(request: &mut RequestBuilder, word: &str) -> Checked<()> {
             .help("write it without spaces, as in `args.amount=50`, and quote an odd key, as in `args.\"file name\"=a`")
     };
     let name = Node::parse(Syntax::lone_attribute, word, 0).map_err(|_| malformed())?;
-    let text = tail(word, name.text().len())
-        .strip_prefix('=')
-        .ok_or_else(malformed)?;
+    let text = tail(word, name.text().len()).strip_prefix('=').ok_or_else(malformed)?;
     let attribute = attribute::resolve(&name)?;
     if serde_json::from_str::<IgnoredAny>(text).is_err() {
         return request.insert(&attribute, text.into());
@@ -45,15 +38,8 @@ fn assign(request: &mut RequestBuilder, word: &str) -> Checked<()> {
     // The text has the form of JSON. Reading it bounds its depth for the grammar, which in turn
     // sees the repeated keys that `Value` drops.
     let unreadable = |cause: String| {
-        Problem::new(
-            "bad-value",
-            Span::default(),
-            format!("this JSON cannot be read: {cause}"),
-        )
+        Problem::new("bad-value", Span::default(), format!("this JSON cannot be read: {cause}"))
     };
     serde_json::from_str::<Value>(text).map_err(|error| unreadable(error.to_string()))?;
-    request.set(
-        &attribute,
-        &Node::parse(Syntax::lone_value, text, 0).map_err(|_| malformed())?,
-    )
+    request.set(&attribute, &Node::parse(Syntax::lone_value, text, 0).map_err(|_| malformed())?)
 }

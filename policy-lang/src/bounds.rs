@@ -17,12 +17,8 @@ pub(crate) fn file_too_large() -> Problem {
 }
 
 pub(crate) fn too_many_statements(span: Span) -> Problem {
-    Problem::new(
-        "too-large",
-        span,
-        "the file has more than 200,000 statements",
-    )
-    .help("merge rules with a list, as in `user in [ana, bo]`, or with a pattern")
+    Problem::new("too-large", span, "the file has more than 200,000 statements")
+        .help("merge rules with a list, as in `user in [ana, bo]`, or with a pattern")
 }
 
 pub(crate) fn condition_too_deep(span: Span) -> Problem {

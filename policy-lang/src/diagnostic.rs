@@ -54,14 +54,7 @@ impl Diagnostic {
         message: impl Into<String>,
     ) -> Self {
         let message = printable(&message.into()).into_owned();
-        Self {
-            severity,
-            code,
-            source: source.clone(),
-            span,
-            message,
-            help: None,
-        }
+        Self { severity, code, source: source.clone(), span, message, help: None }
     }
 
     #[doc(hidden)]

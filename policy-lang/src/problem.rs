@@ -22,12 +22,7 @@ impl Problem {
 
     pub(crate) fn new(code: &'static str, span: Span, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self(Some(Box::new(Details {
-            code,
-            span,
-            message,
-            help: None,
-        })))
+        Self(Some(Box::new(Details { code, span, message, help: None })))
     }
 
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
@@ -38,12 +33,7 @@ impl Problem {
     }
 
     pub(crate) fn into_diagnostic(self, source: &Source) -> Option<Diagnostic> {
-        let Details {
-            code,
-            span,
-            message,
-            help,
-        } = *self.0?;
+        let Details { code, span, message, help } = *self.0?;
         let diagnostic = Diagnostic::new(Severity::Error, code, source, span, message);
         Some(match help {
             Some(help) => diagnostic.with_help(help),

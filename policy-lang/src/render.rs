@@ -20,29 +20,24 @@ pub(crate) fn render(diagnostic: &Diagnostic, source: &Source, colour: bool) -> 
     let origin = Origin::path(printable(diagnostic.file()))
         .line(line)
         .char_column(diagnostic.column() as usize);
-    let title = level
-        .primary_title(diagnostic.message())
-        .id(diagnostic.code());
-    let mut group = Group::with_title(title).element(origin);
+    let title = level.clone().primary_title(diagnostic.message()).id(diagnostic.code());
+    let heading = Group::with_title(title).element(origin);
+    let mut group = Group::with_level(level);
     let (shown, underline) = window(source, diagnostic.span());
     if !shown.is_empty() {
         let annotation = AnnotationKind::Primary.span(underline);
-        group = group.element(
-            Snippet::source(shown)
-                .line_start(line)
-                .annotation(annotation),
-        );
+        group = group.element(Snippet::source(shown).line_start(line).annotation(annotation));
     }
     if let Some(help) = diagnostic.help() {
         group = group.element(Level::HELP.message(help));
     }
-    let renderer = if colour {
-        Renderer::styled()
-    } else {
-        Renderer::plain()
-    };
+    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
     // The window is the only cut: no escaped line is wider than this.
-    renderer.term_width(32 * WINDOW).render(&[group])
+    let rendered = renderer.term_width(32 * WINDOW).render(&[heading, group]);
+    // Each group draws an empty gutter line where the two meet.
+    let mut lines: Vec<&str> = rendered.lines().collect();
+    lines.dedup();
+    lines.join("\n")
 }
 
 /// The part of the span's first line that is shown, and the span's place in that.
@@ -60,10 +55,6 @@ fn window(source: &Source, span: Span) -> (String, Range<usize>) {
     let ellipsis = |cut: bool| if cut { "..." } else { "" };
     let before = format!("{}{}", ellipsis(from > 0), show(from..start));
     let marked = show(start..end);
-    let shown = format!(
-        "{before}{marked}{}{}",
-        show(end..to),
-        ellipsis(to < text.len())
-    );
+    let shown = format!("{before}{marked}{}{}", show(end..to), ellipsis(to < text.len()));
     (shown, before.len()..before.len() + marked.len())
 }

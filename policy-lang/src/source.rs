@@ -53,9 +53,7 @@ impl Source {
     /// The text of a span; empty if the span is not of this file.
     #[doc(hidden)]
     pub fn slice(&self, span: Span) -> &str {
-        self.text()
-            .get(span.start as usize..span.end as usize)
-            .unwrap_or_default()
+        self.text().get(span.start as usize..span.end as usize).unwrap_or_default()
     }
 
     /// The line and column of a byte offset in [`text`](Self::text), both counted from 1.
@@ -127,8 +125,6 @@ impl Source {
 
 impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Source")
-            .field("name", &self.name())
-            .finish_non_exhaustive()
+        f.debug_struct("Source").field("name", &self.name()).finish_non_exhaustive()
     }
 }

@@ -106,11 +106,7 @@ fn push_visibly(out: &mut String, c: char) {
 
 /// Enough of the author's text to know it by, for a message.
 pub(crate) fn excerpt(text: &str) -> Cow<'_, str> {
-    match text
-        .char_indices()
-        .nth(60)
-        .and_then(|(end, _)| text.get(..end))
-    {
+    match text.char_indices().nth(60).and_then(|(end, _)| text.get(..end)) {
         Some(start) => Cow::Owned(format!("{start}…")),
         None => Cow::Borrowed(text),
     }
@@ -130,12 +126,7 @@ pub(crate) fn nearest<'a>(
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(word.len()) <= allowed)
-        .map(|candidate| {
-            (
-                strsim::osa_distance(&word, &candidate.to_lowercase()),
-                candidate,
-            )
-        })
+        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
         .filter(|&(distance, _)| distance <= allowed)
         .min()
         .map(|(_, candidate)| candidate)

@@ -45,8 +45,7 @@ pub(super) fn is_attribute(word: &str) -> bool {
     let mut parts = word.split('.');
     parts.next().and_then(Root::from_name).is_some_and(|root| {
         let keys: Vec<&str> = parts.collect();
-        keys.iter()
-            .all(|key| !key.is_empty() && key.chars().all(is_key_char))
+        keys.iter().all(|key| !key.is_empty() && key.chars().all(is_key_char))
             && exists(root, &keys)
     })
 }
@@ -82,9 +81,8 @@ fn for_unknown_root(first: &str, written: &str) -> String {
         "principal" => Some("user"),
         _ => nearest(first, Root::ALL.map(Root::name)),
     };
-    let corrected = meant
-        .map(|root| written.replacen(first, root, 1))
-        .filter(|text| is_attribute(text));
+    let corrected =
+        meant.map(|root| written.replacen(first, root, 1)).filter(|text| is_attribute(text));
     match corrected {
         Some(corrected) if written.contains('.') => format!("did you mean `{corrected}`?"),
         Some(corrected) => format!("did you mean `{corrected}`, or the argument `args.{written}`?"),

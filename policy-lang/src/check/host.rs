@@ -12,12 +12,8 @@ const FORMS: &str = "write a host (\"acme.com\"), its subdomains (\"*.acme.com\"
 
 pub(super) fn pattern(text: &str, span: Span) -> Checked<HostPattern> {
     read(text).map_err(|help| {
-        Problem::new(
-            "bad-host",
-            span,
-            format!("`{}` is not a host pattern", excerpt(text)),
-        )
-        .help(help)
+        Problem::new("bad-host", span, format!("`{}` is not a host pattern", excerpt(text)))
+            .help(help)
     })
 }
 
@@ -58,10 +54,7 @@ fn range(text: &str) -> Option<IpNet> {
 
 /// A range of IPv4-mapped addresses as the IPv4 range, since hosts are compared that way.
 fn unmapped(range: IpNet) -> IpNet {
-    match (
-        range.addr().to_canonical(),
-        range.prefix_len().checked_sub(96),
-    ) {
+    match (range.addr().to_canonical(), range.prefix_len().checked_sub(96)) {
         (address @ IpAddr::V4(_), Some(prefix)) => IpNet::new(address, prefix).unwrap_or(range),
         _ => range,
     }
@@ -69,15 +62,9 @@ fn unmapped(range: IpNet) -> IpNet {
 
 fn fix(text: &str) -> String {
     let after_scheme = text.split_once("://").map_or(text, |(_, rest)| rest);
-    let authority = after_scheme
-        .split(['/', '?', '#'])
-        .next()
-        .unwrap_or_default();
-    let host = authority
-        .rsplit('@')
-        .next()
-        .and_then(|host| host.split(':').next())
-        .unwrap_or_default();
+    let authority = after_scheme.split(['/', '?', '#']).next().unwrap_or_default();
+    let host =
+        authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
     match Host::parse(host.trim_start_matches('.')) {
         Some(Host::Name(name)) if host.starts_with('.') => {
             format!(

@@ -27,17 +27,14 @@ pub(super) fn text(node: &Node<'_>) -> Checked<SmolStr> {
         return Ok(inside.into());
     }
     // JSON has no raw control characters. A tab is fine here, and the others have their own error.
-    let pieces = inside
-        .split('\t')
-        .map(|piece| serde_json::from_str::<String>(&format!("\"{piece}\"")));
+    let pieces =
+        inside.split('\t').map(|piece| serde_json::from_str::<String>(&format!("\"{piece}\"")));
     match pieces.collect::<Result<Vec<_>, _>>() {
         Ok(pieces) => Ok(pieces.join("\t").into()),
-        Err(_) if inside.contains(is_forbidden) => Err(Problem::new(
-            "bad-escape",
-            node.span(),
-            "this string holds an invisible character",
-        )
-        .help("write it as an escape, such as `\\u001B`")),
+        Err(_) if inside.contains(is_forbidden) => {
+            Err(Problem::new("bad-escape", node.span(), "this string holds an invisible character")
+                .help("write it as an escape, such as `\\u001B`"))
+        }
         Err(_) => Err(Problem::new(
             "bad-escape",
             node.span(),
@@ -59,17 +56,14 @@ pub(super) fn number(node: &Node<'_>) -> Checked<Number> {
         .parse::<i64>()
         .map(Number::from)
         .or_else(|_| digits.parse::<u64>().map(Number::from));
-    exact
-        .ok()
-        .or_else(|| Number::from_f64(digits.parse().ok()?))
-        .ok_or_else(|| {
-            Problem::new(
-                "bad-number",
-                node.span(),
-                format!("the number `{}` is too large", excerpt(node.text())),
-            )
-            .help("the largest is about 1.8e308; if this is text, put it in double quotes")
-        })
+    exact.ok().or_else(|| Number::from_f64(digits.parse().ok()?)).ok_or_else(|| {
+        Problem::new(
+            "bad-number",
+            node.span(),
+            format!("the number `{}` is too large", excerpt(node.text())),
+        )
+        .help("the largest is about 1.8e308; if this is text, put it in double quotes")
+    })
 }
 
 /// "a string", "a number" or "a boolean"

@@ -22,10 +22,7 @@ use crate::{Diagnostic, Source};
 /// Parses and checks one file. The errors come in the order of the file, and are never none.
 pub fn parse(file: &str, text: &str) -> Result<Document, Vec<Diagnostic>> {
     if text.len() > MAX_POLICY_BYTES {
-        return Err(diagnostics(
-            vec![bounds::file_too_large()],
-            &Source::new(file, ""),
-        ));
+        return Err(diagnostics(vec![bounds::file_too_large()], &Source::new(file, "")));
     }
     let source = Source::new(file, text);
     match statements(&source) {
@@ -49,20 +46,14 @@ fn statements(source: &Source) -> Result<Vec<Statement>, Vec<Problem>> {
     // A `let` may stand anywhere, so all are read before the statements that use them.
     let (lets, others): (Vec<Chunk<'_>>, Vec<_>) = chunks.into_iter().partition(names::is_let);
     let names = Names::declare(&lets);
-    let mut checker = Checker {
-        source,
-        names,
-        regexes: Regexes::default(),
-        plain_default_line: None,
-    };
+    let mut checker =
+        Checker { source, names, regexes: Regexes::default(), plain_default_line: None };
     for mut chunk in lets.into_iter().chain(others) {
         let span = chunk.span();
         match syntax::parse_statement(&mut chunk).map(|node| checker.statement(&node)) {
-            Ok(Ok(kind)) => statements.push(Statement {
-                span,
-                line: source.line(span.start),
-                kind,
-            }),
+            Ok(Ok(kind)) => {
+                statements.push(Statement { span, line: source.line(span.start), kind })
+            }
             Ok(Err(problem)) => problems.push(problem),
             Err(found) => problems.extend(found),
         }
@@ -75,10 +66,8 @@ fn statements(source: &Source) -> Result<Vec<Statement>, Vec<Problem>> {
 }
 
 fn diagnostics(problems: Vec<Problem>, source: &Source) -> Vec<Diagnostic> {
-    let mut diagnostics: Vec<_> = problems
-        .into_iter()
-        .filter_map(|problem| problem.into_diagnostic(source))
-        .collect();
+    let mut diagnostics: Vec<_> =
+        problems.into_iter().filter_map(|problem| problem.into_diagnostic(source)).collect();
     diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
     diagnostics
 }

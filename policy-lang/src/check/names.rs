@@ -42,18 +42,11 @@ impl<'a> Names<'a> {
         let mut bindings = HashMap::new();
         for chunk in lets {
             if let Ok(name) = Node::parse(Syntax::declaration, chunk.text, chunk.start) {
-                let binding = Binding {
-                    name: name.span(),
-                    value: None,
-                    checks: Vec::new(),
-                };
+                let binding = Binding { name: name.span(), value: None, checks: Vec::new() };
                 bindings.entry(name.text()).or_insert(binding);
             }
         }
-        Self {
-            bindings,
-            hint_budget: HINT_BUDGET,
-        }
+        Self { bindings, hint_budget: HINT_BUDGET }
     }
 
     pub(super) fn define(&mut self, mut parts: Children<'_>, source: &Source) -> Checked<Let> {
@@ -67,15 +60,9 @@ impl<'a> Names<'a> {
             )
             .help(format!("choose another name, such as `allowed_{name}`")));
         }
-        if let Some(first) = self
-            .bindings
-            .get(name)
-            .filter(|first| first.name != node.span())
-        {
-            let message = format!(
-                "`{shown}` is already defined on line {}",
-                source.line(first.name.start)
-            );
+        if let Some(first) = self.bindings.get(name).filter(|first| first.name != node.span()) {
+            let message =
+                format!("`{shown}` is already defined on line {}", source.line(first.name.start));
             return Err(Problem::new("duplicate-name", node.span(), message)
                 .help("rename one, or merge their values"));
         }
@@ -84,9 +71,7 @@ impl<'a> Names<'a> {
         if let Some(binding) = self.bindings.get_mut(name) {
             binding.value = Some(value);
         }
-        Ok(Let {
-            name: node.spanned(name.into()),
-        })
+        Ok(Let { name: node.spanned(name.into()) })
     }
 
     /// The `let` that a `$name` refers to.
@@ -98,9 +83,7 @@ impl<'a> Names<'a> {
                 Problem::new("unknown-name", reference.span(), message).help(self.hint(written))
             );
         }
-        self.bindings
-            .get_mut(written)
-            .ok_or(Problem::ALREADY_REPORTED)
+        self.bindings.get_mut(written).ok_or(Problem::ALREADY_REPORTED)
     }
 
     fn hint(&mut self, written: &str) -> String {
@@ -111,11 +94,7 @@ impl<'a> Names<'a> {
         let affordable = self.bindings.len().min(self.hint_budget);
         self.hint_budget -= affordable;
         let searched = affordable == self.bindings.len() && keys.is_empty();
-        let names = self
-            .bindings
-            .keys()
-            .copied()
-            .take(if searched { affordable } else { 0 });
+        let names = self.bindings.keys().copied().take(if searched { affordable } else { 0 });
         match nearest(first, names.chain(Root::ALL.map(Root::name))) {
             Some(meant) => format!("did you mean `${meant}{}`?", excerpt(keys)),
             None => format!(
@@ -134,9 +113,7 @@ impl<'a> Names<'a> {
         for item in node.children().values() {
             let item = self.literal(&item)?;
             let kind = literal::kind(&item.value);
-            let first = items
-                .first()
-                .map_or(kind, |first| literal::kind(&first.value));
+            let first = items.first().map_or(kind, |first| literal::kind(&first.value));
             if kind != first {
                 return Err(Problem::new(
                     "bad-list",
@@ -182,15 +159,9 @@ impl<'a> Names<'a> {
     fn check_bare_word(&self, node: &Node<'_>) -> Checked<()> {
         let word = node.text();
         let (what, instead) = if word == "null" {
-            (
-                "is not a value",
-                "write `has ATTRIBUTE` or `not has ATTRIBUTE`".to_owned(),
-            )
-        } else if self.bindings.contains_key(word) {
-            (
-                "is the name of a `let`",
-                format!("write `${}` for its value", excerpt(word)),
-            )
+            ("is not a value", "write `has ATTRIBUTE` or `not has ATTRIBUTE`".to_owned())
+        } else if self.bindings.contains_key(word) && Root::from_name(word).is_none() {
+            ("is the name of a `let`", format!("write `${}` for its value", excerpt(word)))
         } else if !attribute::is_attribute(word) {
             return Ok(());
         } else if word.starts_with("args.") {
@@ -200,15 +171,10 @@ impl<'a> Names<'a> {
                     .to_owned(),
             )
         } else {
-            (
-                "is an attribute",
-                format!("write `${}` for its value", excerpt(word)),
-            )
+            ("is an attribute", format!("write `${}` for its value", excerpt(word)))
         };
         let word = excerpt(word);
-        Err(
-            Problem::new("ambiguous-word", node.span(), format!("`{word}` {what}"))
-                .help(format!("{instead}, or \"{word}\" for the text")),
-        )
+        Err(Problem::new("ambiguous-word", node.span(), format!("`{word}` {what}"))
+            .help(format!("{instead}, or \"{word}\" for the text")))
     }
 }

@@ -41,19 +41,14 @@ const SPELLINGS: [(&str, Operator); 12] = [
 
 impl Operator {
     pub(super) fn read(node: &Node<'_>) -> Checked<Self> {
-        let found = SPELLINGS
-            .iter()
-            .find(|(word, _)| word.eq_ignore_ascii_case(node.text()));
+        let found = SPELLINGS.iter().find(|(word, _)| word.eq_ignore_ascii_case(node.text()));
         found
             .map(|&(_, operator)| operator)
             .ok_or_else(|| Problem::new("syntax", node.span(), "this is not an operator"))
     }
 
     fn word(self) -> &'static str {
-        SPELLINGS
-            .iter()
-            .find(|&&(_, operator)| operator == self)
-            .map_or("", |&(word, _)| word)
+        SPELLINGS.iter().find(|&&(_, operator)| operator == self).map_or("", |&(word, _)| word)
     }
 }
 
@@ -66,10 +61,7 @@ impl Checker<'_> {
     ) -> Checked<(Check, Option<SmolStr>)> {
         if operand.syntax() != Syntax::reference {
             let constant = self.names.constant(operand)?;
-            return Ok((
-                build(operator, &constant, operand.span(), &mut self.regexes)?,
-                None,
-            ));
+            return Ok((build(operator, &constant, operand.span(), &mut self.regexes)?, None));
         }
         let name = operand.first()?.text();
         if Root::from_name(name).is_some() {
@@ -77,18 +69,13 @@ impl Checker<'_> {
         }
         let binding = self.names.binding(operand)?;
         if let Some((_, known)) = binding.checks.iter().find(|(used, _)| *used == operator) {
-            return Ok((
-                known.clone().ok_or(Problem::ALREADY_REPORTED)?,
-                Some(name.into()),
-            ));
+            return Ok((known.clone().ok_or(Problem::ALREADY_REPORTED)?, Some(name.into())));
         }
         let constant = binding.value.as_ref().ok_or(Problem::ALREADY_REPORTED)?;
         // The wrong kind of value is the fault of each use; a bad item is the `let`'s, once.
         fits(operator, constant, operand.span())?;
         let check = build(operator, constant, operand.span(), &mut self.regexes);
-        binding
-            .checks
-            .push((operator, check.as_ref().ok().cloned()));
+        binding.checks.push((operator, check.as_ref().ok().cloned()));
         Ok((check?, Some(name.into())))
     }
 }
@@ -131,19 +118,12 @@ fn fits(operator: Operator, constant: &Constant, span: Span) -> Checked<&[Spanne
         | (Operator::In, true, _)
         | (Operator::Compare(_), false, Some(Literal::Number(_))) => return Ok(items),
         (Operator::Equals, ..) => ("one value", "write `in` or `not in` to test against a list"),
-        (Operator::In, ..) => (
-            "a list",
-            "write `=` for one value, or put it in brackets: `[…]`",
-        ),
-        (Operator::Compare(_), ..) => (
-            "a number",
-            "write a number without quotes or a unit, as in `50` or `1_000.5`",
-        ),
+        (Operator::In, ..) => ("a list", "write `=` for one value, or put it in brackets: `[…]`"),
+        (Operator::Compare(_), ..) => {
+            ("a number", "write a number without quotes or a unit, as in `50` or `1_000.5`")
+        }
         (_, _, None | Some(Literal::String(_))) => return Ok(items),
-        _ => (
-            "a string or a list of strings",
-            "put each pattern in quotes",
-        ),
+        _ => ("a string or a list of strings", "put each pattern in quotes"),
     };
     let kind = first.map_or("", literal::kind);
     let found = match (is_list, kind.strip_prefix("a ")) {
@@ -207,11 +187,7 @@ impl Regexes {
                 "use single quotes, as in '\\bword\\b'",
             );
         }
-        match self
-            .0
-            .entry(text.clone())
-            .or_insert_with(|| Regex::new(text))
-        {
+        match self.0.entry(text.clone()).or_insert_with(|| Regex::new(text)) {
             Ok(regex) => Ok(regex.clone()),
             Err(regex::Error::CompiledTooBig(limit)) => refuse(
                 format!(
@@ -223,11 +199,7 @@ impl Regexes {
             Err(error) => {
                 // The last line is the cause; those before it draw the expression again.
                 let report = error.to_string();
-                let cause = report
-                    .lines()
-                    .last()
-                    .unwrap_or_default()
-                    .trim_start_matches("error: ");
+                let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
                 refuse(
                     format!("`{}` is not a regular expression: {cause}", excerpt(text)),
                     "put a backslash before a sign that stands for itself, or use `like` for a pattern with `*`",

@@ -7,10 +7,7 @@ use crate::tree::{Anchor, Component, PathPattern, Span};
 pub(super) fn pattern(text: &str, span: Span) -> Checked<PathPattern> {
     let refuse =
         |message: &str, help: &str| Err(Problem::new("bad-path", span, message).help(help));
-    if let Some(sign) = text
-        .chars()
-        .find(|c| matches!(c, '?' | '{' | '}' | '\\' | '$'))
-    {
+    if let Some(sign) = text.chars().find(|c| matches!(c, '?' | '{' | '}' | '\\' | '$')) {
         let help = match sign {
             '?' => "write `*`, which matches within one component",
             '\\' => "separate components with `/`",
@@ -55,9 +52,7 @@ pub(super) fn pattern(text: &str, span: Span) -> Checked<PathPattern> {
             "**" => {
                 let already_open = components
                     .last()
-                    .map_or(anchor == Anchor::Anywhere, |last| {
-                        *last == Component::AnyDepth
-                    });
+                    .map_or(anchor == Anchor::Anywhere, |last| *last == Component::AnyDepth);
                 if !already_open {
                     components.push(Component::AnyDepth);
                 }

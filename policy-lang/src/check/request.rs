@@ -53,21 +53,16 @@ impl RequestBuilder {
 fn json(node: &Node<'_>, depth: usize, in_object: bool) -> Checked<Value> {
     let refuse = |message: &str| {
         let text = excerpt(node.text());
-        Err(
-            Problem::new("bad-value", node.span(), message).help(format!(
-                "write the value out; for the text itself, write \"{text}\""
-            )),
-        )
+        Err(Problem::new("bad-value", node.span(), message)
+            .help(format!("write the value out; for the text itself, write \"{text}\"")))
     };
     match node.syntax() {
         Syntax::list | Syntax::object if depth >= MAX_REQUEST_DEPTH => {
             Err(bounds::request_too_deep(node.span()))
         }
-        Syntax::list => node
-            .children()
-            .values()
-            .map(|item| json(&item, depth + 1, in_object))
-            .collect(),
+        Syntax::list => {
+            node.children().values().map(|item| json(&item, depth + 1, in_object)).collect()
+        }
         Syntax::object => object(node, depth + 1),
         Syntax::reference => refuse("`expect` takes values, not names"),
         Syntax::word if node.text() == "null" => Ok(Value::Null),
@@ -84,10 +79,7 @@ fn object(node: &Node<'_>, depth: usize) -> Checked<Value> {
     let mut object = Map::new();
     let mut parts = node.children().values();
     while let (Some(key), Some(value)) = (parts.next(), parts.next()) {
-        if object
-            .insert(literal::text(&key)?.into(), json(&value, depth, true)?)
-            .is_some()
-        {
+        if object.insert(literal::text(&key)?.into(), json(&value, depth, true)?).is_some() {
             let message = format!("the key {} is repeated", excerpt(key.text()));
             return Err(
                 Problem::new("duplicate-value", key.span(), message).help("give each key once")

@@ -25,38 +25,24 @@ impl Checker<'_> {
         let mut parts = node.children();
         let verdict = verdict(&parts.required()?);
         if let Some(clause) = parts.optional(Syntax::for_clause) {
-            return Ok(Default {
-                verdict,
-                actions: actions(&clause.first()?)?,
-            });
+            return Ok(Default { verdict, actions: actions(&clause.first()?)? });
         }
         if let Some(line) = self.plain_default_line {
             let message = format!("the default is already set on line {line}");
-            return Err(
-                Problem::new("duplicate-default", node.span(), message).help(
-                    "remove one, or give this one its actions, as in `default ask for github.*`",
-                ),
-            );
+            return Err(Problem::new("duplicate-default", node.span(), message).help(
+                "remove one, or give this one its actions, as in `default ask for github.*`",
+            ));
         }
         self.plain_default_line = Some(self.source.line(node.span().start));
-        Ok(Default {
-            verdict,
-            actions: Vec::new(),
-        })
+        Ok(Default { verdict, actions: Vec::new() })
     }
 
     fn rule(&mut self, mut parts: Children<'_>) -> Checked<Rule> {
         let verdict = verdict(&parts.required()?);
         let selector = self.selector(&mut parts)?;
-        let via = parts
-            .optional(Syntax::via_clause)
-            .map(|clause| channel(&clause.first()?, verdict));
-        Ok(Rule {
-            verdict,
-            selector,
-            via: via.transpose()?,
-            because: reason(&mut parts)?,
-        })
+        let via =
+            parts.optional(Syntax::via_clause).map(|clause| channel(&clause.first()?, verdict));
+        Ok(Rule { verdict, selector, via: via.transpose()?, because: reason(&mut parts)? })
     }
 
     pub(super) fn selector(&mut self, parts: &mut Children<'_>) -> Checked<Selector> {
@@ -65,20 +51,11 @@ impl Checker<'_> {
             Some(clause) => actions(&clause.first()?)?,
             None => Vec::new(),
         };
-        let mut condition = |syntax| {
-            parts
-                .optional(syntax)
-                .map(|clause| self.condition(&clause, 0))
-                .transpose()
-        };
+        let mut condition =
+            |syntax| parts.optional(syntax).map(|clause| self.condition(&clause, 0)).transpose();
         let when = condition(Syntax::where_clause)?;
         let unless = condition(Syntax::unless_clause)?;
-        Ok(Selector {
-            actions: covered,
-            except,
-            when,
-            unless,
-        })
+        Ok(Selector { actions: covered, except, when, unless })
     }
 }
 
@@ -90,10 +67,7 @@ pub(super) fn verdict(node: &Node<'_>) -> Verdict {
 }
 
 pub(super) fn reason(parts: &mut Children<'_>) -> Checked<Option<SmolStr>> {
-    parts
-        .optional(Syntax::because_clause)
-        .map(|clause| literal::text(&clause.first()?))
-        .transpose()
+    parts.optional(Syntax::because_clause).map(|clause| literal::text(&clause.first()?)).transpose()
 }
 
 fn actions(list: &Node<'_>) -> Checked<Vec<Spanned<SmolStr>>> {
@@ -108,10 +82,8 @@ fn actions(list: &Node<'_>) -> Checked<Vec<Spanned<SmolStr>>> {
 fn action(node: &Node<'_>) -> Checked<Spanned<SmolStr>> {
     let action = literal::text(node)?;
     if action.is_empty() {
-        return Err(
-            Problem::new("bad-action", node.span(), "an action cannot be empty")
-                .help("name an action, or write `*` for all of them"),
-        );
+        return Err(Problem::new("bad-action", node.span(), "an action cannot be empty")
+            .help("name an action, or write `*` for all of them"));
     }
     Ok(node.spanned(action))
 }
@@ -124,12 +96,8 @@ fn channel(node: &Node<'_>, verdict: Verdict) -> Checked<Spanned<SmolStr>> {
             .help("make this an `ask` rule, or remove the `via`"));
     }
     if name.is_empty() {
-        return Err(Problem::new(
-            "bad-channel",
-            node.span(),
-            "a channel's name cannot be empty",
-        )
-        .help("name who approves, as in `via finance`, or remove the `via`"));
+        return Err(Problem::new("bad-channel", node.span(), "a channel's name cannot be empty")
+            .help("name who approves, as in `via finance`, or remove the `via`"));
     }
     Ok(node.spanned(name))
 }
@@ -152,8 +120,5 @@ fn expect(mut parts: Children<'_>) -> Checked<Expect> {
         sides.optional(Syntax::equals);
         request.set(&attribute, &sides.required()?)?;
     }
-    Ok(Expect {
-        verdict,
-        request: request.finish(),
-    })
+    Ok(Expect { verdict, request: request.finish() })
 }

@@ -23,10 +23,7 @@ pub(crate) fn forbidden_characters(source: &Source) -> impl Iterator<Item = Prob
         })
         .take(MAX_REPORTS)
         .map(|(offset, c)| {
-            let message = format!(
-                "the invisible character U+{:04X} is not allowed",
-                u32::from(c)
-            );
+            let message = format!("the invisible character U+{:04X} is not allowed", u32::from(c));
             let help = match c {
                 '\0' => "save the file as UTF-8; this one may be UTF-16".to_owned(),
                 _ => format!(
@@ -34,11 +31,6 @@ pub(crate) fn forbidden_characters(source: &Source) -> impl Iterator<Item = Prob
                     printable(&c.to_string())
                 ),
             };
-            Problem::new(
-                "invisible-character",
-                Span::at(offset, c.len_utf8()),
-                message,
-            )
-            .help(help)
+            Problem::new("invisible-character", Span::at(offset, c.len_utf8()), message).help(help)
         })
 }

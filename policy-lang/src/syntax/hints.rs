@@ -24,9 +24,7 @@ pub(super) const CLAUSES: [(Syntax, &str); 14] = [
     (Syntax::because_clause, "`because`"),
 ];
 
-const RESERVED: [&str; 8] = [
-    "and", "or", "not", "where", "unless", "except", "via", "because",
-];
+const RESERVED: [&str; 8] = ["and", "or", "not", "where", "unless", "except", "via", "because"];
 
 /// Where the grammar stopped.
 pub(super) struct Place<'a> {
@@ -43,9 +41,7 @@ impl Place<'_> {
     }
 
     pub(super) fn starts_line(&self) -> bool {
-        self.before
-            .trim_end_matches(is_space)
-            .ends_with(is_line_end)
+        self.before.trim_end_matches(is_space).ends_with(is_line_end)
     }
 
     fn touches_word(&self) -> bool {
@@ -119,12 +115,7 @@ fn from_another_language(place: &Place<'_>, word: &str) -> Option<&'static str> 
 
 fn misplaced_word(place: &Place<'_>, word: &str) -> Option<String> {
     let found = excerpt(place.found);
-    let wants_word = [
-        Syntax::word,
-        Syntax::pattern,
-        Syntax::actions,
-        Syntax::channel,
-    ];
+    let wants_word = [Syntax::word, Syntax::pattern, Syntax::actions, Syntax::channel];
     if RESERVED.contains(&word) && wants_word.iter().any(|&syntax| place.expects(syntax)) {
         return Some(format!(
             "`{found}` is reserved: add what is missing before it, or write \"{found}\" if it is the name"
@@ -136,9 +127,7 @@ fn misplaced_word(place: &Place<'_>, word: &str) -> Option<String> {
     if matches!(word, "and" | "or") && place.expects(Syntax::except_clause) {
         return Some("separate actions with commas, and start a condition with `where`".to_owned());
     }
-    if CLAUSES
-        .iter()
-        .any(|(_, clause)| clause.trim_matches('`') == word)
+    if CLAUSES.iter().any(|(_, clause)| clause.trim_matches('`') == word)
         && !place.expects(Syntax::test)
     {
         return Some(form(place).to_owned());
@@ -146,9 +135,7 @@ fn misplaced_word(place: &Place<'_>, word: &str) -> Option<String> {
     let operators = ["in", "like", "matches", "under", "at"]
         .into_iter()
         .filter(|_| place.expects(Syntax::matcher));
-    let verdicts = ["allow", "ask", "deny"]
-        .into_iter()
-        .filter(|_| place.expects(Syntax::verdict));
+    let verdicts = ["allow", "ask", "deny"].into_iter().filter(|_| place.expects(Syntax::verdict));
     let candidates = place.possible_clauses().chain(operators).chain(verdicts);
     nearest(word, candidates)
         .filter(|_| word.len() > 2)
@@ -157,41 +144,39 @@ fn misplaced_word(place: &Place<'_>, word: &str) -> Option<String> {
 
 fn for_expectation(place: &Place<'_>) -> Option<&'static str> {
     let expects = |syntax| place.expects(syntax);
-    Some(
-        if expects(Syntax::key) || (expects(Syntax::comparison) && place.touches_word()) {
-            "a key is letters, digits, `_` and `-`; quote any other, as in `args.\"file name\"`"
-        } else if expects(Syntax::comparison) {
-            "the operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `in`, `like`, `matches`, `under` and `at`, as in `args.force = true`"
-        } else if expects(Syntax::matcher) {
-            "to negate a comparison, write `!=`, or `not` before the whole test"
-        } else if expects(Syntax::test) {
-            "a test is an attribute, an operator and a value, as in `args.amount > 50`"
-        } else if expects(Syntax::name) && place.before.ends_with('$') {
-            "write the name right after `$`, as in `$maintainers`"
-        } else if expects(Syntax::word) && place.found.is_empty() {
-            "write a value; quote one that starts with `#`, or with a keyword on a new line"
-        } else if place.found == "," && expects(Syntax::and) {
-            "join tests with `and` or `or`; a list is written `[a, b]`, and a number `1_000`"
-        } else if matches!(place.found, ")" | "]" | "}") && expects(Syntax::EOI) {
-            "remove it, or add the bracket that it closes"
-        } else if expects(Syntax::word) || (place.touches_word() && place.found != ",") {
-            "text with other characters than letters, digits and `_ - . : / @ +` needs quotes, as in \"*.txt\""
-        } else if expects(Syntax::list_end) {
-            "put a comma between items, and quotes around an item with a space in it"
-        } else if expects(Syntax::object_end) || expects(Syntax::colon) {
-            "an object is JSON, as in {\"path\": \"a\"}"
-        } else if expects(Syntax::period) {
-            "write `second`, `minute`, `hour`, `day`, `week` or a count with a unit, as in `15m`"
-        } else if place.expected == [Syntax::string] {
-            "put the text in double quotes"
-        } else if expects(Syntax::EOI) && place.starts_line() {
-            STATEMENTS
-        } else if expects(Syntax::and) {
-            "join tests with `and` or `or`, and quote a value with a space in it"
-        } else {
-            return None;
-        },
-    )
+    Some(if expects(Syntax::key) || (expects(Syntax::comparison) && place.touches_word()) {
+        "a key is letters, digits, `_` and `-`; quote any other, as in `args.\"file name\"`"
+    } else if expects(Syntax::comparison) {
+        "the operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `in`, `like`, `matches`, `under` and `at`, as in `args.force = true`"
+    } else if expects(Syntax::matcher) {
+        "to negate a comparison, write `!=`, or `not` before the whole test"
+    } else if expects(Syntax::test) {
+        "a test is an attribute, an operator and a value, as in `args.amount > 50`"
+    } else if expects(Syntax::name) && place.before.ends_with('$') {
+        "write the name right after `$`, as in `$maintainers`"
+    } else if expects(Syntax::word) && place.found.is_empty() {
+        "write a value; quote one that starts with `#`, or with a keyword on a new line"
+    } else if place.found == "," && expects(Syntax::and) {
+        "join tests with `and` or `or`; a list is written `[a, b]`, and a number `1_000`"
+    } else if matches!(place.found, ")" | "]" | "}") && expects(Syntax::EOI) {
+        "remove it, or add the bracket that it closes"
+    } else if expects(Syntax::word) || (place.touches_word() && place.found != ",") {
+        "text with other characters than letters, digits and `_ - . : / @ +` needs quotes, as in \"*.txt\""
+    } else if expects(Syntax::list_end) {
+        "put a comma between items, and quotes around an item with a space in it"
+    } else if expects(Syntax::object_end) || expects(Syntax::colon) {
+        "an object is JSON, as in {\"path\": \"a\"}"
+    } else if expects(Syntax::period) {
+        "write `second`, `minute`, `hour`, `day`, `week` or a count with a unit, as in `15m`"
+    } else if place.expected == [Syntax::string] {
+        "put the text in double quotes"
+    } else if expects(Syntax::EOI) && place.starts_line() {
+        STATEMENTS
+    } else if expects(Syntax::and) {
+        "join tests with `and` or `or`, and quote a value with a space in it"
+    } else {
+        return None;
+    })
 }
 
 fn form(place: &Place<'_>) -> &'static str {

@@ -34,10 +34,7 @@ impl<'a> Node<'a> {
             };
             Stop { offset, expected }
         })?;
-        pairs
-            .next()
-            .map(|pair| Self { pair, base })
-            .ok_or_else(Stop::default)
+        pairs.next().map(|pair| Self { pair, base }).ok_or_else(Stop::default)
     }
 
     pub(crate) fn syntax(&self) -> Syntax {
@@ -54,17 +51,11 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn spanned<T>(&self, value: T) -> Spanned<T> {
-        Spanned {
-            value,
-            span: self.span(),
-        }
+        Spanned { value, span: self.span() }
     }
 
     pub(crate) fn children(&self) -> Children<'a> {
-        Children {
-            pairs: self.pair.clone().into_inner(),
-            base: self.base,
-        }
+        Children { pairs: self.pair.clone().into_inner(), base: self.base }
     }
 
     /// The first child, which the grammar promises.
@@ -82,8 +73,7 @@ impl<'a> Children<'a> {
     /// The next child, which the grammar promises. Were it missing, the file would be refused.
     pub(crate) fn required(&mut self) -> Checked<Node<'a>> {
         let span = Span::at(self.base, 0);
-        self.next()
-            .ok_or_else(|| Problem::new("syntax", span, "this statement is incomplete"))
+        self.next().ok_or_else(|| Problem::new("syntax", span, "this statement is incomplete"))
     }
 
     /// The next child, if it is of this kind.
@@ -95,10 +85,7 @@ impl<'a> Children<'a> {
     /// The children of a list or an object, without their punctuation.
     pub(crate) fn values(self) -> impl Iterator<Item = Node<'a>> {
         self.filter(|node| {
-            !matches!(
-                node.syntax(),
-                Syntax::list_end | Syntax::object_end | Syntax::colon
-            )
+            !matches!(node.syntax(), Syntax::list_end | Syntax::object_end | Syntax::colon)
         })
     }
 }
@@ -107,10 +94,7 @@ impl<'a> Iterator for Children<'a> {
     type Item = Node<'a>;
 
     fn next(&mut self) -> Option<Node<'a>> {
-        self.pairs.next().map(|pair| Node {
-            pair,
-            base: self.base,
-        })
+        self.pairs.next().map(|pair| Node { pair, base: self.base })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -27,10 +27,7 @@ impl Chunk<'_> {
 }
 
 pub(crate) fn split(text: &str) -> Checked<Vec<Chunk<'_>>> {
-    let mut splitter = Splitter {
-        text,
-        ..Splitter::default()
-    };
+    let mut splitter = Splitter { text, ..Splitter::default() };
     let mut offset = 0;
     let mut first_on_line = true;
     while let Some(next) = tail(text, offset).chars().next() {
@@ -54,9 +51,7 @@ pub(crate) fn split(text: &str) -> Checked<Vec<Chunk<'_>>> {
 }
 
 pub(super) fn is_keyword(word: &str) -> bool {
-    KEYWORDS
-        .iter()
-        .any(|keyword| keyword.eq_ignore_ascii_case(word))
+    KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
 #[derive(Default)]
@@ -88,11 +83,7 @@ impl Splitter<'_> {
         }
         self.open_brackets.clear();
         let text = self.text.get(start..self.end).unwrap_or_default();
-        let chunk = Chunk {
-            text,
-            start,
-            problem: self.problem.take(),
-        };
+        let chunk = Chunk { text, start, problem: self.problem.take() };
         if self.chunks.len() == MAX_STATEMENTS {
             return Err(bounds::too_many_statements(chunk.span()));
         }
@@ -134,12 +125,8 @@ impl Splitter<'_> {
             }
             '/' if rest.starts_with("//") => {
                 self.report(|| {
-                    Problem::new(
-                        "syntax",
-                        Span::at(offset, 2),
-                        "`//` does not start a comment",
-                    )
-                    .help("write `#`; a value that starts with `//` needs quotes")
+                    Problem::new("syntax", Span::at(offset, 2), "`//` does not start a comment")
+                        .help("write `#`; a value that starts with `//` needs quotes")
                 });
                 return line_length(rest);
             }
@@ -197,7 +184,6 @@ fn unclosed_bracket(bracket: char, offset: usize) -> Problem {
 }
 
 fn unclosed_string(quote: char, span: Span) -> Problem {
-    Problem::new("unclosed-string", span, "this string is never closed").help(format!(
-        "add `{quote}` on the same line; a string cannot span lines"
-    ))
+    Problem::new("unclosed-string", span, "this string is never closed")
+        .help(format!("add `{quote}` on the same line; a string cannot span lines"))
 }

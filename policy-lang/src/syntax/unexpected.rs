@@ -10,15 +10,8 @@ use crate::text::{
 use crate::tree::Span;
 
 pub(super) fn explain(chunk: &Chunk<'_>, stop: &Stop) -> Vec<Problem> {
-    let (before, rest) = chunk
-        .text
-        .split_at_checked(stop.offset)
-        .unwrap_or(("", chunk.text));
-    let place = Place {
-        before,
-        found: token(rest),
-        expected: &stop.expected,
-    };
+    let (before, rest) = chunk.text.split_at_checked(stop.offset).unwrap_or(("", chunk.text));
+    let place = Place { before, found: token(rest), expected: &stop.expected };
     let start = chunk.start + before.len();
     let mut problems = vec![describe(&place, Span::at(start, place.found.len()))];
 
@@ -27,10 +20,7 @@ pub(super) fn explain(chunk: &Chunk<'_>, stop: &Stop) -> Vec<Problem> {
         let word = first_word(tail(rest, line_end + 1));
         let has_more = tail(rest, line_end + 1 + word.len()).starts_with(is_space);
         if has_more && hints::intended_keyword(word).is_some() {
-            problems.push(unknown_statement(
-                word,
-                Span::at(start + line_end + 1, word.len()),
-            ));
+            problems.push(unknown_statement(word, Span::at(start + line_end + 1, word.len())));
         }
     }
     problems
@@ -61,12 +51,8 @@ fn unknown_statement(word: &str, span: Span) -> Problem {
         Some(keyword) => format!("write `{keyword}`"),
         None => hints::STATEMENTS.to_owned(),
     };
-    Problem::new(
-        "syntax",
-        span,
-        format!("a statement cannot start with `{}`", excerpt(word)),
-    )
-    .help(help)
+    Problem::new("syntax", span, format!("a statement cannot start with `{}`", excerpt(word)))
+        .help(help)
 }
 
 /// The token that `text` starts with.

@@ -24,9 +24,7 @@ impl Host {
                 if name.ends_with('.') {
                     name.pop();
                 }
-                name.split('.')
-                    .all(Self::is_label)
-                    .then_some(Self::Name(name))
+                name.split('.').all(Self::is_label).then_some(Self::Name(name))
             }
         }
     }

@@ -34,9 +34,6 @@ pub struct Spanned<T> {
 
 impl Span {
     pub(crate) fn at(start: usize, length: usize) -> Self {
-        Self {
-            start: start as u32,
-            end: (start + length) as u32,
-        }
+        Self { start: start as u32, end: (start + length) as u32 }
     }
 }
