@@ -61,6 +61,7 @@ impl Layer {
                 document: Arc::clone(&document),
                 statement: at as u32,
                 layer: layer as u32,
+                index: place as u32,
                 kind,
                 verdict,
                 condition,
@@ -100,6 +101,12 @@ impl Layer {
             }
         }
         self.decision(fired, unsure)
+    }
+
+    /// Every rule that fires, the strictest first.
+    pub(crate) fn fired(&self, call: &dyn Call) -> impl Iterator<Item = &Rule> {
+        let ranks = self.tree.gather(&self.conditions, call).into_iter();
+        ranks.filter_map(|rank| self.rules.get(rank.place()))
     }
 
     pub(crate) fn truth(&self, rule: &Rule, call: &dyn Call) -> Truth {

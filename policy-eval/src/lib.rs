@@ -44,12 +44,12 @@ pub use doubt::Doubt;
 pub use expectation::Expectation;
 pub use explain::{Explanation, RuleTrace, TestTrace};
 pub use policy::Policy;
-#[doc(hidden)]
-pub use policy_lang::printable;
 pub use policy_lang::{Diagnostic, MAX_POLICY_BYTES, Root, Severity, Verdict};
+#[doc(hidden)]
+pub use policy_lang::{printable, quote};
 pub use request::{
     AsValue, Call, Fields, Items, JsonRequest, MAX_REQUEST_BYTES, MAX_REQUEST_DEPTH, Request,
     RequestError, Value, request_from_assignments,
 };
-pub use rule::{Rule, RuleKind};
+pub use rule::{Rule, RuleKind, pattern_matches};
 pub use truth::Truth;

@@ -6,8 +6,8 @@ use policy_lang::Verdict;
 
 use crate::layer::Layer;
 use crate::{
-    Call, CompileError, Decision, JsonRequest, PolicyBuilder, Request, RequestError, Rule,
-    RuleKind, Truth,
+    Call, CompileError, Decision, JsonRequest, PolicyBuilder, Request, RequestError, Root, Rule,
+    Truth,
 };
 
 /// One or more policy files, compiled. It never changes, so threads can share it freely.
@@ -80,11 +80,7 @@ impl Policy {
                 Verdict::Allow => continue,
                 Verdict::Ask => channels.extend(decision.rule.and_then(Rule::channel)),
             }
-            let asks = layer.covering(call).filter(|rule| {
-                (rule.kind, rule.verdict) == (RuleKind::Rule, Verdict::Ask)
-                    && layer.truth(rule, call) != Truth::False
-            });
-            channels.extend(asks.filter_map(Rule::channel));
+            channels.extend(layer.fired(call).filter_map(Rule::channel));
         }
         channels.sort_unstable();
         channels.dedup();
@@ -99,6 +95,25 @@ impl Policy {
             limits.extend(covering.filter(|limit| layer.truth(limit, call) != Truth::False));
         }
         limits
+    }
+
+    /// Every rule that fires, by layer and then the strictest first.
+    #[doc(hidden)]
+    pub fn fired(&self, call: &impl Call) -> Vec<&Rule> {
+        self.layers.iter().flat_map(|layer| layer.fired(call)).collect()
+    }
+
+    /// The keys of each `args` attribute that a condition names.
+    #[doc(hidden)]
+    pub fn argument_paths(&self) -> Vec<Vec<&str>> {
+        let attributes = self.layers.iter().flat_map(|layer| layer.conditions.attributes());
+        let arguments = attributes.filter(|attribute| attribute.root == Root::Args);
+        arguments.map(|argument| argument.keys.iter().map(|key| key.as_str()).collect()).collect()
+    }
+
+    #[doc(hidden)]
+    pub fn layer_count(&self) -> usize {
+        self.layers.len()
     }
 
     /// Every rule, default and limit, by layer and then by line.

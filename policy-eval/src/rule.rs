@@ -9,6 +9,7 @@ use serde::ser::{Serialize, SerializeStruct, Serializer};
 use smol_str::SmolStr;
 
 use crate::condition::ConditionId;
+use crate::matching::Glob;
 
 /// The channel of an ask that names none.
 pub(crate) const DEFAULT_CHANNEL: &str = "default";
@@ -18,6 +19,7 @@ pub struct Rule {
     pub(crate) document: Arc<Document>,
     pub(crate) statement: u32,
     pub(crate) layer: u32,
+    pub(crate) index: u32,
     pub(crate) kind: RuleKind,
     pub(crate) verdict: Verdict,
     pub(crate) condition: ConditionId,
@@ -92,6 +94,18 @@ impl Rule {
         (self.verdict == Verdict::Ask).then(|| via.unwrap_or(DEFAULT_CHANNEL))
     }
 
+    /// Its place among its layer's rules.
+    #[doc(hidden)]
+    pub fn index(&self) -> usize {
+        self.index as usize
+    }
+
+    /// Its action patterns, without those after `except`.
+    #[doc(hidden)]
+    pub fn patterns(&self) -> impl Iterator<Item = &str> {
+        self.actions().iter().map(|pattern| pattern.value.as_str())
+    }
+
     pub(crate) fn written(&self) -> Option<&Statement> {
         self.document.statements.get(self.statement as usize)
     }
@@ -100,6 +114,12 @@ impl Rule {
     pub(crate) fn actions(&self) -> &[Spanned<SmolStr>] {
         self.written().map_or(&[], actions_of)
     }
+}
+
+/// Whether an action pattern matches an action.
+#[doc(hidden)]
+pub fn pattern_matches(pattern: &str, action: &str) -> bool {
+    Glob::new(pattern).matches(action)
 }
 
 pub(crate) fn selector_of(statement: &Statement) -> Option<&Selector> {

@@ -60,6 +60,10 @@ impl Conditions {
         self.attributes.get(id as usize)
     }
 
+    pub(crate) fn attributes(&self) -> &[Attribute] {
+        &self.attributes
+    }
+
     pub(crate) fn span(&self, id: ConditionId) -> Span {
         self.spans.get(id as usize).copied().unwrap_or_default()
     }

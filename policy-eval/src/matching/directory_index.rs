@@ -28,6 +28,11 @@ struct Node {
     slot: Option<Slot>,
     /// The kinds of [`Edge`] that leave it.
     edges: u8,
+    /// A bit for the first byte of each name that leaves it, and of each wildcard name but those
+    /// with an extension. It spares most look-ups that would find nothing.
+    initials: u32,
+    /// The same for the last byte of each extension.
+    finals: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -39,10 +44,41 @@ enum Edge {
     AnyDepth = 8,
 }
 
+#[inline]
+fn bit(byte: Option<&u8>) -> u32 {
+    byte.map_or(u32::MAX, |byte| 1 << (byte % 32))
+}
+
 impl Node {
     #[inline]
     fn has(self, edge: Edge) -> bool {
         self.edges & edge as u8 != 0
+    }
+
+    /// Adds the edge for `component`, and returns the key of the node that it leads to.
+    fn extend(&mut self, key: u64, component: &Component) -> u64 {
+        let (edge, text) = match component {
+            Component::AnyDepth => (Edge::AnyDepth, String::new()),
+            Component::Name(name) if !name.contains('*') => {
+                let name = fold(name);
+                self.initials |= bit(name.as_bytes().first());
+                (Edge::Name, name)
+            }
+            Component::Name(name) => match name.rsplit_once('.') {
+                Some((_, extension)) if !extension.is_empty() && !extension.contains('*') => {
+                    let extension = fold(extension);
+                    self.finals |= bit(extension.as_bytes().last());
+                    (Edge::Extension, extension)
+                }
+                _ => {
+                    // A letter may join with an accent that the wildcard matches; a dot never does.
+                    self.initials |= bit(name.starts_with('.').then_some(&b'.'));
+                    (Edge::AnyName, String::new())
+                }
+            },
+        };
+        self.edges |= edge as u8;
+        follow(key, edge, &text)
     }
 }
 
@@ -52,17 +88,6 @@ fn follow(from: u64, edge: Edge, text: &str) -> u64 {
     hasher.write(text.as_bytes());
     hasher.write_u8(edge as u8);
     hasher.finish()
-}
-
-fn edge_for(component: &Component) -> (Edge, String) {
-    match component {
-        Component::AnyDepth => (Edge::AnyDepth, String::new()),
-        Component::Name(name) if !name.contains('*') => (Edge::Name, fold(name)),
-        Component::Name(name) => match name.rsplit_once('.') {
-            Some((_, extension)) if !extension.contains('*') => (Edge::Extension, fold(extension)),
-            _ => (Edge::AnyName, String::new()),
-        },
-    }
 }
 
 impl DirectoryIndex {
@@ -75,9 +100,8 @@ impl DirectoryIndex {
             any_depths < 2
         });
         let mut key = pattern.anchor as u64;
-        for (edge, text) in indexed.take(DEEPEST).map(edge_for) {
-            self.nodes.entry(key).or_default().edges |= edge as u8;
-            key = follow(key, edge, &text);
+        for component in indexed.take(DEEPEST) {
+            key = self.nodes.entry(key).or_default().extend(key, component);
         }
         if self.anchors.iter().all(|(anchor, _)| *anchor != pattern.anchor) {
             self.anchors.push((pattern.anchor, Node::default()));
@@ -115,41 +139,50 @@ impl DirectoryIndex {
         sure
     }
 
-    fn walk(&self, mut key: u64, mut node: Node, mut path: &str, hits: &mut Hits) {
-        loop {
-            if let Some(slot) = node.slot {
-                hits.add(slot);
+    fn walk(&self, key: u64, node: Node, path: &str, hits: &mut Hits) {
+        if let Some(slot) = node.slot {
+            hits.add(slot);
+        }
+        if node.edges == 0 {
+            return;
+        }
+        if let Some((key, deep)) = self.child(key, node, Edge::AnyDepth, "") {
+            deep.slot.into_iter().for_each(|slot| hits.add(slot));
+            let mut path = path;
+            while let Some((name, rest)) = first_component(path) {
+                self.step(key, deep, name, rest, hits);
+                path = rest;
             }
-            if node.edges > Edge::Name as u8 {
-                self.walk_wildcards(key, node, path, hits);
-            }
-            let Some((name, rest)) = node.has(Edge::Name).then(|| first_component(path)).flatten()
-            else {
-                return;
-            };
-            key = follow(key, Edge::Name, name);
-            let Some(&next) = self.nodes.get(&key) else { return };
-            (node, path) = (next, rest);
+        }
+        if node.initials | node.finals != 0
+            && let Some((name, rest)) = first_component(path)
+        {
+            self.step(key, node, name, rest, hits);
         }
     }
 
-    fn walk_wildcards(&self, key: u64, node: Node, path: &str, hits: &mut Hits) {
-        let child = |edge, text| {
-            let key = node.has(edge).then(|| follow(key, edge, text))?;
-            Some((key, *self.nodes.get(&key)?))
-        };
-        if let Some((key, node)) = child(Edge::AnyDepth, "") {
-            let starts = std::iter::successors(Some(path), |path| Some(first_component(path)?.1));
-            starts.for_each(|start| self.walk(key, node, start, hits));
-        }
-        if node.has(Edge::AnyName) | node.has(Edge::Extension)
-            && let Some((name, rest)) = first_component(path)
-        {
-            let extension = name.bytes().rposition(|byte| byte == b'.');
-            let extension = extension.and_then(|dot| child(Edge::Extension, name.get(dot + 1..)?));
-            for (key, node) in child(Edge::AnyName, "").into_iter().chain(extension) {
-                self.walk(key, node, rest, hits);
+    /// Follows each edge that `name` may take.
+    #[inline(always)]
+    fn step(&self, key: u64, node: Node, name: &str, rest: &str, hits: &mut Hits) {
+        let mut take = |edge, text| {
+            if let Some((key, child)) = self.child(key, node, edge, text) {
+                self.walk(key, child, rest, hits);
             }
+        };
+        if node.initials & bit(name.as_bytes().first()) != 0 {
+            take(Edge::Name, name);
+            take(Edge::AnyName, "");
         }
+        if node.finals & bit(name.as_bytes().last()) != 0
+            && let Some((_, extension)) = name.rsplit_once('.')
+        {
+            take(Edge::Extension, extension);
+        }
+    }
+
+    #[inline(always)]
+    fn child(&self, key: u64, node: Node, edge: Edge, text: &str) -> Option<(u64, Node)> {
+        let key = node.has(edge).then(|| follow(key, edge, text))?;
+        Some((key, *self.nodes.get(&key)?))
     }
 }

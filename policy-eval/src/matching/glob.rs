@@ -22,7 +22,12 @@ impl Glob {
         let Some((suffix, middle)) = self.pieces.split_last() else {
             return self.prefix == text;
         };
-        let between = || text.strip_prefix(self.prefix.as_str())?.strip_suffix(suffix.as_str());
+        // Most patterns lack one end or the other, and comparing with nothing is still a call.
+        let between = || {
+            let rest =
+                if self.prefix.is_empty() { text } else { text.strip_prefix(&*self.prefix)? };
+            if suffix.is_empty() { Some(rest) } else { rest.strip_suffix(&**suffix) }
+        };
         // The earliest place for a piece leaves the most room for the rest.
         let after = |rest: &'_ [u8], piece: &SmolStr| {
             memchr::memmem::find(rest, piece.as_bytes()).map(|at| at + piece.len())

@@ -4,8 +4,8 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use policy_lang::tree::Host;
 
-use super::path::Survey;
 use super::scratch::{Scratch, Text};
+use super::survey::{Survey, find_any};
 
 /// A leaf's host, spelled as [`Host`] spells it.
 pub(crate) enum Site<'a> {
@@ -56,12 +56,13 @@ impl<'a> Site<'a> {
 }
 
 fn host_in(leaf: &str) -> Option<&str> {
-    if let Some((scheme, rest)) = scheme_of(leaf) {
+    let commonest = leaf.strip_prefix("https:").map(|rest| ("https", rest));
+    if let Some((scheme, rest)) = commonest.or_else(|| scheme_of(leaf)) {
         if HOSTLESS.iter().any(|hostless| scheme.eq_ignore_ascii_case(hostless)) {
             return None;
         }
         if let Some(rest) = rest.strip_prefix("//") {
-            let end = rest.bytes().position(|byte| matches!(byte, b'/' | b'?' | b'#'));
+            let end = find_any(rest, *b"/?#");
             return without_port(rest.get(..end.unwrap_or(rest.len()))?);
         }
     }
@@ -82,19 +83,34 @@ fn without_port(authority: &str) -> Option<&str> {
 /// Whether a name that needs no decoding and cannot be an address holds an upper-case letter.
 /// `None` for any other name.
 fn plain_name(name: &str) -> Option<bool> {
-    let (mut uppercase, mut numeric, mut previous) = (false, false, b'.');
+    const OTHER: u8 = 1;
+    const UPPERCASE: u8 = 2;
+    const DOT: u8 = 4;
+    const DASH: u8 = 8;
+    #[expect(clippy::indexing_slicing, reason = "checked when compiled")]
+    const CLASSES: [u8; 256] = {
+        let (mut classes, mut byte) = ([0; 256], 0);
+        while byte < classes.len() {
+            classes[byte] = match byte as u8 {
+                b'a'..=b'z' | b'0'..=b'9' | b'_' => 0,
+                b'A'..=b'Z' => UPPERCASE,
+                b'.' => DOT,
+                b'-' => DASH,
+                _ => OTHER,
+            };
+            byte += 1;
+        }
+        classes
+    };
+    let (mut seen, mut doubled, mut previous, mut last_label) = (0, 0, DOT, 0);
     for byte in name.bytes() {
-        match byte {
-            // An empty label, or the `--` of punycode.
-            b'.' | b'-' if previous == byte => return None,
-            b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_' => {}
-            b'A'..=b'Z' => uppercase = true,
-            _ => return None,
-        }
-        if previous == b'.' {
-            numeric = byte.is_ascii_digit();
-        }
-        previous = byte;
+        let class = CLASSES.get(usize::from(byte)).copied().unwrap_or(OTHER);
+        seen |= class;
+        doubled |= class & previous;
+        last_label = if previous == DOT { byte } else { last_label };
+        previous = class;
     }
-    (previous != b'.' && !numeric).then_some(uppercase)
+    // Two dots are an empty label, and two dashes may be punycode.
+    let plain = seen & OTHER == 0 && doubled & (DOT | DASH) == 0 && previous != DOT;
+    (plain && !last_label.is_ascii_digit()).then_some(seen & UPPERCASE != 0)
 }

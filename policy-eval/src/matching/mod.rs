@@ -13,6 +13,7 @@ mod host_index;
 mod path;
 mod scratch;
 mod set;
+mod survey;
 
 pub(crate) use directory::Directory;
 pub(crate) use directory_index::DirectoryIndex;

@@ -6,6 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::host::scheme_of;
 use super::scratch::{Scratch, Text};
+use super::survey::{Survey, find_any};
 use crate::request::{Call, Shape};
 
 /// A path's components joined by single slashes, with no `.` or `..` and no slash at either end.
@@ -28,47 +29,6 @@ pub(crate) enum PathDoubt {
     Ambiguous,
     /// It starts from a directory that the host did not give as an absolute path.
     Needs(Root),
-}
-
-/// What one pass over a string's bytes found.
-#[derive(Clone, Copy)]
-pub(super) struct Survey(u8);
-
-impl Survey {
-    /// An ASCII control character or a backslash.
-    pub(super) const UNSAFE: u8 = 1;
-    pub(super) const SPACE: u8 = 2;
-    pub(super) const UPPERCASE: u8 = 4;
-    pub(super) const NON_ASCII: u8 = 8;
-    /// `//` or `/.`
-    const UNTIDY: u8 = 16;
-
-    /// Free of branches, so that the compiler can take many bytes at a time.
-    #[inline]
-    pub(super) fn of(text: &str) -> Self {
-        let flag = |holds: bool, flag: u8| u8::from(holds) * flag;
-        let single = |byte: u8| {
-            flag(byte.is_ascii_control() | (byte == b'\\'), Self::UNSAFE)
-                | flag(byte == b' ', Self::SPACE)
-                | flag(byte.is_ascii_uppercase(), Self::UPPERCASE)
-                | flag(!byte.is_ascii(), Self::NON_ASCII)
-        };
-        let Some((&first, rest)) = text.as_bytes().split_first() else { return Self(0) };
-        Self(text.bytes().zip(rest).fold(single(first), |found, (before, &byte)| {
-            let untidy = (before == b'/') & ((byte == b'/') | (byte == b'.'));
-            found | single(byte) | flag(untidy, Self::UNTIDY)
-        }))
-    }
-
-    #[inline]
-    pub(super) fn found(self, flags: u8) -> bool {
-        self.0 & flags != 0
-    }
-
-    #[inline]
-    fn is_unsafe(self, text: &str) -> bool {
-        self.found(Self::UNSAFE) || (self.found(Self::NON_ASCII) && text.contains(char::is_control))
-    }
 }
 
 /// Unicode case folding and NFC: how a file system that ignores case may see a name.
@@ -100,10 +60,11 @@ impl<'a> Path<'a> {
 
     #[inline]
     fn absolute(text: &'a str, survey: Survey) -> Self {
-        if survey.found(Survey::UNTIDY) {
+        if survey.found(Survey::MAYBE_UNTIDY) && is_untidy(text) {
             Self::joined(text, "")
         } else {
-            Self::new(Text::Borrowed(text.trim_matches('/')), survey)
+            let inner = text.strip_prefix('/').unwrap_or(text);
+            Self::new(Text::Borrowed(inner.strip_suffix('/').unwrap_or(inner)), survey)
         }
     }
 
@@ -152,7 +113,8 @@ impl<'a> Place<'a> {
     #[inline]
     pub(crate) fn of(leaf: &'a str, call: &dyn Call) -> Result<Self, PathDoubt> {
         let survey = Survey::of(leaf);
-        if survey.is_unsafe(leaf) || leaf.ends_with(char::is_whitespace) {
+        let may_be_blank = survey.found(Survey::SPACE | Survey::NON_ASCII);
+        if survey.is_unsafe(leaf) || (may_be_blank && leaf.ends_with(char::is_whitespace)) {
             Err(PathDoubt::Ambiguous)
         } else if leaf.starts_with('/') {
             Ok(Self { path: Path::absolute(leaf, survey), absolute: true })
@@ -188,6 +150,12 @@ impl<'a> Place<'a> {
     }
 }
 
+/// Whether an absolute path has an empty, `.` or `..` component.
+fn is_untidy(path: &str) -> bool {
+    components(path).skip(1).any(|component| matches!(component, "" | "." | ".."))
+}
+
+#[inline]
 fn absolute_attribute(call: &dyn Call, root: Root) -> Option<&str> {
     match call.attribute(root).0 {
         Shape::String(text) if text.starts_with('/') => Some(text),
@@ -221,10 +189,10 @@ fn components(path: &str) -> impl Iterator<Item = &str> {
         .map(|(component, _)| component)
 }
 
-/// The first component and the rest. Components are short, so a plain loop beats `split_once`.
+/// The first component and the rest.
 #[inline]
 pub(super) fn first_component(path: &str) -> Option<(&str, &str)> {
-    match path.bytes().position(|byte| byte == b'/') {
+    match find_any(path, *b"/") {
         Some(slash) => Some((path.get(..slash)?, path.get(slash + 1..)?)),
         None => (!path.is_empty()).then_some((path, "")),
     }

@@ -64,6 +64,21 @@ impl<'a> Value<'a> {
         Self(Shape::HostList(items))
     }
 
+    #[doc(hidden)]
+    pub fn as_str(self) -> Option<&'a str> {
+        if let Shape::String(text) = self.0 { Some(text) } else { None }
+    }
+
+    #[doc(hidden)]
+    pub fn as_bool(self) -> Option<bool> {
+        if let Shape::Bool(value) = self.0 { Some(value) } else { None }
+    }
+
+    #[doc(hidden)]
+    pub fn get(self, key: &str) -> Self {
+        self.field(key).unwrap_or(Self::NULL)
+    }
+
     #[inline]
     fn number(number: Option<Number>) -> Self {
         Self(number.map_or(Shape::NotFinite, Shape::Number))

@@ -16,6 +16,7 @@ impl Rank {
     pub(crate) const FIRST: Self = Self(0);
     /// Below this stand the rules that fire when unsure.
     pub(crate) const FIRST_ALLOW: Self = Self::new(0, Verdict::Allow, 0);
+    pub(crate) const FIRST_DEFAULT: Self = Self::new(1, Verdict::Deny, 0);
     /// The deny that holds where no default is written.
     pub(crate) const UNWRITTEN: Self = Self::new(2, Verdict::Deny, NO_PLACE);
 

@@ -24,6 +24,8 @@ struct Search<'s> {
     /// A clause that is unsure fires if its rank is below this.
     doubt_fires_below: Rank,
     best: Found,
+    /// If given, takes every rank that fires, and `best` stays as it is.
+    gathered: Option<&'s mut Vec<Rank>>,
 }
 
 impl Tree {
@@ -38,16 +40,39 @@ impl Tree {
         fallback: Rank,
     ) -> Found {
         let best = Found { rank: fallback, sure: true };
-        let mut search = Search { tree: self, conditions, call, doubt_fires_below, best };
-        match self.named.get(action) {
-            Some(&node) => search.scan(node, true),
-            None => search.wildcards(action),
-        }
+        let mut search =
+            Search { tree: self, conditions, call, doubt_fires_below, best, gathered: None };
+        search.start(action);
         search.best
+    }
+
+    /// Every rule that fires, in order of rank.
+    pub(crate) fn gather(&self, conditions: &Conditions, call: &dyn Call) -> Vec<Rank> {
+        let mut ranks = Vec::new();
+        let mut search = Search {
+            tree: self,
+            conditions,
+            call,
+            doubt_fires_below: Rank::FIRST_ALLOW,
+            best: Found { rank: Rank::FIRST_DEFAULT, sure: true },
+            gathered: Some(&mut ranks),
+        };
+        search.start(call.action());
+        ranks.sort_unstable();
+        ranks.dedup();
+        ranks
     }
 }
 
 impl Search<'_> {
+    #[inline]
+    fn start(&mut self, action: &str) {
+        match self.tree.named.get(action) {
+            Some(&node) => self.scan(node, true),
+            None => self.wildcards(action),
+        }
+    }
+
     /// `proven` says that each switch on the way here had one leaf, and placed it.
     fn scan(&mut self, node: NodeId, proven: bool) {
         for step in self.tree.steps.get(node as usize..).unwrap_or_default() {
@@ -60,8 +85,11 @@ impl Search<'_> {
                         self.conditions.evaluate(if proven { rest } else { whole }, self.call);
                     let sure = truth == Truth::True;
                     if sure || (truth == Truth::Unsure && step.rank < self.doubt_fires_below) {
-                        self.best = Found { rank: step.rank, sure };
-                        return;
+                        let Some(gathered) = &mut self.gathered else {
+                            self.best = Found { rank: step.rank, sure };
+                            return;
+                        };
+                        gathered.push(step.rank);
                     }
                 }
                 Work::Switch(at) => {
