@@ -5,7 +5,10 @@ use std::{fmt, sync::Arc};
 use policy_guard::{Caller, Guard};
 use rmcp::{ServerHandler, model::JsonObject};
 
-use crate::{BindingBuilder, ConfigError, Context, Guarded, per_tool::PerTool, tasks::TaskOwners};
+use crate::{
+    BindingBuilder, ConfigError, Context, Guarded, catalog::SeenTools, per_tool::PerTool,
+    tasks::TaskOwners,
+};
 
 pub(crate) type Identify = Box<dyn Fn(&Context) -> Option<Caller> + Send + Sync>;
 pub(crate) type FindResource = Box<dyn Fn(&JsonObject) -> Option<String> + Send + Sync>;
@@ -27,6 +30,7 @@ pub(crate) struct Shared {
     pub(crate) resources: PerTool<FindResource>,
     pub(crate) takes_undeclared: PerTool<()>,
     pub(crate) tasks: TaskOwners,
+    pub(crate) seen: SeenTools,
 }
 
 impl Binding {

@@ -8,6 +8,7 @@ use rmcp::{RoleServer, model::JsonObject, service::RequestContext};
 use crate::{
     Binding,
     binding::{FindResource, Identify, Shared},
+    catalog::SeenTools,
     invocations::is_ambiguous,
     per_tool::PerTool,
     tasks::TaskOwners,
@@ -127,6 +128,7 @@ impl BindingBuilder {
             resources: PerTool::new(self.resources)?,
             takes_undeclared: PerTool::new(self.takes_undeclared)?,
             tasks: TaskOwners::default(),
+            seen: SeenTools::default(),
         });
         Ok(Binding { shared })
     }

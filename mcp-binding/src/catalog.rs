@@ -1,5 +1,10 @@
 //! Finds a tool's definition, for its hints and its schema.
 
+use std::{
+    collections::HashMap,
+    sync::{PoisonError, RwLock},
+};
+
 use rmcp::{
     ServerHandler,
     model::{PaginatedRequestParams, Tool},
@@ -9,6 +14,8 @@ use crate::Context;
 
 /// Ends the search of a server whose cursors never do.
 const MAX_PAGES: usize = 1_000;
+
+const MAX_REMEMBERED: usize = 10_000;
 
 pub(crate) enum Missing {
     NotListed,
@@ -39,4 +46,24 @@ pub(crate) async fn find_tool(
     }
     tracing::warn!("the tool list has more than {MAX_PAGES} pages");
     Err(Missing::ListFailed)
+}
+
+/// The tools in the lists that went by. An observer sends the handler no request of its own.
+#[derive(Default)]
+pub(crate) struct SeenTools(RwLock<HashMap<String, Tool>>);
+
+impl SeenTools {
+    pub(crate) fn remember(&self, tools: &[Tool]) {
+        let mut seen = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        for tool in tools {
+            if seen.len() < MAX_REMEMBERED || seen.contains_key(&*tool.name) {
+                seen.insert(tool.name.to_string(), tool.clone());
+            }
+        }
+    }
+
+    pub(crate) fn find(&self, handler: &impl ServerHandler, name: &str) -> Result<Tool, Missing> {
+        let seen = || self.0.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned();
+        handler.get_tool(name).or_else(seen).ok_or(Missing::NotListed)
+    }
 }

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use policy_guard::{Caller, Hints, Invocation, Principal};
+use policy_guard::{Caller, Hints, Invocation, Mode, Principal};
 use rmcp::model::{JsonObject, Tool};
 
 use crate::{Context, binding::Shared, catalog::Missing};
@@ -103,11 +103,14 @@ impl<'b> Invocations<'b> {
                 (action, is_taken)
             }
         };
-        let call = self.by_caller(action);
-        if is_taken || is_ambiguous(name) {
-            return call.denied("a policy cannot tell this tool's name from other actions");
+        if !is_taken && !is_ambiguous(name) {
+            return self.by_caller(action);
         }
-        call
+        // An observer still counts the call. The `*` keeps it apart from the action that it
+        // resembles, and out of suggested rules.
+        let marked = self.binding.guard.mode() == Mode::Observe && !action.contains('*');
+        self.by_caller(if marked { format!("{action}*") } else { action })
+            .denied("a policy cannot tell this tool's name from other actions")
     }
 
     fn action(&self, name: &str) -> String {

@@ -20,15 +20,17 @@ mod binding;
 mod builder;
 mod catalog;
 mod completion;
+mod elicitation;
 mod handler;
 mod invocations;
 mod per_tool;
 mod reply;
+mod rounds;
 mod tasks;
 
 pub use binding::Binding;
 pub use builder::{BindingBuilder, ConfigError};
 pub use handler::Guarded;
-pub use policy_guard::{Caller, Guard, Policy};
+pub use policy_guard::{Caller, Guard, Mode, Policy, Store};
 
 type Context = rmcp::service::RequestContext<rmcp::RoleServer>;

@@ -127,6 +127,12 @@ pub struct Principal {
     subject: Option<String>,
 }
 
+impl Principal {
+    pub(crate) fn parts(&self) -> [Option<&str>; 5] {
+        [&self.user, &self.tenant, &self.agent, &self.issuer, &self.subject].map(Option::as_deref)
+    }
+}
+
 /// Shows no value, so that identities stay out of logs.
 impl fmt::Debug for Principal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,6 +1,6 @@
 //! Why a guard could not be built, and why a call gave no result.
 
-use crate::Refusal;
+use crate::{Question, Refusal};
 
 /// Why a [`Guard`](crate::Guard) could not be built.
 #[derive(Debug, thiserror::Error)]
@@ -24,6 +24,9 @@ pub enum RunError<E> {
     /// The handler did not run.
     #[error(transparent)]
     Refused(Refusal),
+    /// The handler did not run, and will once the caller's user accepts.
+    #[error(transparent)]
+    Question(Box<Question>),
     /// The handler ran and failed.
     #[error(transparent)]
     Handler(E),

@@ -2,21 +2,40 @@
 
 use std::{fmt, sync::Arc};
 
-use policy_eval::{Policy, RuleKind, Verdict};
-use serde_json::{Map, Value};
+use policy_eval::{Decision, Policy, Request, RequestError, Verdict};
+use serde_json::Value;
 
-use crate::{BuildError, Invocation, Object, Refusal, RunError, Status, bounds, schema};
+use crate::{
+    BuildError, Cleared, Continuation, GuardBuilder, Invocation, Mode, Object, Question, Refusal,
+    RunError, Status, StoreError, bounds,
+    fingerprint::Fingerprint,
+    inventory::Recorder,
+    invocation::Round,
+    question, schema,
+    tickets::{Stage, Tickets},
+};
 
 /// Enforces a policy around handlers. Clones are cheap and share everything.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Guard {
-    settings: Arc<Settings>,
+    pub(crate) shared: Arc<Shared>,
 }
 
-#[derive(Debug)]
-struct Settings {
-    policy: Policy,
-    allows_undeclared: bool,
+pub(crate) struct Shared {
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) mode: Mode,
+    pub(crate) recorder: Option<Recorder>,
+    pub(crate) tickets: Tickets,
+    pub(crate) allows_undeclared: bool,
+}
+
+/// What an earlier request settled about a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    New,
+    Running,
+    Approved,
+    Declined,
 }
 
 impl Guard {
@@ -30,14 +49,26 @@ impl Guard {
 
     /// Starts a guard with other settings.
     pub fn builder(policy: Policy) -> GuardBuilder {
-        GuardBuilder { settings: Settings { policy, allows_undeclared: false } }
+        GuardBuilder::new(policy)
     }
 
-    /// Decides `call` and, only if it is allowed, runs `handler` on the decided arguments.
+    /// Whether it enforces or only observes.
+    pub fn mode(&self) -> Mode {
+        self.shared.mode
+    }
+
+    /// The policy in force.
+    pub fn policy(&self) -> Arc<Policy> {
+        Arc::clone(&self.shared.policy)
+    }
+
+    /// Decides `call` and, if it is cleared, runs `handler` on the decided arguments. In observe
+    /// mode every call is cleared.
     ///
     /// # Errors
-    /// [`RunError::Refused`] when the call is invalid or its verdict is deny or ask, and
-    /// [`RunError::Handler`] with the handler's own error.
+    /// [`RunError::Refused`] when the call is invalid, denied or not approved,
+    /// [`RunError::Question`] when its user is to be asked, and [`RunError::Handler`] with the
+    /// handler's own error.
     pub async fn run<T, E, F>(
         &self,
         call: Invocation,
@@ -46,104 +77,167 @@ impl Guard {
     where
         F: Future<Output = Result<T, E>>,
     {
-        if let Err(refusal) = self.clear(&call) {
+        let action = call.action.clone();
+        let cleared = match self.mode() {
+            Mode::Observe => Ok(self.observe(call)),
+            Mode::Enforce => self.enforce(call),
+        };
+        if let Err(RunError::Refused(refusal)) = &cleared {
             // The message is left out: it can quote keys of the arguments.
-            tracing::info!(
-                action = %crate::refusal::quote(&call.action),
-                status = refusal.status().as_str(),
-                "refused a call"
-            );
-            return Err(RunError::Refused(refusal));
+            let (action, status) = (crate::refusal::quote(&action), refusal.status().as_str());
+            tracing::info!(%action, status, "refused a call");
         }
-        let cleared = Cleared { args: call.args };
-        handler(cleared).await.map_err(RunError::Handler)
+        handler(cleared?).await.map_err(|error| {
+            self.shared.recorder.iter().for_each(|recorder| recorder.failure(&action));
+            RunError::Handler(error)
+        })
     }
 
     /// Whether this caller could run the action with some arguments, if need be with approval.
     /// An unset resource is left open too. Use it to choose what to list; it clears no call.
     pub fn could_run(&self, call: &Invocation) -> bool {
-        call.bar.is_none() && self.settings.policy.could_run(&call.request())
+        self.mode() == Mode::Observe
+            || (call.bar.is_none() && self.shared.policy.could_run(&call.request()))
     }
 
-    /// Whether this very call is valid and the rules allow it. Use it to choose what to suggest;
-    /// only [`run`](Self::run) clears a call.
+    /// Whether this very call would run with nobody asked. Use it to choose what to suggest; only
+    /// [`run`](Self::run) clears a call.
     pub fn would_allow(&self, call: &Invocation) -> bool {
-        self.clear(call).is_ok()
+        let allowed = |decision: Decision<'_>| decision.verdict() == Verdict::Allow;
+        self.mode() == Mode::Observe || self.decide(call).is_ok_and(allowed)
     }
 
-    fn clear(&self, call: &Invocation) -> Result<(), Refusal> {
+    /// Tells the inventory that a tool is on offer, so that it can name those never called.
+    pub fn note_listed(&self, tool: &Invocation) {
+        if let Some(recorder) = &self.shared.recorder {
+            recorder.listed(&tool.request());
+        }
+    }
+
+    /// Decides a JSON request for a call that was made elsewhere, and adds it to the inventory.
+    ///
+    /// # Errors
+    /// When the value is not a request.
+    pub fn record(&self, request: &Value) -> Result<(), RequestError> {
+        let call = Request::from_value(request)?;
+        if let Some(recorder) = &self.shared.recorder {
+            let (policy, none) = (&*self.shared.policy, Object::new());
+            let args = request.get("args").and_then(Value::as_object).unwrap_or(&none);
+            recorder.call(&call, args, None, policy.decide(&call), policy);
+        }
+        Ok(())
+    }
+
+    /// Writes the inventory to the store now, blocking the thread. That also happens several
+    /// times a second, and when the last clone is dropped.
+    ///
+    /// # Errors
+    /// When the store cannot be written. The counts are kept for the next attempt.
+    pub fn flush(&self) -> Result<(), StoreError> {
+        self.shared.recorder.as_ref().map_or(Ok(()), Recorder::flush)
+    }
+
+    fn observe(&self, call: Invocation) -> Cleared {
+        if matches!(call.round, Round::First) {
+            self.count(&call, self.shared.policy.decide(&call.request()));
+        }
+        Cleared { args: call.args, continuation: None }
+    }
+
+    fn enforce<E>(&self, call: Invocation) -> Result<Cleared, RunError<E>> {
+        let decision = self.decide(&call).map_err(RunError::Refused)?;
+        let fingerprint = Fingerprint::of(&call);
+        let standing = self.standing(&call, fingerprint);
+        if standing == Standing::New {
+            self.count(&call, decision);
+        }
+        let approved = standing == Standing::Approved;
+        match decision.verdict() {
+            _ if standing == Standing::Declined => {
+                let why = "the user did not approve it";
+                Err(RunError::Refused(Refusal::undecided(&call, Status::Rejected, why)))
+            }
+            Verdict::Deny => Err(self.refuse(&call, decision)),
+            Verdict::Ask if !approved => Err(self.ask(call, decision, fingerprint)),
+            Verdict::Allow | Verdict::Ask => {
+                let tickets = self.shared.tickets.clone();
+                let continuation = Some(Continuation { tickets, call: fingerprint, approved });
+                Ok(Cleared { args: call.args, continuation })
+            }
+        }
+    }
+
+    /// The policy's decision, if the call is fit to have one.
+    fn decide(&self, call: &Invocation) -> Result<Decision<'_>, Refusal> {
         let invalid = |why: String| Refusal::undecided(call, Status::Invalid, &why);
         if let Some((status, why)) = &call.bar {
             return Err(Refusal::undecided(call, *status, why));
         }
         bounds::check(&call.args).map_err(invalid)?;
 
-        let policy = &self.settings.policy;
+        let policy = &self.shared.policy;
         let request = call.request();
         let decision = policy.decide(&request);
         if let Some(schema) = &call.schema
-            && !self.settings.allows_undeclared
+            && !self.shared.allows_undeclared
             && let Err(fault) = schema::check(schema, &call.args)
             // Whoever can never use the tool is told that, and nothing of its schema.
             && (decision.verdict() != Verdict::Deny || policy.could_run(&request))
         {
             return Err(invalid(fault.to_string()));
         }
-        if decision.verdict() == Verdict::Allow {
-            return Ok(());
+        Ok(decision)
+    }
+
+    /// A ticket that is unknown, spent, expired or for another call counts for nothing.
+    fn standing(&self, call: &Invocation, fingerprint: Fingerprint) -> Standing {
+        let redeem = |ticket, fingerprint| self.shared.tickets.redeem(ticket, fingerprint);
+        match &call.round {
+            Round::First => Standing::New,
+            Round::Answer { ticket, accepted } => match redeem(ticket, fingerprint) {
+                Some(Stage::Asked) if *accepted => Standing::Approved,
+                Some(Stage::Asked) => Standing::Declined,
+                _ => Standing::New,
+            },
+            Round::Resume { ticket, state } => {
+                match redeem(ticket, fingerprint.at(state.as_deref())) {
+                    Some(Stage::Running { approved: true }) => Standing::Approved,
+                    Some(Stage::Running { approved: false }) => Standing::Running,
+                    _ => Standing::New,
+                }
+            }
         }
-        Err(Refusal::decided(call, decision, &policy.doubts(&request)))
-    }
-}
-
-/// Builds a [`Guard`]; see [`Guard::builder`].
-#[derive(Debug)]
-#[must_use]
-pub struct GuardBuilder {
-    settings: Settings,
-}
-
-impl GuardBuilder {
-    /// Lets through arguments that a call's schema does not declare. An argument that the handler
-    /// ignores can then satisfy an `allow`, and one in another letter case can miss a `deny`.
-    pub fn allow_undeclared_arguments(mut self) -> Self {
-        self.settings.allows_undeclared = true;
-        self
     }
 
-    /// Builds the guard.
-    ///
-    /// # Errors
-    /// [`BuildError::Limit`] when the policy holds a `limit`.
-    pub fn build(self) -> Result<Guard, BuildError> {
-        let policy = &self.settings.policy;
-        if let Some(limit) = policy.rules().find(|rule| rule.kind() == RuleKind::Limit) {
-            return Err(BuildError::Limit { file: limit.file().to_owned(), line: limit.line() });
+    /// Only the `default` channel is the caller's own user to answer.
+    fn ask<E>(&self, call: Invocation, decision: Decision<'_>, id: Fingerprint) -> RunError<E> {
+        let (policy, request) = (&self.shared.policy, call.request());
+        let is_theirs = call.attended && policy.channels(&request) == ["default"];
+        match is_theirs.then(|| self.shared.tickets.issue(id, Stage::Asked)).flatten() {
+            Some(ticket) => {
+                let text = question::word(&call, decision, &policy.doubts(&request));
+                RunError::Question(Box::new(Question { ticket, text, call }))
+            }
+            None => self.refuse(&call, decision),
         }
-        Ok(Guard { settings: Arc::new(self.settings) })
+    }
+
+    fn refuse<E>(&self, call: &Invocation, decision: Decision<'_>) -> RunError<E> {
+        let doubts = self.shared.policy.doubts(&call.request());
+        RunError::Refused(Refusal::decided(call, decision, &doubts))
+    }
+
+    fn count(&self, call: &Invocation, decision: Decision<'_>) {
+        if let Some(recorder) = &self.shared.recorder {
+            let (schema, policy) = (call.schema.as_ref(), &self.shared.policy);
+            recorder.call(&call.request(), &call.args, schema, decision, policy);
+        }
     }
 }
 
-/// A call that may run, as its handler receives it. Only a [`Guard`] makes one.
-pub struct Cleared {
-    args: Object,
-}
-
-impl Cleared {
-    /// The arguments that were decided.
-    pub fn args(&self) -> &Map<String, Value> {
-        &self.args
-    }
-
-    /// Takes the arguments that were decided.
-    pub fn into_args(self) -> Map<String, Value> {
-        self.args
-    }
-}
-
-/// Shows no value, so that arguments stay out of logs.
-impl fmt::Debug for Cleared {
+impl fmt::Debug for Guard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Cleared").finish_non_exhaustive()
+        let Shared { policy, mode, .. } = &*self.shared;
+        f.debug_struct("Guard").field("policy", policy).field("mode", mode).finish_non_exhaustive()
     }
 }

@@ -15,10 +15,20 @@ pub struct Invocation {
     pub(crate) args: Object,
     pub(crate) schema: Option<Arc<Object>>,
     pub(crate) bar: Option<(Status, String)>,
-    caller: Arc<Caller>,
+    pub(crate) caller: Arc<Caller>,
+    pub(crate) resource: Option<String>,
+    pub(crate) attended: bool,
+    pub(crate) round: Round,
     scope: Option<String>,
-    resource: Option<String>,
     hints: Option<Hints>,
+}
+
+/// How a request follows from an earlier one for the same call.
+#[derive(Clone)]
+pub(crate) enum Round {
+    First,
+    Answer { ticket: String, accepted: bool },
+    Resume { ticket: String, state: Option<String> },
 }
 
 impl Invocation {
@@ -33,6 +43,8 @@ impl Invocation {
             scope: None,
             resource: None,
             hints: None,
+            attended: false,
+            round: Round::First,
         }
     }
 
@@ -81,6 +93,31 @@ impl Invocation {
     #[must_use]
     pub fn schema(mut self, schema: impl Into<Arc<serde_json::Map<String, Value>>>) -> Self {
         self.schema = Some(schema.into());
+        self
+    }
+
+    /// Says that the host can put a question to the caller's own user. An ask on the `default`
+    /// channel alone then comes back as a [`Question`](crate::Question).
+    #[must_use]
+    pub fn attended(mut self) -> Self {
+        self.attended = true;
+        self
+    }
+
+    /// Gives the user's answer to the [`Question`](crate::Question) with this ticket. It counts
+    /// once, and only for the same action, arguments and caller.
+    #[must_use]
+    pub fn answer(mut self, ticket: impl Into<String>, accepted: bool) -> Self {
+        self.round = Round::Answer { ticket: ticket.into(), accepted };
+        self
+    }
+
+    /// Goes on with a call whose handler stopped for input; see
+    /// [`Continuation`](crate::Continuation). The policy decides again, but an approval holds and
+    /// the call is not counted twice. Observe mode checks no ticket.
+    #[must_use]
+    pub fn resume(mut self, ticket: impl Into<String>, state: Option<&str>) -> Self {
+        self.round = Round::Resume { ticket: ticket.into(), state: state.map(str::to_owned) };
         self
     }
 

@@ -24,20 +24,33 @@
 //! This crate knows nothing of MCP; `mcp-binding` puts a guard in front of an rmcp server.
 
 mod bounds;
+mod builder;
 mod caller;
+mod cleared;
 mod error;
+mod fingerprint;
 mod guard;
 mod hints;
+mod inventory;
 mod invocation;
+mod question;
 mod refusal;
 mod schema;
+mod store;
+mod tickets;
 
 pub use caller::{Caller, Principal};
 pub use error::{BuildError, RunError};
-pub use guard::{Cleared, Guard, GuardBuilder};
+pub use builder::{GuardBuilder, Mode};
+pub use cleared::Cleared;
+pub use guard::Guard;
+pub use question::Question;
+pub use tickets::Continuation;
 pub use hints::Hints;
+pub use inventory::{ActionSummary, ArgumentSummary, Cut, Inventory, RuleSummary, Spread};
 pub use invocation::Invocation;
 pub use policy_eval::{Policy, Verdict};
 pub use refusal::{Refusal, Status};
+pub use store::{Store, StoreError};
 
 type Object = serde_json::Map<String, serde_json::Value>;

@@ -13,6 +13,8 @@ const MAX_QUOTED_CHARS: usize = 120;
 pub enum Status {
     /// The call is not permitted, or needs an approval that nobody can give.
     Denied,
+    /// A person was asked, and did not approve it.
+    Rejected,
     /// The call is malformed; a corrected one may run.
     Invalid,
 }
@@ -22,6 +24,7 @@ impl Status {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Denied => "denied",
+            Self::Rejected => "rejected",
             Self::Invalid => "invalid",
         }
     }
@@ -80,7 +83,7 @@ impl Refusal {
 
     pub(crate) fn undecided(call: &Invocation, status: Status, why: &str) -> Self {
         let next = match status {
-            Status::Denied => "Do not retry it; tell the user.",
+            Status::Denied | Status::Rejected => "Do not retry it; tell the user.",
             Status::Invalid => "Correct the call before you try again.",
         };
         Self {
@@ -94,7 +97,9 @@ impl Refusal {
         let doubts: Vec<_> = doubts.iter().map(Doubt::to_string).collect();
         let verdict = decision.verdict();
         let why = match verdict {
-            Verdict::Ask => "it needs a person's approval, and this server cannot ask for one",
+            Verdict::Ask => {
+                "it needs a person's approval, and nobody who may give one can be asked"
+            }
             _ => "the policy denies it",
         };
         let ground = match (decision.reason(), decision.rule()) {

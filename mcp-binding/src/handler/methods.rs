@@ -2,14 +2,13 @@
 
 use std::borrow::Cow;
 
-use policy_guard::Cleared;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::*,
     service::{NotificationContext, SubscriptionContext},
 };
 
-use super::{Guarded, PRIVATE};
+use super::Guarded;
 use crate::{
     Context,
     catalog::{Missing, find_tool},
@@ -17,8 +16,8 @@ use crate::{
 };
 
 /// Keeps the difference between no arguments and `{}`.
-fn decided_args(cleared: Cleared, had_args: bool) -> Option<JsonObject> {
-    Some(cleared.into_args()).filter(|args| had_args || !args.is_empty())
+fn decided_args(args: JsonObject, had_args: bool) -> Option<JsonObject> {
+    Some(args).filter(|args| had_args || !args.is_empty())
 }
 
 // A method that rmcp adds must be looked at, not left to its default.
@@ -30,7 +29,9 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let calls = self.calls(&context);
-        let tool = if calls.is_identified() {
+        let tool = if self.is_observing() {
+            self.binding.shared.seen.find(&self.inner, &request.name)
+        } else if calls.is_identified() {
             find_tool(&self.inner, &request.name, &context).await
         } else {
             Err(Missing::NotListed)
@@ -38,10 +39,11 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         let sent = request.arguments.take();
         let had_args = sent.is_some();
         let call = calls.tool_call(&request.name, tool, sent.unwrap_or_default());
-        let result = self.guard().run(call, |cleared| {
-            request.arguments = decided_args(cleared, had_args);
-            self.inner.call_tool(request, context)
-        });
+        let result =
+            self.converse(call, request, context, |mut request, args, context| async move {
+                request.arguments = decided_args(args, had_args);
+                reply::mark_failure(self.inner.call_tool(request, context).await)
+            });
         let response = result.await.or_else(reply::tool_result)?;
         if let CallToolResponse::Task(created) = &response
             && let Some(owner) = calls.principal()
@@ -59,11 +61,11 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         let sent = request.arguments.take();
         let had_args = sent.is_some();
         let call = self.calls(&context).prompt(&request.name).args(sent);
-        self.run(call, |cleared| {
-            request.arguments = decided_args(cleared, had_args);
+        let result = self.converse(call, request, context, |mut request, args, context| {
+            request.arguments = decided_args(args, had_args);
             self.inner.get_prompt(request, context)
-        })
-        .await
+        });
+        result.await.map_err(reply::protocol_error)
     }
 
     async fn read_resource(
@@ -72,10 +74,11 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let call = self.calls(&context).resource(&request.uri);
-        let read = |_| self.inner.read_resource(request, context);
-        let mut response = self.run(call, read).await?;
+        let read = |request, _, context| self.inner.read_resource(request, context);
+        let result = self.converse(call, request, context, read).await;
+        let mut response = result.map_err(reply::protocol_error)?;
         if let ReadResourceResponse::Complete(result) = &mut response {
-            result.cache_scope = PRIVATE;
+            self.make_private(&mut result.cache_scope);
         }
         Ok(response)
     }
@@ -89,7 +92,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         let call = calls.resource(&request.uri);
         let read = |_| self.inner.read_resource_directory(request, context);
         let mut page = self.run(call, read).await?;
-        page.cache_scope = self.filter(&mut page.resources, |child| calls.resource(&child.uri));
+        self.filter(&mut page.cache_scope, &mut page.resources, |child| calls.resource(&child.uri));
         Ok(page)
     }
 
@@ -101,7 +104,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         let call = self.calls(&context).resource(&request.uri);
         let get = |_| self.inner.get_skill(request, context);
         let mut result = self.run(call, get).await?;
-        result.cache_scope = PRIVATE;
+        self.make_private(&mut result.cache_scope);
         Ok(result)
     }
 
@@ -110,6 +113,9 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: CompleteRequestParams,
         context: Context,
     ) -> Result<CompleteResult, ErrorData> {
+        if self.is_observing() {
+            return self.inner.complete(request, context).await;
+        }
         let calls = self.calls(&context);
         let subject = completion::subject(&calls, &request);
         if !self.guard().could_run(&subject) {
@@ -130,7 +136,11 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
     ) -> Result<ListToolsResult, ErrorData> {
         let calls = self.identify("tools/list", &context).await?;
         let mut page = self.inner.list_tools(request, context).await?;
-        page.cache_scope = self.filter(&mut page.tools, |tool| calls.tool(tool));
+        page.tools.iter().for_each(|tool| self.guard().note_listed(&calls.tool(tool)));
+        if self.is_observing() {
+            self.binding.shared.seen.remember(&page.tools);
+        }
+        self.filter(&mut page.cache_scope, &mut page.tools, |tool| calls.tool(tool));
         Ok(page)
     }
 
@@ -141,7 +151,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
     ) -> Result<ListPromptsResult, ErrorData> {
         let calls = self.identify("prompts/list", &context).await?;
         let mut page = self.inner.list_prompts(request, context).await?;
-        page.cache_scope = self.filter(&mut page.prompts, |prompt| calls.prompt(&prompt.name));
+        self.filter(&mut page.cache_scope, &mut page.prompts, |prompt| calls.prompt(&prompt.name));
         Ok(page)
     }
 
@@ -152,7 +162,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
     ) -> Result<ListResourcesResult, ErrorData> {
         let calls = self.identify("resources/list", &context).await?;
         let mut page = self.inner.list_resources(request, context).await?;
-        page.cache_scope = self.filter(&mut page.resources, |item| calls.resource(&item.uri));
+        self.filter(&mut page.cache_scope, &mut page.resources, |item| calls.resource(&item.uri));
         Ok(page)
     }
 
@@ -163,7 +173,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
         let calls = self.identify("resources/templates/list", &context).await?;
         let mut page = self.inner.list_resource_templates(request, context).await?;
-        page.cache_scope = self.filter(&mut page.resource_templates, |_| calls.any_resource());
+        self.filter(&mut page.cache_scope, &mut page.resource_templates, |_| calls.any_resource());
         Ok(page)
     }
 
@@ -174,7 +184,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
     ) -> Result<ListSkillsResult, ErrorData> {
         let calls = self.identify("skills/list", &context).await?;
         let mut page = self.inner.list_skills(request, context).await?;
-        page.cache_scope = self.filter(&mut page.skills, |skill| calls.resource(&skill.uri));
+        self.filter(&mut page.cache_scope, &mut page.skills, |skill| calls.resource(&skill.uri));
         Ok(page)
     }
 
@@ -251,19 +261,22 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
     ) -> Result<CustomResult, ErrorData> {
         let call = self.calls(&context).method(&request.method);
         let call = call.denied("the guard does not understand this method or its parameters");
-        self.require(call).await.map_err(|refusal| {
+        self.refuse(call).await.map_err(|refusal| {
             // Clients that probe for a method expect this code.
             ErrorData::new(ErrorCode::METHOD_NOT_FOUND, refusal.message, refusal.data)
         })?;
         self.inner.on_custom_request(request, context).await
     }
 
-    /// A call sent without an id arrives here, so nothing is passed on.
+    /// A call sent without an id arrives here, so only an observer passes it on.
     async fn on_custom_notification(
         &self,
-        _: CustomNotification,
-        _: NotificationContext<RoleServer>,
+        notification: CustomNotification,
+        context: NotificationContext<RoleServer>,
     ) {
+        if self.is_observing() {
+            return self.inner.on_custom_notification(notification, context).await;
+        }
         tracing::debug!("dropped a notification that the guard does not understand");
     }
 

@@ -1,14 +1,12 @@
 //! The guarded handler, and the checks that its methods share.
 
+mod conversation;
 mod methods;
 
-use policy_guard::{Cleared, Guard, Invocation};
+use policy_guard::{Cleared, Guard, Invocation, Mode};
 use rmcp::{ErrorData, model::CacheScope};
 
 use crate::{Binding, Context, invocations::Invocations, reply};
-
-/// What one caller may see must not be served to another from a shared cache.
-const PRIVATE: Option<CacheScope> = Some(CacheScope::Private);
 
 /// A [`rmcp::ServerHandler`] behind a guard; see [`Binding::wrap`].
 #[derive(Debug, Clone)]
@@ -24,6 +22,10 @@ impl<H> Guarded<H> {
 
     fn guard(&self) -> &Guard {
         &self.binding.shared.guard
+    }
+
+    fn is_observing(&self) -> bool {
+        self.guard().mode() == Mode::Observe
     }
 
     fn calls(&self, context: &Context) -> Invocations<'_> {
@@ -47,6 +49,11 @@ impl<H> Guarded<H> {
         self.run(call, |_| std::future::ready(Ok(()))).await
     }
 
+    /// For a request that the binding itself bars. An observer neither refuses nor counts it.
+    async fn refuse(&self, call: Invocation) -> Result<(), ErrorData> {
+        if self.is_observing() { Ok(()) } else { self.require(call).await }
+    }
+
     /// For a method that no rule covers, but that is served only to a known caller.
     async fn identify(
         &self,
@@ -55,7 +62,7 @@ impl<H> Guarded<H> {
     ) -> Result<Invocations<'_>, ErrorData> {
         let calls = self.calls(context);
         if !calls.is_identified() {
-            self.require(calls.method(method)).await?;
+            self.refuse(calls.method(method)).await?;
         }
         Ok(calls)
     }
@@ -73,12 +80,24 @@ impl<H> Guarded<H> {
             return Ok(());
         }
         let call = calls.method(method).invalid("this caller has no such task");
-        self.require(call).await
+        self.refuse(call).await
     }
 
-    /// Keeps the items of a list that the caller could use, and returns the page's cache scope.
-    fn filter<T>(&self, items: &mut Vec<T>, call: impl Fn(&T) -> Invocation) -> Option<CacheScope> {
+    /// Keeps the items of a list that the caller could use.
+    fn filter<T>(
+        &self,
+        scope: &mut Option<CacheScope>,
+        items: &mut Vec<T>,
+        call: impl Fn(&T) -> Invocation,
+    ) {
         items.retain(|item| self.guard().could_run(&call(item)));
-        PRIVATE
+        self.make_private(scope);
+    }
+
+    /// What one caller may see must not be served to another from a shared cache.
+    fn make_private(&self, scope: &mut Option<CacheScope>) {
+        if !self.is_observing() {
+            *scope = Some(CacheScope::Private);
+        }
     }
 }

@@ -17,6 +17,17 @@ pub(crate) enum Era {
     Stateless,
 }
 
+impl Era {
+    pub(crate) fn lifecycle(self) -> ClientLifecycleMode {
+        match self {
+            Self::Handshake => ClientLifecycleMode::Initialize,
+            Self::Stateless => ClientLifecycleMode::Discover {
+                preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+            },
+        }
+    }
+}
+
 pub(crate) const ERAS: [Era; 2] = [Era::Handshake, Era::Stateless];
 
 pub(crate) fn guard(policy: &str) -> Guard {
@@ -67,13 +78,7 @@ impl Client {
         let mut config = ClientConfig::default();
         config.capabilities = ClientCapabilities::builder().enable_tasks().build();
         config.protocol_version = ProtocolVersion::V_2025_11_25;
-        let lifecycle = match era {
-            Era::Handshake => ClientLifecycleMode::Initialize,
-            Era::Stateless => ClientLifecycleMode::Discover {
-                preferred_versions: vec![ProtocolVersion::V_2026_07_28],
-            },
-        };
-        let service = config.serve_with_lifecycle(transport, lifecycle).await.unwrap();
+        let service = config.serve_with_lifecycle(transport, era.lifecycle()).await.unwrap();
         Self { era, service }
     }
 

@@ -7,9 +7,11 @@
     reason = "test helpers fail by panicking"
 )]
 
+mod asking;
 mod example;
 mod harness;
 mod identity;
+mod observing;
 mod resources;
 mod server;
 mod tools;

@@ -98,7 +98,12 @@ impl ServerHandler for Recorder {
 
     async fn call_tool(&self, call: CallToolRequestParams, _: Context) -> Reply<CallToolResponse> {
         let event = format!("{} {}", call.name, json!(call.arguments));
-        let result = self.reply(event, json!({"content": []}))?;
+        let id = call.arguments.as_ref().and_then(|args| args.get("id")?.as_str());
+        if id == Some("slow") && call.request_state.as_deref() != Some("half:way") {
+            self.reply::<()>(format!("begun {}", json!(call.input_responses)), Value::Null)?;
+            return Ok(InputRequiredResult::from_request_state("half:way").into());
+        }
+        let result = self.reply(event, json!({"content": [], "isError": id == Some("bad")}))?;
         Ok(match &*call.name {
             "job" => CallToolResponse::Task(CreateTaskResult::new(task())),
             _ => CallToolResponse::Complete(result),

@@ -23,7 +23,7 @@ async fn an_ask_does_not_run_and_says_so() {
     assert_eq!((refusal.status(), refusal.verdict()), (Status::Denied, Some(Verdict::Ask)));
     assert_eq!(
         refusal.message(),
-        "`pay` did not run: it needs a person's approval, and this server cannot ask for one \
+        "`pay` did not run: it needs a person's approval, and nobody who may give one can be asked \
          (`ask pay`). Do not retry it or work around it; tell the user."
     );
 }

@@ -1,0 +1,153 @@
+//! An ask is put to the client's user, and only an accept runs the call, once.
+
+use std::sync::{Arc, Mutex};
+
+use rmcp::{
+    ClientHandler, ErrorData, RoleClient, ServiceExt,
+    model::*,
+    service::{ClientServiceExt, RequestContext, RunningService},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    harness::{ERAS, Era, binding},
+    server::Recorder,
+};
+
+/// Gives one answer to everything, and keeps what it was asked.
+#[derive(Clone)]
+struct User {
+    answer: Option<ElicitationAction>,
+    asked: Arc<Mutex<Vec<String>>>,
+}
+
+impl ClientHandler for User {
+    fn get_info(&self) -> ClientConfig {
+        let mut config = ClientConfig::default();
+        config.capabilities = serde_json::from_value(json!({"elicitation": {}})).unwrap();
+        config.protocol_version = ProtocolVersion::V_2025_11_25;
+        config
+    }
+
+    async fn create_elicitation(
+        &self,
+        form: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        self.asked.lock().unwrap().push(json!(form)["message"].as_str().unwrap().into());
+        self.answer.clone().map(ElicitResult::new).ok_or(ErrorData::internal_error("away", None))
+    }
+}
+
+struct Session(RunningService<RoleClient, User>, Recorder);
+
+impl Session {
+    async fn new(era: Era, policy: &str, answer: Option<ElicitationAction>) -> Self {
+        let (server, (ours, theirs)) = (Recorder::default(), tokio::io::duplex(1 << 16));
+        let guarded = binding(policy).build().unwrap().wrap(server.clone());
+        tokio::spawn(async { guarded.serve(theirs).await.unwrap().waiting().await });
+        let user = User { answer, asked: Arc::default() };
+        Self(user.serve_with_lifecycle(ours, era.lifecycle()).await.unwrap(), server)
+    }
+
+    /// The status of a whole call, with the client answering as it goes: null if it ran.
+    async fn call(&self, args: Value) -> Value {
+        let call = serde_json::from_value(json!({"name": "close", "arguments": args})).unwrap();
+        json!(self.0.call_tool(call).await.unwrap())["_meta"]["gavel/decision"]["status"].clone()
+    }
+
+    /// One request, which follows `earlier` with an accept.
+    async fn round(&self, id: &str, earlier: &Value) -> Value {
+        let mut params = json!({"name": "close", "arguments": {"id": id}});
+        if let Some(state) = earlier.get("requestState") {
+            params["requestState"] = state.clone();
+            params["inputResponses"] = json!({"gavel-approval": {"action": "accept"}});
+        }
+        let request = json!({"method": "tools/call", "params": params});
+        json!(self.0.send_request(serde_json::from_value(request).unwrap()).await.unwrap())
+    }
+
+    fn asked(&self) -> Vec<String> {
+        self.0.service().asked.lock().unwrap().clone()
+    }
+}
+
+const ACCEPT: Option<ElicitationAction> = Some(ElicitationAction::Accept);
+
+fn is_question(result: &Value) -> bool {
+    result["inputRequests"]["gavel-approval"]["method"] == "elicitation/create"
+}
+
+#[tokio::test]
+async fn the_user_sees_the_action_the_arguments_and_the_rule() {
+    for era in ERAS {
+        let session = Session::new(era, "\nask s.close because \"final\"", ACCEPT).await;
+        assert_eq!(session.call(json!({"id": "7\n\u{202e}x"})).await, Value::Null);
+        let [question] = &*session.asked() else { panic!("one question") };
+        let expected = "Allow this call of `s.close`?\n\nArguments:\n  \"id\": \"7\\n\\u202Ex\"\n\n\
+                        Rule: ask s.close because \"final\" (test.policy:2)";
+        assert_eq!(question, expected);
+        assert_eq!(session.1.take().len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_long_argument_hides_no_other() {
+    let session = Session::new(Era::Handshake, "ask s.close", ACCEPT).await;
+    session.call(json!({"force": "x".repeat(5_000), "id": "last"})).await;
+    let question = session.asked().concat();
+    assert!(
+        question.contains("[3002 more characters NOT SHOWN]\n  \"id\": \"last\""),
+        "{question}"
+    );
+}
+
+#[tokio::test]
+async fn nothing_but_an_accept_runs_the_call() {
+    let refusals = [Some(ElicitationAction::Decline), Some(ElicitationAction::Cancel)];
+    let cases = ERAS.into_iter().flat_map(|era| refusals.clone().map(|answer| (era, answer)));
+    for (era, answer) in cases.chain([(Era::Handshake, None)]) {
+        let session = Session::new(era, "ask s.close", answer).await;
+        assert_eq!(session.call(json!({})).await, "rejected");
+        assert_eq!((session.asked().len(), session.1.take().len()), (1, 0));
+    }
+}
+
+#[tokio::test]
+async fn the_user_is_not_asked_what_is_not_theirs_to_answer() {
+    for policy in ["ask s.close via finance", "ask s.close\nask s.* via finance", "deny s.close"] {
+        for era in ERAS {
+            let session = Session::new(era, policy, ACCEPT).await;
+            assert_eq!(session.call(json!({})).await, "denied");
+            assert_eq!((session.asked().len(), session.1.take().len()), (0, 0));
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_accept_counts_once_and_only_for_the_call_that_was_shown() {
+    let session = Session::new(Era::Stateless, "ask s.close", ACCEPT).await;
+    let question = session.round("1", &Value::Null).await;
+    let made_up = json!({"requestState": "gavel-ask:00000000000000000000000000000000"});
+    assert!(is_question(&question));
+    assert!(is_question(&session.round("1", &made_up).await));
+    assert!(is_question(&session.round("2", &question).await));
+    assert_eq!(session.1.take(), [""; 0]);
+
+    assert_eq!(session.round("1", &question).await["isError"], false);
+    assert!(is_question(&session.round("1", &question).await));
+    assert_eq!(session.1.take(), [r#"close {"id":"1"}"#]);
+}
+
+#[tokio::test]
+async fn an_approval_outlasts_the_handlers_own_rounds_but_cannot_restart_them() {
+    let session = Session::new(Era::Stateless, "ask s.close", ACCEPT).await;
+    let halfway = session.round("slow", &session.round("slow", &Value::Null).await).await;
+    assert_eq!(session.1.take(), ["begun null"]);
+
+    let bare = halfway["requestState"].as_str().unwrap().strip_suffix(":half:way").unwrap();
+    assert!(is_question(&session.round("slow", &json!({"requestState": bare})).await));
+    assert_eq!(session.round("slow", &halfway).await["isError"], false);
+    assert!(is_question(&session.round("slow", &halfway).await));
+    assert_eq!(session.1.take(), [r#"close {"id":"slow"}"#]);
+}

@@ -1,0 +1,37 @@
+//! A call that may run, as its handler receives it.
+
+use std::fmt;
+
+use serde_json::{Map, Value};
+
+use crate::{Continuation, Object};
+
+/// A call that may run, as its handler receives it. Only a [`Guard`](crate::Guard) makes one.
+pub struct Cleared {
+    pub(crate) args: Object,
+    pub(crate) continuation: Option<Continuation>,
+}
+
+impl Cleared {
+    /// The arguments that were decided.
+    pub fn args(&self) -> &Map<String, Value> {
+        &self.args
+    }
+
+    /// Takes the arguments that were decided.
+    pub fn into_args(self) -> Map<String, Value> {
+        self.args
+    }
+
+    /// For a handler that may stop to ask for input. `None` in observe mode, and once taken.
+    pub fn take_continuation(&mut self) -> Option<Continuation> {
+        self.continuation.take()
+    }
+}
+
+/// Shows no value, so that arguments stay out of logs.
+impl fmt::Debug for Cleared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cleared").finish_non_exhaustive()
+    }
+}
