@@ -5,6 +5,7 @@
 //! This is not validation: only keys are checked.
 
 mod applicable;
+mod place;
 
 use std::collections::HashMap;
 
@@ -12,6 +13,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use self::applicable::Applicable;
+pub(crate) use self::place::{Place, Step};
 use crate::{Object, refusal::quote};
 
 #[derive(Debug, thiserror::Error)]
