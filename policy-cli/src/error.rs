@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use policy_eval::{CompileError, MAX_POLICY_BYTES, RequestError, printable};
+use policy_guard::{BuildError, StoreError};
 
 use crate::input::NotText;
 use crate::output::{Output, Tone};
@@ -22,6 +23,25 @@ pub(crate) enum Error {
     Compile(#[from] CompileError),
     #[error(transparent)]
     Request(#[from] RequestError),
+    #[error(transparent)]
+    Guard(#[from] BuildError),
+    #[error(transparent)]
+    Binding(#[from] mcp_binding::ConfigError),
+    #[error(transparent)]
+    Gateway(#[from] mcp_gateway::Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(
+        "there is no store at {0}: record calls with `gavel wrap --observe` or `gavel observe`, \
+         or name the store that they used with --store"
+    )]
+    NoStore(PathBuf),
+    #[error("{0} holds no call yet: record some with `gavel wrap --observe` or `gavel observe`")]
+    NoCalls(PathBuf),
+    #[error("a store is the path of an SQLite file, not a URL")]
+    StoreUrl,
+    #[error("cannot find your home directory: name a store with --store or GAVEL_STORE")]
+    NoHome,
     /// A bare `?` on I/O means output; input goes through [`Error::reading`].
     #[error("cannot write the output: {0}")]
     Write(#[from] io::Error),

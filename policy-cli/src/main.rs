@@ -5,6 +5,9 @@ mod error;
 mod input;
 mod output;
 mod render;
+mod report;
+mod store;
+mod suggestion;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
+use policy_eval::printable;
 
 /// What a piece of text means to the reader.
 #[derive(Clone, Copy)]
@@ -14,6 +15,15 @@ pub(crate) enum Tone {
     Caution,
     Bad,
     Quiet,
+    Heading,
+}
+
+/// Prints one line on standard error. A command goes on even if that fails.
+pub(crate) fn warn(message: impl Display) {
+    let mut err = Output::stderr();
+    let label = err.paint(Tone::Caution, "warning");
+    let _ =
+        writeln!(err, "{label}: {}", printable(&message.to_string())).and_then(|()| err.flush());
 }
 
 /// A buffered stream that drops what is written once its reader has gone.
@@ -58,6 +68,7 @@ impl Output {
             Tone::Caution => AnsiColor::Yellow.on_default().bold(),
             Tone::Bad => AnsiColor::Red.on_default().bold(),
             Tone::Quiet => Style::new().dimmed(),
+            Tone::Heading => Style::new().bold(),
         };
         format!("{style}{text}{style:#}")
     }

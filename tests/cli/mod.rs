@@ -2,7 +2,11 @@
 
 mod eval;
 mod files;
+mod hostile;
+mod observe;
+mod report;
 mod requests;
+mod suggest;
 mod terminal;
 mod test;
 
@@ -20,6 +24,8 @@ allow refund
 ask refund where args.amount > 50 via finance
 limit refund to 9 per day
 ";
+
+const FORMATS: [&str; 4] = ["text", "json", "markdown", "html"];
 
 pub(crate) struct Sandbox(TempDir);
 
@@ -52,6 +58,31 @@ impl Sandbox {
         self.command(arguments).output().unwrap().into()
     }
 
+    /// Records `calls` with `gavel observe` and these further options.
+    #[track_caller]
+    fn observe(self, options: &str, calls: impl IntoIterator<Item = Value>) -> Self {
+        let lines: String = calls.into_iter().map(|call| format!("{call}\n")).collect();
+        let sandbox = self.file("calls", lines);
+        sandbox.output(&format!("observe --requests calls {options}"));
+        sandbox
+    }
+
+    /// What a command prints, which must succeed without a warning.
+    #[track_caller]
+    fn output(&self, arguments: &str) -> String {
+        let run = self.run(arguments);
+        assert_eq!((run.status, &*run.stderr), (0, ""), "{run:#?}");
+        run.stdout
+    }
+
+    fn report(&self, format: &str) -> String {
+        self.output(&format!("report --format {format}"))
+    }
+
+    fn inventory(&self) -> Value {
+        serde_json::from_str(&self.report("json")).unwrap()
+    }
+
     fn spawn(&self, arguments: &str) -> Child {
         self.command(arguments).stdin(Stdio::piped()).spawn().unwrap()
     }
@@ -61,6 +92,7 @@ impl Sandbox {
         command
             .args(arguments.split_whitespace())
             .current_dir(self.0.path())
+            .env("GAVEL_STORE", "gavel.db")
             .env_remove("NO_COLOR")
             .env_remove("CLICOLOR_FORCE")
             .stdout(Stdio::piped())

@@ -1,7 +1,12 @@
 //! The subcommands. Each is one file with an `Args` and a `run`.
 
 mod eval;
+mod observe;
+mod report;
+mod suggest;
 mod test;
+mod tools;
+mod wrap;
 
 use std::process::ExitCode;
 
@@ -12,6 +17,11 @@ use crate::output::Output;
 pub(crate) enum Command {
     Eval(eval::Args),
     Test(test::Args),
+    Tools(tools::Args),
+    Wrap(wrap::Args),
+    Observe(observe::Args),
+    Report(report::Args),
+    Suggest(suggest::Args),
 }
 
 impl Command {
@@ -19,6 +29,11 @@ impl Command {
         match self {
             Self::Eval(args) => eval::run(&args, out),
             Self::Test(args) => test::run(&args, out),
+            Self::Tools(args) => tools::run(&args, out),
+            Self::Wrap(args) => wrap::run(&args),
+            Self::Observe(args) => observe::run(&args, out),
+            Self::Report(args) => report::run(&args, out),
+            Self::Suggest(args) => suggest::run(&args, out),
         }
     }
 }

@@ -26,6 +26,24 @@ pub(crate) struct BadLine {
     fault: Fault,
 }
 
+impl BadLine {
+    /// The message for a log. Keys can be data, and they are all that an error quotes of a line.
+    pub(crate) fn without_keys(&self) -> String {
+        let message = self.fault.to_string();
+        // Searched from the end, since the key may hold these very words.
+        let after_key = |words| message.rsplit_once(words).map(|(_, rest)| rest);
+        let fault = if message.starts_with('`') {
+            let rest = after_key("` is not an attribute").unwrap_or_default();
+            format!("a top-level key is not an attribute{rest}")
+        } else if message.starts_with("the key `") {
+            format!("a key is repeated{}", after_key("` is repeated").unwrap_or_default())
+        } else {
+            message
+        };
+        format!("line {}: {fault}", self.number)
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 enum Fault {
     #[error("longer than {mib} MiB, the bound on a request", mib = MAX_REQUEST_BYTES >> 20)]

@@ -1,0 +1,16 @@
+//! The inventory for people to read. [`View`] decides what is said, and each format only how.
+
+mod charts;
+mod html;
+mod markdown;
+mod notices;
+mod table;
+mod text;
+mod view;
+pub(crate) mod words;
+
+pub(crate) use html::write_html;
+pub(crate) use markdown::write_markdown;
+pub(crate) use notices::Notice;
+pub(crate) use text::write_text;
+pub(crate) use view::View;
