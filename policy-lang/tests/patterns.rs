@@ -42,3 +42,8 @@ fn hosts() {
         assert_eq!(codes(&format!("deny a where args.u at '{text}'")), ["bad-host"], "{text}");
     }
 }
+
+#[test]
+fn a_range_takes_no_sign() {
+    assert_eq!(crate::codes("ask a where resource at '10.0.0.0/+8'"), ["bad-host"]);
+}

@@ -48,7 +48,8 @@ fn read(text: &str) -> Result<HostPattern, String> {
 }
 
 fn range(text: &str) -> Option<IpNet> {
-    let (address, prefix) = text.split_once('/')?;
+    // Rust would read `+8` as a number.
+    let (address, prefix) = text.split_once('/').filter(|_| !text.contains('+'))?;
     IpNet::new(address.parse().ok()?, prefix.parse().ok()?).ok()
 }
 
