@@ -6,6 +6,8 @@ use crate::tree::Span;
 /// The size of the largest policy file: 32 MiB.
 pub const MAX_POLICY_BYTES: usize = 32 << 20;
 pub(crate) const MAX_STATEMENTS: usize = 200_000;
+/// For all the regular expressions of one file.
+pub(crate) const MAX_REGEX_BYTES: usize = 512 << 20;
 pub(crate) const MAX_CONDITION_DEPTH: usize = 64;
 /// The request's own object is the first level.
 pub(crate) const MAX_REQUEST_DEPTH: usize = 100;
@@ -19,6 +21,14 @@ pub(crate) fn file_too_large() -> Problem {
 pub(crate) fn too_many_statements(span: Span) -> Problem {
     Problem::new("too-large", span, "the file has more than 200,000 statements")
         .help("merge rules with a list, as in `user in [ana, bo]`, or with a pattern")
+}
+
+pub(crate) fn regexes_too_large(span: Span) -> Problem {
+    let most = MAX_REGEX_BYTES >> 20;
+    let message = format!("the file's regular expressions take more than {most} MiB to compile");
+    Problem::new("too-large", span, message).help(
+        "use `like` or `in` where they will do, smaller repeat counts, and `[a-z0-9]` in place of `\\w`",
+    )
 }
 
 pub(crate) fn condition_too_deep(span: Span) -> Problem {

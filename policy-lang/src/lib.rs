@@ -1,9 +1,9 @@
 //! Parser, checker and diagnostics for gavel's policy language.
 //!
 //! A file is split into statements, each is parsed with pest, and the result is checked into a
-//! syntax tree. Time and memory are linear in the size of the file, apart from compiling its
-//! regular expressions. A file with any error yields no tree, and one [`Diagnostic`] for each bad
-//! statement. To compile a policy and decide calls, use `policy-eval`.
+//! syntax tree. Time and memory are linear in the size of the file, and its regular expressions
+//! share one fixed budget. A file with any error yields no tree, and one [`Diagnostic`] for each
+//! bad statement. To compile a policy and decide calls, use `policy-eval`.
 
 mod assignments;
 mod bounds;

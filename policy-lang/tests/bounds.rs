@@ -44,6 +44,29 @@ fn size() {
 }
 
 #[test]
+fn regular_expressions_share_one_budget() {
+    let rule = |regex: &str| format!("deny a where user matches '{regex}'\n");
+    let one_wide_class: String = ('\u{20000}'..'\u{30000}').step_by(2).collect();
+    for costly in [
+        "a".repeat(5 << 20),
+        r"\w".repeat(100_000),
+        format!("(?i){}", r"[\s\S]{0}".repeat(2_000)),
+        format!("[{one_wide_class}{one_wide_class}]"),
+    ] {
+        assert_eq!(codes(&(rule(&costly) + &rule("b"))), ["too-large"]);
+    }
+
+    // Leaves room for a few large expressions, which keeps the test quick.
+    let most_of_it = rule(&format!("(?i){}", r"(?-i)\p{Any}{0}".repeat(920)));
+    let large = |count| (0..count).map(|n| rule(&format!(r"\w{{40}}{n}"))).collect::<String>();
+    assert!(codes(&(most_of_it.clone() + &large(1).repeat(100))).is_empty());
+    assert_eq!(codes(&(most_of_it + &large(100))), ["too-large"]);
+
+    let ordinary = (0..200).map(|n| rule(&format!(r"(?i)^job-{n}-[\w.-]+\d$")));
+    assert!(codes(&ordinary.collect::<String>()).is_empty());
+}
+
+#[test]
 fn a_long_chain_is_flat() {
     let text = format!("allow a where has user{}", " or has user".repeat(20_000));
     assert!(

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use policy_lang::tree::{self, Attribute, Literal, Number, Order, Relation};
-use regex::Regex;
+use policy_lang::tree::{self, Attribute, Literal, Number, Order, Regex, Relation};
 use smol_str::SmolStr;
 
 use super::Leaf;

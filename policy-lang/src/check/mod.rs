@@ -8,11 +8,12 @@ mod literal;
 mod names;
 mod operand;
 mod path;
+mod regexes;
 pub(crate) mod request;
 mod statement;
 
 use self::names::Names;
-use self::operand::Regexes;
+use self::regexes::Regexes;
 use crate::bounds::{self, MAX_POLICY_BYTES};
 use crate::problem::Problem;
 use crate::syntax::{self, Chunk};

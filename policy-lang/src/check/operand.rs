@@ -1,16 +1,14 @@
 //! What each operator takes on its right.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use regex::Regex;
 use smol_str::SmolStr;
 
 use super::names::Constant;
+use super::regexes::Regexes;
 use super::{Checker, attribute, host, literal, path};
 use crate::problem::{Checked, Problem};
 use crate::syntax::{Node, Syntax};
-use crate::text::excerpt;
 use crate::tree::{Check, Literal, Order, Relation, Root, Span, Spanned};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -171,40 +169,4 @@ fn patterns<T>(
         _ => None,
     });
     strings.collect()
-}
-
-/// Each distinct expression is compiled once, whether or not that succeeds.
-#[derive(Default)]
-pub(super) struct Regexes(HashMap<SmolStr, Result<Regex, regex::Error>>);
-
-impl Regexes {
-    fn compile(&mut self, text: &SmolStr, span: Span) -> Checked<Regex> {
-        let refuse =
-            |message: String, help| Err(Problem::new("bad-regex", span, message).help(help));
-        if text.contains('\u{8}') {
-            return refuse(
-                "this regular expression holds a backspace, which is what `\\b` means in double quotes".to_owned(),
-                "use single quotes, as in '\\bword\\b'",
-            );
-        }
-        match self.0.entry(text.clone()).or_insert_with(|| Regex::new(text)) {
-            Ok(regex) => Ok(regex.clone()),
-            Err(regex::Error::CompiledTooBig(limit)) => refuse(
-                format!(
-                    "this regular expression compiles to more than the limit of {} MiB",
-                    *limit >> 20
-                ),
-                "use smaller repeat counts, or ASCII classes such as `[a-z0-9]` in place of `\\w`",
-            ),
-            Err(error) => {
-                // The last line is the cause; those before it draw the expression again.
-                let report = error.to_string();
-                let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
-                refuse(
-                    format!("`{}` is not a regular expression: {cause}", excerpt(text)),
-                    "put a backslash before a sign that stands for itself, or use `like` for a pattern with `*`",
-                )
-            }
-        }
-    }
 }

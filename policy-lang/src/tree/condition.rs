@@ -3,10 +3,9 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use regex::Regex;
 use smol_str::SmolStr;
 
-use super::{Attribute, HostPattern, Literal, Number, PathPattern, Span, Spanned};
+use super::{Attribute, HostPattern, Literal, Number, PathPattern, Regex, Span, Spanned};
 
 /// A chain of `and` or of `or` is one node, so depth follows nesting and not length.
 #[derive(Clone, Debug)]

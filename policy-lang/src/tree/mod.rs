@@ -7,6 +7,7 @@ mod condition;
 mod host;
 mod literal;
 mod path;
+mod regex;
 mod statement;
 
 pub use attribute::{Attribute, Root};
@@ -14,6 +15,7 @@ pub use condition::{Check, Condition, Order, Quantifier, Relation, Test};
 pub use host::{Host, HostPattern};
 pub use literal::{Literal, Number};
 pub use path::{Anchor, Component, PathPattern};
+pub use regex::Regex;
 pub use statement::{
     Default, Document, Expect, Grouping, Let, Limit, Rule, Selector, Statement, StatementKind,
 };

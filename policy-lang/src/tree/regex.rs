@@ -1,0 +1,26 @@
+//! A compiled pattern for `matches`.
+
+use std::sync::Arc;
+
+use regex_automata::meta;
+use smol_str::SmolStr;
+
+/// The `regex` crate's engine, taken directly because only it says how much memory it holds.
+/// Clones share one search cache, so memory follows the distinct expressions and not their uses.
+#[derive(Clone, Debug)]
+pub struct Regex(Arc<(SmolStr, meta::Regex)>);
+
+impl Regex {
+    pub(crate) fn new(text: SmolStr, engine: meta::Regex) -> Self {
+        Self(Arc::new((text, engine)))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0.0
+    }
+
+    #[inline]
+    pub fn is_match(&self, text: &str) -> bool {
+        self.0.1.is_match(text)
+    }
+}
