@@ -157,9 +157,11 @@ impl<'s> Search<'s, '_> {
         })
     }
 
-    /// The schema that `$ref` points to. Only a JSON Pointer into the same document is followed.
+    /// The schema that a reference points to. Only a JSON Pointer into the same document is followed.
     fn target(&self, schema: &Object) -> Result<Option<&'s Object>, Fault> {
-        let Some(reference) = schema.get("$ref").and_then(Value::as_str) else {
+        // A kind of reference that went unread would leave the keys below it unchecked.
+        let mut keywords = ["$ref", "$dynamicRef", "$recursiveRef"].into_iter();
+        let Some(reference) = keywords.find_map(|keyword| schema.get(keyword)?.as_str()) else {
             return Ok(None);
         };
         if reference == "#" {
@@ -196,4 +198,25 @@ fn lists_own_keys(schema: &Object) -> bool {
         || names_some("patternProperties")
         || forbids("additionalProperties")
         || forbids("unevaluatedProperties")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::schema::{Fault, check};
+
+    #[test]
+    fn no_kind_of_reference_hides_an_undeclared_key() {
+        for keyword in ["$ref", "$dynamicRef", "$recursiveRef"] {
+            let outcome = |target: &str, key: &str| {
+                let schema = json!({ "properties": { "force": {}, "next": { keyword: target } } });
+                let args = json!({ "next": { key: true } });
+                check(schema.as_object().unwrap(), args.as_object().unwrap())
+            };
+            assert!(outcome("#", "force").is_ok(), "{keyword}");
+            assert!(matches!(outcome("#", "Force"), Err(Fault::Undeclared(_))), "{keyword}");
+            assert!(matches!(outcome("#node", "Force"), Err(Fault::BadReference(_))), "{keyword}");
+        }
+    }
 }
