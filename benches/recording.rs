@@ -26,7 +26,7 @@ const POLICY: &str = "
 ";
 
 fn main() {
-    println!("entry       calls  recording ns  no store ns  peak MiB  disk MiB");
+    println!("entry       calls  mean ns  median ns  median ns, no store  peak MiB  disk MiB");
     let schema = json!({"properties": {
         "path": {}, "amount": {}, "note": {}, "force": {}, "labels": {},
         "edits": {"items": {"properties": {"line": {}, "text": {}}}},
@@ -57,22 +57,32 @@ fn measure<C>(entry: &str, make: impl Fn(&mut Rng) -> C, call: impl Fn(&Guard, C
     };
     let guards = [builder().store(store.clone()), builder()].map(|it| it.build().expect("a guard"));
     let mut random = Rng::with_seed(1);
-    let mut spent = [Duration::ZERO; 2];
+    let mut spent = [Vec::new(), Vec::new()];
     for calls in (BATCH..=1_000_000).step_by(BATCH as usize) {
         for (guard, spent) in guards.iter().zip(&mut spent) {
             let batch: Vec<_> = (0..BATCH).map(|_| make(&mut random)).collect();
             let start = Instant::now();
             batch.into_iter().for_each(|it| call(guard, black_box(it)));
-            *spent += start.elapsed();
+            spent.push(start.elapsed());
         }
         if [100_000, 1_000_000].contains(&calls) {
             guards.iter().for_each(|guard| guard.flush().expect("a flush"));
-            let [with, without] = spent.map(|spent| (spent / calls).as_nanos());
+            let [(mean, median), (_, bare)] = spent.each_mut().map(|it| mean_and_median_ns(it));
             let (peak, disk) = (peak_mib().unwrap_or(f64::NAN), disk_mib(folder.path()));
-            println!("{entry:<7} {calls:>9} {with:>13} {without:>12} {peak:>9.1} {disk:>9.1}");
+            println!(
+                "{entry:<7} {calls:>9} {mean:>8} {median:>10} {bare:>20} {peak:>9.1} {disk:>9.1}"
+            );
         }
     }
     assert_eq!(store.inventory().expect("an inventory").calls(), 1_000_000);
+}
+
+/// For one call. The median batch is the one to trust on a busy machine.
+fn mean_and_median_ns(batches: &mut [Duration]) -> (u128, u128) {
+    batches.sort_unstable();
+    let mean = batches.iter().sum::<Duration>() / batches.len() as u32;
+    let median = *batches.get(batches.len() / 2).expect("a batch");
+    ((mean / BATCH).as_nanos(), (median / BATCH).as_nanos())
 }
 
 /// 200 tools, and one call in ten to a name never seen before, which fills the inventory.

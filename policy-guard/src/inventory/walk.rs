@@ -57,8 +57,8 @@ impl<'a> Walk<'a> {
             let named = named.and_then(|keys| keys.0.get(key));
             let is_kept = key.len() <= bounds::KEY_BYTES
                 && (named.is_some()
-                    || tree.keys.contains_key(key)
                     || (self.depth == 1 && is_identifier(key))
+                    || tree.keys.contains_key(key)
                     || place.names(key));
             let argument = match is_kept {
                 true => tree.key(key, &mut self.room),
