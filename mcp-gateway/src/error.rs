@@ -1,0 +1,77 @@
+//! Why a server could not be used.
+
+use std::{io, sync::Arc};
+
+use rmcp::{ErrorData, ServiceError};
+
+/// Why a server could not be used. It holds none of the server's text, which may quote a value.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The server's program could not be run.
+    #[error("cannot start `{program}`: {source}")]
+    Spawn {
+        /// The program, without its arguments.
+        program: String,
+        /// What the operating system said.
+        source: Arc<io::Error>,
+    },
+    /// The server exited, or closed its output.
+    #[error("the MCP server has stopped; its standard error may say why")]
+    Stopped,
+    /// The server stayed silent.
+    #[error("the MCP server did not answer within {0} seconds; does it speak MCP on stdio?")]
+    Silent(u64),
+    /// The server answered with a JSON-RPC error.
+    #[error("the MCP server answered with error {0}")]
+    Refused(i32),
+    /// The server's answer does not fit the request.
+    #[error("the MCP server's answer is not valid MCP")]
+    Malformed,
+    /// The server's answer is past the bound on a line.
+    #[error("the MCP server's answer is larger than {} MiB", .0 >> 20)]
+    TooLarge(usize),
+    /// The server's cursors never end.
+    #[error("the MCP server's tool list has more than {0} pages")]
+    EndlessList(usize),
+    /// The client did not open the session as MCP has it.
+    #[error("the client did not open an MCP session")]
+    NoSession,
+    /// A signal ended the work before it was done.
+    #[error("interrupted")]
+    Interrupted,
+    /// The operating system refused something that the gateway itself needs.
+    #[error("cannot set up the gateway: {0}")]
+    System(Arc<io::Error>),
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::System(Arc::new(error))
+    }
+}
+
+impl From<ServiceError> for Error {
+    fn from(error: ServiceError) -> Self {
+        match error {
+            ServiceError::McpError(error) => Self::Refused(error.code.0),
+            ServiceError::ResponseTooLarge { max_line_length } => Self::TooLarge(max_line_length),
+            ServiceError::TransportClosed | ServiceError::TransportSend(_) => Self::Stopped,
+            _ => Self::Malformed,
+        }
+    }
+}
+
+impl From<Error> for ErrorData {
+    fn from(error: Error) -> Self {
+        Self::internal_error(format!("gavel: {error}"), None)
+    }
+}
+
+/// What the client is told: the server's own error unchanged, or else what went wrong.
+pub(crate) fn for_client(error: ServiceError) -> ErrorData {
+    match error {
+        ServiceError::McpError(error) => error,
+        other => Error::from(other).into(),
+    }
+}

@@ -1,0 +1,27 @@
+//! Puts MCP servers behind a gavel policy.
+//!
+//! This is the inside of the `gavel` command, and offers no stable Rust API.
+//!
+//! `upstream` is one connection to one server. `forward` is an rmcp handler that serves one client
+//! from it. Neither decides anything: [`wrap()`] puts the handler behind `mcp-binding`.
+
+mod catalog;
+mod error;
+mod forward;
+mod log;
+mod runtime;
+mod stdio;
+mod unmatched;
+mod upstream;
+mod wrap;
+
+pub use catalog::catalog;
+pub use error::Error;
+pub use log::log_to_stderr;
+pub use upstream::ServerCommand;
+pub use wrap::wrap;
+
+/// No update under these locks can be left half done, so a poisoned one is still good.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,145 @@
+//! A server's process, and everything that it starts in turn.
+
+use std::{
+    ffi::OsString,
+    io,
+    process::{ExitStatus, Stdio},
+    sync::Arc,
+    time::Duration,
+};
+
+use tokio::{
+    process::{Child, ChildStdin, ChildStdout, Command},
+    time::timeout,
+};
+
+use self::group::Group;
+use crate::Error;
+
+/// How long a server has to exit after its input is closed, and again after SIGTERM.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// How to start a stdio server. No shell reads it.
+#[derive(Clone)]
+pub struct ServerCommand {
+    program: OsString,
+    arguments: Vec<OsString>,
+}
+
+impl ServerCommand {
+    /// A program and then its arguments.
+    pub fn new(words: impl IntoIterator<Item = OsString>) -> Self {
+        let mut words = words.into_iter();
+        Self { program: words.next().unwrap_or_default(), arguments: words.collect() }
+    }
+}
+
+pub(super) struct Process {
+    child: Child,
+    group: Group,
+}
+
+impl Process {
+    /// The server shares our environment, directory and standard error.
+    pub(super) fn spawn(server: &ServerCommand) -> Result<(Self, ChildStdout, ChildStdin), Error> {
+        let mut command = Command::new(&server.program);
+        command.args(&server.arguments).kill_on_drop(true);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::inherit());
+        let (mut child, group) = Group::spawn(&mut command).map_err(|source| Error::Spawn {
+            program: server.program.to_string_lossy().into_owned(),
+            source: Arc::new(source),
+        })?;
+        let (output, input) = child.stdout.take().zip(child.stdin.take()).ok_or(Error::Stopped)?;
+        Ok((Self { child, group }, output, input))
+    }
+
+    pub(super) async fn exited(&mut self) -> io::Result<ExitStatus> {
+        self.child.wait().await
+    }
+
+    /// Ends the server, whose input is closed by now. Returns its status if it went by itself.
+    pub(super) async fn end(mut self) -> Option<ExitStatus> {
+        let status = timeout(GRACE, self.exited()).await.ok().and_then(Result::ok);
+        if status.is_none() {
+            self.group.terminate();
+            let _ = timeout(GRACE, self.exited()).await;
+        }
+        self.group.kill().await;
+        let _ = self.child.kill().await;
+        status
+    }
+}
+
+#[cfg(unix)]
+mod group {
+    use rustix::process::{Pid, Signal, kill_process_group};
+
+    use super::{Child, Command, Stdio, io};
+
+    /// Waits for its input to close, as it does even when we are killed, and then ends its group.
+    const WATCHDOG: &str = "trap '' TERM; read -r _; kill -s TERM 0; sleep 1; kill -s KILL 0";
+
+    /// A process group, so that the real server goes too when ours is only `npx`.
+    pub(super) struct Group {
+        id: Option<Pid>,
+        /// Leads the group, which also keeps its id from being reused.
+        watchdog: Option<Child>,
+    }
+
+    impl Group {
+        pub(super) fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+            let watchdog = Command::new("/bin/sh")
+                .args(["-c", WATCHDOG, "gavel-watchdog"])
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .process_group(0)
+                .spawn()
+                .inspect_err(|error| {
+                    tracing::warn!("the server may outlive a killed gavel: /bin/sh: {error}");
+                })
+                .ok();
+            let id_of = |child: &Child| child.id().and_then(|id| i32::try_from(id).ok());
+            let leader = watchdog.as_ref().and_then(id_of);
+            let child = command.process_group(leader.unwrap_or(0)).spawn()?;
+            let id = leader.or_else(|| id_of(&child)).and_then(Pid::from_raw);
+            Ok((child, Self { id, watchdog }))
+        }
+
+        pub(super) fn terminate(&self) {
+            self.signal(Signal::TERM);
+        }
+
+        pub(super) async fn kill(self) {
+            self.signal(Signal::KILL);
+            if let Some(mut watchdog) = self.watchdog {
+                let _ = watchdog.wait().await;
+            }
+        }
+
+        fn signal(&self, signal: Signal) {
+            if let Some(id) = self.id {
+                // It fails only when nobody is left.
+                let _ = kill_process_group(id, signal);
+            }
+        }
+    }
+}
+
+/// Without process groups, only the server's own process is ended.
+#[cfg(not(unix))]
+mod group {
+    use super::{Child, Command, io};
+
+    pub(super) struct Group;
+
+    impl Group {
+        pub(super) fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+            Ok((command.spawn()?, Self))
+        }
+
+        pub(super) fn terminate(&self) {}
+
+        pub(super) async fn kill(self) {}
+    }
+}
