@@ -14,8 +14,10 @@ use crate::request::Call;
 #[derive(Clone)]
 pub(crate) enum Check {
     Has,
-    /// Any operator before an empty list.
+    /// An empty list of patterns.
     Never,
+    /// `in []`, which still doubts a leaf that no list could be sure of.
+    NoItem,
     String(SmolStr),
     Strings(Arc<StringSet>),
     /// Sorted.
@@ -65,7 +67,7 @@ impl Check {
 
     fn one_of(items: &[Literal]) -> Self {
         match items {
-            [] => Self::Never,
+            [] => Self::NoItem,
             [Literal::String(only)] => Self::String(only.clone()),
             [Literal::String(_), ..] => {
                 let strings = items.iter().filter_map(|item| match item {
@@ -106,7 +108,9 @@ impl Check {
                 Self::Like(_) | Self::Matches(_) | Self::Under(_) | Self::At(_),
                 Leaf::String(text),
             ) => self.of_text(text, call),
-            (Self::Never, _) | (Self::Has, Leaf::Absent | Leaf::Unknown) => Truth::False,
+            (Self::Never, _)
+            | (Self::NoItem, Leaf::String(_) | Leaf::Number(_) | Leaf::Bool(_))
+            | (Self::Has, Leaf::Absent | Leaf::Unknown) => Truth::False,
             (_, Leaf::Broken) | (Self::Compare(..) | Self::Relates(..), _) => Truth::Unsure,
             (Self::Has, _) => Truth::True,
             (_, Leaf::Absent) => Truth::False,

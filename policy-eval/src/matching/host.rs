@@ -16,6 +16,9 @@ pub(crate) enum Site<'a> {
 /// Schemes whose URLs reach no host, whatever follows the colon.
 const HOSTLESS: [&str; 3] = ["file", "data", "javascript"];
 
+/// URL parsers need no slashes after these, and read `http:0` as `http://0.0.0.0`.
+const SLASHES_OPTIONAL: [&str; 5] = ["http", "https", "ws", "wss", "ftp"];
+
 /// A leading URI scheme or drive letter, and what follows its colon.
 #[inline]
 pub(super) fn scheme_of(text: &str) -> Option<(&str, &str)> {
@@ -64,6 +67,9 @@ fn host_in(leaf: &str) -> Option<&str> {
         if let Some(rest) = rest.strip_prefix("//") {
             let end = find_any(rest, *b"/?#");
             return without_port(rest.get(..end.unwrap_or(rest.len()))?);
+        }
+        if SLASHES_OPTIONAL.iter().any(|known| scheme.eq_ignore_ascii_case(known)) {
+            return None;
         }
     }
     // `Host::parse` refuses whatever else is left in the host: `@`, `/`, `?`, `#` or `:`.

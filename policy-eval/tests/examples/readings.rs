@@ -22,12 +22,20 @@ fn assert_truth(test: &str, x: Value, mut attributes: Value, expected: Truth) {
 
 #[test]
 fn an_empty_list_makes_any_leaf_false_before_negation() {
-    for operator in ["in", "like", "matches", "under", "at"] {
+    for operator in ["like", "matches", "under", "at"] {
         assert_truth(&format!("args.x {operator} []"), json!({}), json!({}), False);
         assert_truth(&format!("args.x.y {operator} []"), json!(1), json!({}), False);
         assert_truth(&format!("user not {operator} []"), json!(1), json!({}), True);
         assert_truth(&format!("args.x not {operator} []"), json!(null), json!({}), Unsure);
     }
+}
+
+#[test]
+fn an_empty_list_after_in_still_doubts_what_the_host_did_not_say() {
+    assert_truth("args.x in []", json!("a"), json!({}), False);
+    assert_truth("args.x in []", json!(null), json!({}), False);
+    assert_truth("args.x.y in []", json!(1), json!({}), Unsure);
+    assert_truth("user not in []", json!(1), json!({}), Unsure);
 }
 
 #[test]
@@ -74,9 +82,15 @@ fn a_path_that_matches_only_when_folded_is_unsure() {
 
 #[test]
 fn a_bad_port_or_a_scheme_with_no_host_is_unsure() {
-    for leaf in
-        ["a.example:", "a.example:65536", "a.example:+1", "file:1", "data:1", "JavaScript:1"]
-    {
+    for leaf in [
+        "a.example:",
+        "a.example:65536",
+        "a.example:+1",
+        "file:1",
+        "data:1",
+        "JavaScript:1",
+        "HTTP:0",
+    ] {
         assert_truth("args.x at a.example", json!(leaf), json!({}), Unsure);
     }
     assert_truth("args.x at a.example", json!("a.example:65535"), json!({}), True);

@@ -40,6 +40,10 @@ fn check(check: &Check, leaf: Leaf, request: &Value) -> Truth {
             Leaf::Broken => Truth::Unsure,
         },
         Check::Equals(literal) => equals(leaf, &to_json(literal)),
+        Check::In(items) if items.is_empty() => match leaf {
+            Leaf::Unknown | Leaf::Broken | Leaf::Present(Value::Object(_)) => Truth::Unsure,
+            _ => Truth::False,
+        },
         Check::In(items) => Truth::any(items.iter().map(|item| equals(leaf, &to_json(item)))),
         Check::Compare(order, bound) => compares(leaf, *order, &bound.to_json()),
         Check::Like(patterns) => {

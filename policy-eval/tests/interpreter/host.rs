@@ -44,7 +44,9 @@ fn host_text(leaf: &str) -> Option<&str> {
     } else if let Some((local, host)) = leaf.split_once('@') {
         is_word(local, "._+-'").then_some(host)
     } else {
-        without_port(leaf)
+        let start = leaf.split_once(':').map(|(start, _)| start.to_ascii_lowercase());
+        let is_url = matches!(start.as_deref(), Some("http" | "https" | "ws" | "wss" | "ftp"));
+        without_port(leaf).filter(|_| !is_url)
     }
 }
 
