@@ -16,8 +16,8 @@ pub struct Caller {
     tenant: Option<String>,
     agent: Option<String>,
     roles: Option<Vec<String>>,
-    cwd: Option<String>,
-    home: Option<String>,
+    pub(crate) cwd: Option<String>,
+    pub(crate) home: Option<String>,
     claims: Value,
     context: Value,
 }

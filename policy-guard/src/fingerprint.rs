@@ -15,6 +15,9 @@ impl Fingerprint {
         hasher.text(&call.action);
         hasher.optional(call.resource.as_deref());
         call.caller.principal().parts().into_iter().for_each(|part| hasher.optional(part));
+        // These say what a relative path in the arguments means.
+        hasher.optional(call.caller.cwd.as_deref());
+        hasher.optional(call.caller.home.as_deref());
         hasher.object(&call.args);
         Self(hasher.0.finalize().into())
     }

@@ -158,7 +158,9 @@ impl Guard {
                 Err(RunError::Refused(Refusal::undecided(&call, Status::Rejected, why)))
             }
             Verdict::Deny => Err(self.refuse(&call, decision)),
-            Verdict::Ask if !approved => Err(self.ask(call, decision, fingerprint)),
+            Verdict::Ask if !(approved && self.is_the_users(&call)) => {
+                Err(self.ask(call, decision, fingerprint))
+            }
             Verdict::Allow | Verdict::Ask => {
                 let tickets = self.shared.tickets.clone();
                 let continuation = Some(Continuation { tickets, call: fingerprint, approved });
@@ -209,10 +211,15 @@ impl Guard {
         }
     }
 
-    /// Only the `default` channel is the caller's own user to answer.
+    /// Only the `default` channel is the caller's own user to answer. Roles or claims may change
+    /// between a question and its answer, so this is checked at both.
+    fn is_the_users(&self, call: &Invocation) -> bool {
+        self.shared.policy.channels(&call.request()) == ["default"]
+    }
+
     fn ask<E>(&self, call: Invocation, decision: Decision<'_>, id: Fingerprint) -> RunError<E> {
         let (policy, request) = (&self.shared.policy, call.request());
-        let is_theirs = call.attended && policy.channels(&request) == ["default"];
+        let is_theirs = call.attended && self.is_the_users(&call);
         match is_theirs.then(|| self.shared.tickets.issue(id, Stage::Asked)).flatten() {
             Some(ticket) => {
                 let text = question::word(&call, decision, &policy.doubts(&request));

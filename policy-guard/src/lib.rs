@@ -39,18 +39,18 @@ mod schema;
 mod store;
 mod tickets;
 
-pub use caller::{Caller, Principal};
-pub use error::{BuildError, RunError};
 pub use builder::{GuardBuilder, Mode};
+pub use caller::{Caller, Principal};
 pub use cleared::Cleared;
+pub use error::{BuildError, RunError};
 pub use guard::Guard;
-pub use question::Question;
-pub use tickets::Continuation;
 pub use hints::Hints;
 pub use inventory::{ActionSummary, ArgumentSummary, Cut, Inventory, RuleSummary, Spread};
 pub use invocation::Invocation;
 pub use policy_eval::{Policy, Verdict};
+pub use question::Question;
 pub use refusal::{Refusal, Status};
 pub use store::{Store, StoreError};
+pub use tickets::Continuation;
 
 type Object = serde_json::Map<String, serde_json::Value>;

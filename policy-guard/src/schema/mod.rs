@@ -73,11 +73,13 @@ impl<'s> Checker<'s> {
 
         for (key, value) in fields {
             let mut inner = self.declarations(&applicable, key);
+            let is_named = applicable.values("properties").any(|it| it.get(key).is_some())
+                || applicable.requires(key);
+            let is_invited = takes_extras || !inner.is_empty();
+            if !is_named && (!is_invited || applicable.declares_in_any_case(key)) {
+                return Err(Fault::Undeclared(vec![key.clone()]));
+            }
             if inner.is_empty() {
-                let declared = applicable.requires(key);
-                if !declared && (!takes_extras || applicable.declares_in_any_case(key)) {
-                    return Err(Fault::Undeclared(vec![key.clone()]));
-                }
                 inner.clone_from(&for_extras);
             }
             self.value(&inner, value).map_err(|fault| fault.below(key))?;

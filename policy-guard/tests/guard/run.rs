@@ -119,3 +119,17 @@ fn a_policy_with_a_limit_does_not_load() {
     let error = Guard::new(builder.host_enforces_limits().build().unwrap()).unwrap_err();
     assert!(error.to_string().starts_with("shop.policy:2: "), "{error}");
 }
+
+#[tokio::test]
+async fn an_answer_does_not_hold_for_a_caller_who_has_changed() {
+    let guard = guard("ask pay\nask pay where any roles = trainee via finance");
+    let by = |roles: &[&str], cwd| Caller::new().user("ana").roles(roles.iter().copied()).cwd(cwd);
+    for (later, runs) in
+        [(by(&[], "/a"), true), (by(&["trainee"], "/a"), false), (by(&[], "/b"), false)]
+    {
+        let call = pay(json!({})).attended().caller(by(&[], "/a"));
+        let run = |call| guard.run(call, async |_| Ok::<_, ()>(()));
+        let Err(RunError::Question(question)) = run(call).await else { panic!("a question") };
+        assert_eq!(run(question.answer(true).caller(later)).await.is_ok(), runs);
+    }
+}

@@ -64,6 +64,13 @@ async fn a_pattern_or_required_declares_a_key() {
 }
 
 #[tokio::test]
+async fn a_pattern_admits_no_other_spelling_of_a_named_key() {
+    let schema = json!({"properties": {"force": {}}, "patternProperties": {"": {}}});
+    accepts(&schema, json!({"force": 1, "other": 1})).await;
+    refuses(&schema, json!({"Force": true}), "`args.Force`").await;
+}
+
+#[tokio::test]
 async fn local_references_are_followed() {
     let schema = json!({
         "properties": {"next": {"$ref": "#"}, "leaf": {"$ref": "#/$defs/a%20b~1c"}},
