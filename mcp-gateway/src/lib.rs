@@ -8,6 +8,7 @@
 mod catalog;
 mod error;
 mod forward;
+mod lines;
 mod log;
 mod runtime;
 mod stdio;

@@ -15,8 +15,8 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Error, ServerCommand, forward::Forwarder, runtime, stdio, unmatched::warn_of_unmatched,
-    upstream::Greeting,
+    Error, ServerCommand, forward::Forwarder, lines::Lines, runtime, stdio,
+    unmatched::warn_of_unmatched, upstream::Greeting,
 };
 
 /// How long answers are still waited for once the client's input has ended.
@@ -78,7 +78,8 @@ struct Shared {
 
 impl Session {
     async fn run(self, hung_up: CancellationToken) -> Result<(), Error> {
-        match self.clone().serve(stdio::streams(hung_up)?).await {
+        let (input, output) = stdio::streams(hung_up)?;
+        match self.clone().serve(Lines::new(input, output)).await {
             Ok(running) => drop(running.waiting().await),
             Err(ServerInitializeError::ConnectionClosed(_)) => {}
             Err(_) => return Err(Error::NoSession),

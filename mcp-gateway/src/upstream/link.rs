@@ -7,7 +7,6 @@ use rmcp::{
     ErrorData, Peer, RoleClient, Service,
     model::{ClientConfig, ClientResult, ErrorCode, ServerNotification, ServerRequest},
     service::{NotificationContext, RequestContext, serve_directly_with_ct},
-    transport::async_rw::AsyncRwTransport,
 };
 use tokio_util::{
     sync::{CancellationToken, DropGuard},
@@ -15,7 +14,7 @@ use tokio_util::{
 };
 
 use super::{Greeting, ServerCommand, process::Process, tap::Tap, tools::ToolCache};
-use crate::Error;
+use crate::{Error, lines::Lines};
 
 /// How long output is still read after the server's exit, should a stray process hold the pipe.
 const LAST_WORDS: Duration = Duration::from_secs(1);
@@ -76,7 +75,7 @@ impl Launcher {
     pub(crate) fn launch(&self) -> Result<Link, Error> {
         let (process, output, input) = Process::spawn(&self.command)?;
         let tools = Arc::new(ToolCache::default());
-        let transport = AsyncRwTransport::new_client(output, input);
+        let transport = Lines::<RoleClient, _, _>::new(output, input);
         let transport = Tap::new(transport, Arc::clone(&self.listener), Arc::clone(&tools));
 
         let stop = self.children.stop.child_token();

@@ -1,5 +1,8 @@
 //! Our own standard input and output, on the event loop wherever the system allows.
 
+#[cfg(unix)]
+mod socket;
+
 use std::io;
 
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, DuplexStream};
@@ -29,19 +32,12 @@ pub(crate) fn streams(hung_up: CancellationToken) -> io::Result<(DuplexStream, W
 fn open() -> io::Result<(Reader, Writer)> {
     // Node gives its children sockets, which rmcp would read on another thread.
     #[cfg(unix)]
-    if let (Some(input), Some(output)) = (socket(io::stdin()), socket(io::stdout())) {
-        let adopt = |socket: std::os::unix::net::UnixStream| {
-            socket.set_nonblocking(true)?;
-            tokio::net::UnixStream::from_std(socket)
-        };
-        return Ok((Box::new(adopt(input)?), Box::new(adopt(output)?)));
+    if let (Some(input), Some(output)) = (socket::of(io::stdin()), socket::of(io::stdout())) {
+        input.set_nonblocking(true)?;
+        output.set_nonblocking(true)?;
+        let input = tokio::net::UnixStream::from_std(input)?;
+        return Ok((Box::new(input), Box::new(socket::Output::new(output))));
     }
     let (input, output) = rmcp::transport::io::stdio_pipes();
     Ok((Box::new(input), Box::new(output)))
-}
-
-#[cfg(unix)]
-fn socket(stream: impl std::os::fd::AsFd) -> Option<std::os::unix::net::UnixStream> {
-    let socket = std::os::unix::net::UnixStream::from(stream.as_fd().try_clone_to_owned().ok()?);
-    socket.local_addr().is_ok().then_some(socket)
 }
