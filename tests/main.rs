@@ -10,3 +10,4 @@ mod workloads;
 mod allocations;
 mod cli;
 mod policies;
+mod wrap;

@@ -8,12 +8,26 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as StdioV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
+import * as v1 from "@modelcontextprotocol/sdk/types.js";
 
 const info = { name: "gavel-interop", version: "1.0.0" };
 
+const schemas = {
+  "elicitation/create": v1.ElicitRequestSchema,
+  "roots/list": v1.ListRootsRequestSchema,
+  "sampling/createMessage": v1.CreateMessageRequestSchema,
+};
+
+const capabilitiesFor = (answers) =>
+  Object.fromEntries(Object.keys(answers).map((method) => [method.split("/")[0], {}]));
+
 function version2(mode, revision) {
-  return async (t, server) => {
-    const client = new Client(info, { versionNegotiation: { mode } });
+  return async (t, server, answers = {}) => {
+    const capabilities = capabilitiesFor(answers);
+    const client = new Client(info, { capabilities, versionNegotiation: { mode } });
+    for (const [method, answer] of Object.entries(answers)) {
+      client.setRequestHandler(method, answer);
+    }
     t.after(() => client.close());
     await client.connect(new StdioClientTransport(server));
     assert.equal(client.getNegotiatedProtocolVersion(), revision);
@@ -21,10 +35,16 @@ function version2(mode, revision) {
   };
 }
 
-/** Each connects to `{ command, args }` over stdio, until the test `t` ends. */
+/**
+ * Each connects to `{ command, args }` over stdio, until the test `t` ends. `answers` maps the
+ * methods that a server may ask of the client to their handlers.
+ */
 export const clients = {
-  "client 1": async (t, server) => {
-    const client = new ClientV1(info);
+  "client 1": async (t, server, answers = {}) => {
+    const client = new ClientV1(info, { capabilities: capabilitiesFor(answers) });
+    for (const [method, answer] of Object.entries(answers)) {
+      client.setRequestHandler(schemas[method], answer);
+    }
     t.after(() => client.close());
     await client.connect(new StdioV1(server));
     return client;

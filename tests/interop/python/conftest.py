@@ -26,9 +26,10 @@ def connect(request: pytest.FixtureRequest) -> Callable[..., AbstractAsyncContex
     """Connects to a command over stdio. A test that uses this runs once for each era."""
 
     @asynccontextmanager
-    async def start(command: Path, *args: str | Path) -> AsyncIterator[Client]:
+    async def start(command: Path, *args: str | Path, **options: object) -> AsyncIterator[Client]:
         server = StdioServerParameters(command=str(command), args=[str(arg) for arg in args])
-        async with Client(server, mode=MODES[request.param], read_timeout_seconds=30) as client:
+        mode = MODES[request.param]
+        async with Client(server, mode=mode, read_timeout_seconds=30, **options) as client:
             assert client.protocol_version == request.param
             yield client
 

@@ -1,0 +1,127 @@
+// From an unguarded server to a working policy: observe, report, suggest, enforce.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import { built, clients, scratch } from "./support.js";
+
+// It is in every path, every text and the user's name, and so in the servers' error messages.
+const marker = "zq9marker";
+
+/** For each server: a read, one that fails, a write, a tool left unused, and what was written. */
+const servers = {
+  fs(folder) {
+    const path = join(folder, "note.txt");
+    writeFileSync(path, marker);
+    const read = (file) => ({ name: "read_text_file", arguments: { path: file } });
+    return {
+      command: ["mcp-server-filesystem", folder],
+      read: read(path),
+      failing: read(join(folder, "missing")),
+      write: (content) => ({ name: "write_file", arguments: { path, content } }),
+      unused: { name: "create_directory", arguments: { path: join(folder, "new") } },
+      written: () => readFileSync(path, "utf8"),
+    };
+  },
+  git(folder) {
+    const git = (...args) => execFileSync("git", ["-C", folder, ...args], { encoding: "utf8" });
+    git("init", "--quiet", "--initial-branch=main");
+    git("-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", marker);
+    const call = (name, more) => ({ name, arguments: { repo_path: folder, ...more } });
+    return {
+      command: ["mcp-server-git"],
+      read: call("git_show", { revision: "HEAD" }),
+      failing: call("git_show", { revision: marker }),
+      write: (name) => call("git_create_branch", { branch_name: name }),
+      unused: call("git_reset"),
+      written: () => git("branch"),
+    };
+  },
+};
+
+const status = (result) => result._meta?.["gavel/decision"]?.status;
+
+for (const [label, connect] of Object.entries(clients)) {
+  for (const [name, prepare] of Object.entries(servers)) {
+    test(`${label}: the journey with the ${name} server`, async (t) => {
+      const [state, folder] = [scratch(t), join(scratch(t), marker)];
+      mkdirSync(folder);
+      const server = prepare(folder);
+      const store = ["--store", join(state, "gavel.db")];
+      const gavel = (...args) => execFileSync(built("gavel"), [...args, ...store], { encoding: "utf8" });
+      let log = "";
+      const wrap = async (flags, answers) => {
+        const args = ["wrap", "--name", name, "--user", marker, ...flags, ...store, "--", ...server.command];
+        const client = await connect(t, { command: built("gavel"), args, stderr: "pipe" }, answers);
+        client.transport.stderr.on("data", (text) => (log += text));
+        return client;
+      };
+
+      const observed = await wrap(["--observe"]);
+      assert.ok((await observed.listTools()).tools.length > 10);
+      assert.match((await observed.callTool(server.read)).content[0].text, /zq9marker/);
+      const failed = await observed.callTool(server.failing).catch((error) => error.message);
+      assert.match(JSON.stringify(failed), /zq9marker/);
+      await observed.callTool(server.write(`${marker}-observed`));
+      assert.match(server.written(), /observed/);
+      await observed.close();
+      assert.match(log, /nothing is enforced/i);
+
+      const report = JSON.parse(gavel("report", "--format", "json"));
+      const counts = report.actions.map((it) => [it.action, [it.calls, it.failures]]);
+      const [reading, writing] = [server.read, server.write("")].map((it) => `${name}.${it.name}`);
+      assert.deepEqual(Object.fromEntries(counts), { [reading]: [2, 1], [writing]: [1, 0] });
+      assert.ok(report.never_called.includes(`${name}.${server.unused.name}`));
+
+      const policy = join(state, "agent.policy");
+      writeFileSync(policy, gavel("suggest"));
+
+      const questions = [];
+      const replies = ["decline", "accept", "cancel"];
+      const enforced = await wrap(["-p", policy], {
+        "elicitation/create": ({ params }) => {
+          questions.push(params.message);
+          const action = replies.shift();
+          return action === "accept" ? { action, content: {} } : { action };
+        },
+      });
+      const listed = (await enforced.listTools()).tools.map((tool) => `${name}.${tool.name}`);
+      assert.deepEqual(listed.sort(), [reading, writing].sort());
+      assert.ok(!(await enforced.callTool(server.read)).isError);
+      assert.equal(status(await enforced.callTool(server.unused)), "denied");
+      assert.deepEqual(questions, []);
+
+      assert.equal(status(await enforced.callTool(server.write(`${marker}-declined`))), "rejected");
+      assert.doesNotMatch(server.written(), /declined/);
+      assert.ok(!(await enforced.callTool(server.write(`${marker}-accepted`))).isError);
+      assert.match(server.written(), /accepted/);
+      // The same call again is a new question.
+      assert.equal(status(await enforced.callTool(server.write(`${marker}-accepted`))), "rejected");
+      assert.equal(questions.length, 3);
+      for (const part of [writing, `${marker}-accepted`, "agent.policy"]) {
+        assert.ok(questions[1].includes(part), questions[1]);
+      }
+      await enforced.close();
+      assert.doesNotMatch(log, /matches no tool/);
+
+      // The server's own standard error is passed on as it is; the rest is ours.
+      const ours = log.split("\n").filter((line) => line.startsWith("gavel:"));
+      const reports = ["text", "json", "markdown", "html"].map((it) => gavel("report", "--format", it));
+      const files = readdirSync(state).map((file) => readFileSync(join(state, file), "latin1"));
+      for (const text of [...ours, ...reports, ...files]) {
+        assert.ok(!text.includes(marker), text);
+      }
+    });
+  }
+}
+
+test("gavel tools prints what the client would be listed", async (t) => {
+  for (const [command, ...args] of [["mcp-server-filesystem", scratch(t)], ["mcp-server-git"]]) {
+    const direct = await clients["client 1"](t, { command, args, stderr: "ignore" });
+    const printed = execFileSync(built("gavel"), ["tools", "--", command, ...args], { stdio: "pipe" });
+    const essence = ({ name, description, inputSchema, annotations }) => [name, description, inputSchema, annotations];
+    assert.deepEqual(JSON.parse(printed).tools.map(essence), (await direct.listTools()).tools.map(essence));
+  }
+});

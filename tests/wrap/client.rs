@@ -1,0 +1,133 @@
+//! An MCP client that hides nothing: it sees each message, in the order of the wire.
+
+use std::io::{BufRead, BufReader, Write, read_to_string};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+/// Turns a hang into a failure.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Era {
+    Session,
+    Stateless,
+}
+
+pub(super) struct Client {
+    pub(super) era: Era,
+    pub(super) gavel: Child,
+    /// What came before the last answer that was waited for.
+    pub(super) passed: Vec<Value>,
+    messages: Receiver<String>,
+    log: JoinHandle<String>,
+    last_id: u64,
+}
+
+impl Client {
+    pub(super) fn start(mut command: Command, era: Era) -> Self {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut gavel = command.spawn().unwrap();
+        let (stdout, stderr) = (gavel.stdout.take().unwrap(), gavel.stderr.take().unwrap());
+        let (sender, messages) = channel();
+        let mut lines = BufReader::new(stdout).lines().map_while(Result::ok);
+        thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
+        let log = thread::spawn(move || read_to_string(stderr).unwrap());
+        Self { era, gavel, passed: Vec::new(), messages, log, last_id: 100 }
+    }
+
+    pub(super) fn greeted(mut self) -> Self {
+        let answer = self.greet();
+        assert!(answer["result"]["capabilities"]["tools"].is_object(), "{answer}");
+        self
+    }
+
+    pub(super) fn greet(&mut self) -> Value {
+        if self.era == Era::Stateless {
+            return self.request("server/discover", json!({}));
+        }
+        let params = json!({
+            "protocolVersion": "2025-11-25",
+            "capabilities": { "roots": {} },
+            "clientInfo": { "name": "raw", "version": "1" },
+        });
+        let answer = self.request("initialize", params);
+        // After a failed handshake gavel may be gone.
+        if answer.get("result").is_some() {
+            self.write(json!({ "method": "notifications/initialized" }));
+        }
+        answer
+    }
+
+    pub(super) fn write(&mut self, mut message: Value) {
+        message["jsonrpc"] = json!("2.0");
+        self.gavel.stdin.as_ref().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+    }
+
+    /// Sends a request and returns its id.
+    pub(super) fn send(&mut self, method: &str, mut params: Value) -> u64 {
+        if self.era == Era::Stateless {
+            let meta = &mut params["_meta"];
+            meta["io.modelcontextprotocol/protocolVersion"] = json!("2026-07-28");
+            meta["io.modelcontextprotocol/clientCapabilities"] = json!({ "roots": {} });
+        }
+        self.last_id += 1;
+        self.write(json!({ "id": self.last_id, "method": method, "params": params }));
+        self.last_id
+    }
+
+    pub(super) fn next(&self) -> Value {
+        serde_json::from_str(&self.messages.recv_timeout(PATIENCE).unwrap()).unwrap()
+    }
+
+    pub(super) fn answer(&mut self, id: u64) -> Value {
+        self.passed.clear();
+        loop {
+            let message = self.next();
+            if message["id"] == id && message.get("method").is_none() {
+                return message;
+            }
+            self.passed.push(message);
+        }
+    }
+
+    pub(super) fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.send(method, params);
+        self.answer(id)
+    }
+
+    pub(super) fn call(&mut self, tool: &str, value: Value) -> Value {
+        self.request("tools/call", json!({ "name": tool, "arguments": { "value": value } }))
+    }
+
+    /// The messages with this method that have reached the server.
+    pub(super) fn seen_by_server(&mut self, method: &str) -> Vec<Value> {
+        let answer = self.call("seen", Value::Null);
+        let seen = answer["result"]["structuredContent"]["seen"].as_array().unwrap();
+        seen.iter().filter(|message| message["method"] == method).cloned().collect()
+    }
+
+    /// Closes gavel's input, and returns its status and standard error.
+    pub(super) fn finish(mut self) -> (Option<i32>, String) {
+        drop(self.gavel.stdin.take());
+        self.wait()
+    }
+
+    /// Standard error ends only when every process that inherited it is gone.
+    pub(super) fn wait(mut self) -> (Option<i32>, String) {
+        eventually(|| self.log.is_finished());
+        (self.gavel.wait().unwrap().code(), self.log.join().unwrap())
+    }
+}
+
+#[track_caller]
+pub(super) fn eventually(mut holds: impl FnMut() -> bool) {
+    let start = std::time::Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < PATIENCE, "it never happened");
+        thread::sleep(Duration::from_millis(10));
+    }
+}
