@@ -105,8 +105,29 @@ impl Layer {
 
     /// Every rule that fires, the strictest first.
     pub(crate) fn fired(&self, call: &dyn Call) -> impl Iterator<Item = &Rule> {
-        let ranks = self.tree.gather(&self.conditions, call).into_iter();
-        ranks.filter_map(|rank| self.rules.get(rank.place()))
+        let (mut ranks, bound) = (Vec::new(), Rank::after_rules(Verdict::Allow));
+        self.tree.search_among(&self.conditions, call, Rank::FIRST_ALLOW, bound, &mut |rank| {
+            ranks.push(rank);
+            false
+        });
+        ranks.sort_unstable();
+        ranks.dedup();
+        ranks.into_iter().filter_map(|rank| self.rules.get(rank.place()))
+    }
+
+    /// The strictest rule, no more lenient than `mildest`, that fires and that is `wanted`.
+    pub(crate) fn first_fired(
+        &self,
+        call: &dyn Call,
+        only_true: bool,
+        mildest: Verdict,
+        wanted: &dyn Fn(&Rule) -> bool,
+    ) -> Option<&Rule> {
+        let doubt = if only_true { Rank::FIRST } else { Rank::FIRST_ALLOW };
+        let rule_at = |rank: Rank| self.rules.get(rank.place());
+        let accept = &mut |rank| rule_at(rank).is_some_and(wanted);
+        let bound = Rank::after_rules(mildest);
+        rule_at(self.tree.search_among(&self.conditions, call, doubt, bound, accept))
     }
 
     pub(crate) fn truth(&self, rule: &Rule, call: &dyn Call) -> Truth {

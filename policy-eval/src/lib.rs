@@ -22,6 +22,7 @@
 //! A call is a [`Request`], a JSON [value](Policy::decide_value) or [text](Policy::decide_json),
 //! or your own type that implements [`Call`].
 
+mod analysis;
 mod builder;
 mod condition;
 mod coverage;
@@ -35,6 +36,8 @@ mod policy;
 mod reach;
 mod request;
 mod rule;
+#[doc(hidden)]
+pub mod tooling;
 mod tree;
 mod truth;
 

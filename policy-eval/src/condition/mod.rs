@@ -76,24 +76,15 @@ impl Conditions {
     fn evaluate_node(&self, id: ConditionId, call: &dyn Call) -> Truth {
         let evaluate = |&part: &ConditionId| self.evaluate_node(part, call);
         match self.get(id) {
-            Some(Condition::Test(test)) => self.evaluate_test(test, call),
+            Some(Condition::Test(test)) => match self.attribute(test.attribute) {
+                Some(attribute) => test.evaluate(attribute, call),
+                None => Truth::Unsure,
+            },
             Some(Condition::Not(inner)) => !evaluate(inner),
             Some(Condition::All(parts)) => Truth::all(parts.iter().map(evaluate)),
             Some(Condition::Any(parts)) => Truth::any(parts.iter().map(evaluate)),
             Some(Condition::Action(patterns)) => patterns.matches(call.action()).into(),
             None => Truth::Unsure,
-        }
-    }
-
-    #[inline]
-    fn evaluate_test(&self, test: &Test, call: &dyn Call) -> Truth {
-        let Some(attribute) = self.attribute(test.attribute) else { return Truth::Unsure };
-        if let Check::Relates(relation, other) = &test.check {
-            return relation::evaluate(test, attribute, *relation, other, call);
-        }
-        match only_leaf(attribute, call) {
-            Some(leaf) => test.signed(leaf, test.check.of(leaf, call)),
-            None => test.over_leaves(attribute, call, &|leaf| test.check.of(leaf, call)),
         }
     }
 
@@ -116,6 +107,17 @@ impl Conditions {
 }
 
 impl Test {
+    #[inline]
+    pub(crate) fn evaluate(&self, attribute: &Attribute, call: &dyn Call) -> Truth {
+        if let Check::Relates(relation, other) = &self.check {
+            return relation::evaluate(self, attribute, *relation, other, call);
+        }
+        match only_leaf(attribute, call) {
+            Some(leaf) => self.signed(leaf, self.check.of(leaf, call)),
+            None => self.over_leaves(attribute, call, &|leaf| self.check.of(leaf, call)),
+        }
+    }
+
     /// Applies the operator's `not` to one leaf's result.
     #[inline]
     pub(crate) fn signed(&self, leaf: Leaf<'_>, result: Truth) -> Truth {

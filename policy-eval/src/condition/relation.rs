@@ -93,6 +93,15 @@ impl<'a> Operand<'a> {
         }
     }
 
+    pub(crate) fn items(&self) -> Vec<Leaf<'a>> {
+        let mut items = Vec::new();
+        self.any_item(|item| {
+            items.push(item);
+            Truth::False
+        });
+        items
+    }
+
     fn any_item(&self, mut test: impl FnMut(Leaf<'a>) -> Truth) -> Truth {
         let mut result = Truth::False;
         let _ = self.value.each_item(|value| {

@@ -21,7 +21,7 @@ pub(crate) use glob::Glob;
 pub(crate) use glob_index::{GlobIndex, Landmark};
 pub(crate) use host::Site;
 pub(crate) use host_index::HostIndex;
-pub(crate) use path::{Path, PathDoubt, Place};
+pub(crate) use path::{Path, PathDoubt, Place, fold};
 pub(crate) use set::{DirectorySet, GlobSet, StringSet};
 
 /// What an index holds for a key. Keys are numbered from 0 as they first come, and the owner may

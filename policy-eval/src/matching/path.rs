@@ -32,7 +32,7 @@ pub(crate) enum PathDoubt {
 }
 
 /// Unicode case folding and NFC: how a file system that ignores case may see a name.
-pub(super) fn fold(text: &str) -> String {
+pub(crate) fn fold(text: &str) -> String {
     if text.is_ascii() {
         text.to_ascii_lowercase()
     } else {

@@ -16,7 +16,6 @@ impl Rank {
     pub(crate) const FIRST: Self = Self(0);
     /// Below this stand the rules that fire when unsure.
     pub(crate) const FIRST_ALLOW: Self = Self::new(0, Verdict::Allow, 0);
-    pub(crate) const FIRST_DEFAULT: Self = Self::new(1, Verdict::Deny, 0);
     /// The deny that holds where no default is written.
     pub(crate) const UNWRITTEN: Self = Self::new(2, Verdict::Deny, NO_PLACE);
 
@@ -27,6 +26,11 @@ impl Rank {
 
     pub(crate) fn rule(verdict: Verdict, place: usize) -> Self {
         Self::new(0, verdict, place as u32)
+    }
+
+    /// Above every rule of this verdict, and below anything more lenient.
+    pub(crate) fn after_rules(verdict: Verdict) -> Self {
+        Self::new(0, verdict, NO_PLACE)
     }
 
     pub(crate) fn default_for(verdict: Verdict, place: usize) -> Self {

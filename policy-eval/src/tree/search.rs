@@ -24,8 +24,8 @@ struct Search<'s> {
     /// A clause that is unsure fires if its rank is below this.
     doubt_fires_below: Rank,
     best: Found,
-    /// If given, takes every rank that fires, and `best` stays as it is.
-    gathered: Option<&'s mut Vec<Rank>>,
+    /// If given, a statement that fires counts only if this accepts it.
+    accept: Option<&'s mut dyn FnMut(Rank) -> bool>,
 }
 
 impl Tree {
@@ -41,26 +41,24 @@ impl Tree {
     ) -> Found {
         let best = Found { rank: fallback, sure: true };
         let mut search =
-            Search { tree: self, conditions, call, doubt_fires_below, best, gathered: None };
+            Search { tree: self, conditions, call, doubt_fires_below, best, accept: None };
         search.start(action);
         search.best
     }
 
-    /// Every rule that fires, in order of rank.
-    pub(crate) fn gather(&self, conditions: &Conditions, call: &dyn Call) -> Vec<Rank> {
-        let mut ranks = Vec::new();
-        let mut search = Search {
-            tree: self,
-            conditions,
-            call,
-            doubt_fires_below: Rank::FIRST_ALLOW,
-            best: Found { rank: Rank::FIRST_DEFAULT, sure: true },
-            gathered: Some(&mut ranks),
-        };
+    /// The lowest rank below `bound` that fires and that `accept` takes, or else `bound`.
+    pub(crate) fn search_among(
+        &self,
+        conditions: &Conditions,
+        call: &dyn Call,
+        doubt_fires_below: Rank,
+        bound: Rank,
+        accept: &mut dyn FnMut(Rank) -> bool,
+    ) -> Rank {
+        let (best, accept) = (Found { rank: bound, sure: true }, Some(accept as _));
+        let mut search = Search { tree: self, conditions, call, doubt_fires_below, best, accept };
         search.start(call.action());
-        ranks.sort_unstable();
-        ranks.dedup();
-        ranks
+        search.best.rank
     }
 }
 
@@ -84,12 +82,11 @@ impl Search<'_> {
                     let truth =
                         self.conditions.evaluate(if proven { rest } else { whole }, self.call);
                     let sure = truth == Truth::True;
-                    if sure || (truth == Truth::Unsure && step.rank < self.doubt_fires_below) {
-                        let Some(gathered) = &mut self.gathered else {
-                            self.best = Found { rank: step.rank, sure };
-                            return;
-                        };
-                        gathered.push(step.rank);
+                    if (sure || (truth == Truth::Unsure && step.rank < self.doubt_fires_below))
+                        && self.accept.as_mut().is_none_or(|accept| accept(step.rank))
+                    {
+                        self.best = Found { rank: step.rank, sure };
+                        return;
                     }
                 }
                 Work::Switch(at) => {

@@ -1,0 +1,84 @@
+//! One layer, indexed for analysis.
+
+use foldhash::HashMap;
+use policy_lang::Verdict;
+use policy_lang::tree::{self, Condition};
+
+use crate::condition::ConditionId;
+use crate::layer::Layer;
+use crate::rule::selector_of;
+use crate::{Call, Request, Rule, RuleKind};
+
+pub(super) struct Book<'p> {
+    pub(super) layer: &'p Layer,
+    /// By where each starts.
+    tests: HashMap<u32, &'p tree::Test>,
+    /// Those with `for`.
+    pub(super) defaults: Vec<&'p Rule>,
+    pub(super) plain_default: Option<&'p Rule>,
+    /// The text before the first `*` of each pattern of each rule, sorted.
+    prefixes: Vec<(&'p str, usize)>,
+}
+
+fn prefix_of(pattern: &str) -> &str {
+    pattern.split_once('*').map_or(pattern, |(prefix, _)| prefix)
+}
+
+impl<'p> Book<'p> {
+    pub(super) fn new(layer: &'p Layer) -> Self {
+        let selectors = layer.document.statements.iter().filter_map(selector_of);
+        let mut pending: Vec<_> =
+            selectors.flat_map(|it| it.when.iter().chain(&it.unless)).collect();
+        let mut tests = HashMap::default();
+        while let Some(condition) = pending.pop() {
+            match condition {
+                Condition::Test(test) => tests.extend([(test.span.start, &**test)]),
+                Condition::Not(inner) => pending.push(inner),
+                Condition::And(parts) | Condition::Or(parts) => pending.extend(parts),
+            }
+        }
+        let of_kind = |kind| layer.rules.iter().filter(move |rule| rule.kind == kind);
+        let (plain, defaults): (Vec<_>, _) =
+            of_kind(RuleKind::Default).partition(|default| default.actions().is_empty());
+        let mut prefixes: Vec<_> = of_kind(RuleKind::Rule)
+            .flat_map(|rule| rule.patterns().map(|pattern| (prefix_of(pattern), rule.index())))
+            .collect();
+        prefixes.sort_unstable();
+        Self { layer, tests, defaults, plain_default: plain.first().copied(), prefixes }
+    }
+
+    pub(super) fn written(&self, test: ConditionId) -> Option<&'p tree::Test> {
+        self.tests.get(&self.layer.conditions.span(test).start).copied()
+    }
+
+    pub(super) fn plain_verdict(&self) -> Verdict {
+        self.plain_default.map_or(Verdict::Deny, Rule::verdict)
+    }
+
+    pub(super) fn default_verdict(&self, call: &dyn Call) -> Verdict {
+        if self.defaults.is_empty() {
+            return self.plain_verdict();
+        }
+        self.layer.default_of(call).map_or(Verdict::Deny, Rule::verdict)
+    }
+
+    /// At least the rules that cover some action which `pattern` matches.
+    pub(super) fn rules_near(&self, pattern: &str) -> Vec<&'p Rule> {
+        let prefix = prefix_of(pattern);
+        if prefix == pattern {
+            let action = Request::new(pattern);
+            return self.layer.covering(&action).filter(|it| it.kind == RuleKind::Rule).collect();
+        }
+        let from = |start: &str| {
+            let at = self.prefixes.partition_point(|(other, _)| *other < start);
+            self.prefixes.iter().skip(at)
+        };
+        let shorter = prefix.char_indices().filter_map(|(end, _)| prefix.get(..end));
+        let above = shorter.flat_map(|start| from(start).take_while(move |(it, _)| *it == start));
+        let below = from(prefix).take_while(|(other, _)| other.starts_with(prefix));
+        let mut places: Vec<_> = above.chain(below).map(|(_, place)| *place).collect();
+        places.sort_unstable();
+        places.dedup();
+        places.into_iter().filter_map(|place| self.layer.rules.get(place)).collect()
+    }
+}

@@ -1,0 +1,109 @@
+//! What a call must make of single tests, and whether it can.
+//!
+//! An attribute has one or more leaves, and a bound on a test is a bound on every leaf or on some
+//! leaf. So an attribute can meet its demands exactly if, for each demand on some leaf, one leaf
+//! meets that and all the demands on every leaf.
+
+use policy_lang::tree::{self, Attribute, Quantifier};
+
+use super::budget::Budget;
+use super::goal::Bound;
+use super::solver::Blame;
+use super::values;
+use crate::Truth;
+use crate::condition::{Check, Leaf, Test};
+
+#[derive(Clone, Copy)]
+pub(super) struct Demand<'a> {
+    pub(super) test: &'a Test,
+    pub(super) written: &'a tree::Test,
+    pub(super) bound: Bound,
+    pub(super) blame: Blame,
+}
+
+impl<'a> Demand<'a> {
+    pub(super) fn attribute(&self) -> &'a Attribute {
+        &self.written.attribute.value
+    }
+
+    pub(super) fn is_on_every_leaf(&self) -> bool {
+        match (self.test.quantifier, self.bound) {
+            (Quantifier::Any, bound) => !bound.is_from_below(),
+            (Quantifier::All, bound) => bound.is_from_below(),
+            (Quantifier::Unanimous, Bound::AtLeast(truth) | Bound::AtMost(truth)) => {
+                truth != Truth::Unsure
+            }
+        }
+    }
+
+    /// Whether a leaf meets it, given the operator's result before negation.
+    pub(super) fn admits(&self, leaf: Leaf<'_>, result: Truth) -> bool {
+        self.bound.admits(self.test.signed(leaf, result))
+    }
+
+    /// The bound on the operator's result before negation, for a leaf that is not absent.
+    pub(super) fn unsigned(&self) -> Bound {
+        if self.test.negated { self.bound.negated() } else { self.bound }
+    }
+
+    /// The demand with no room for doubt, which makes for a plainer example.
+    pub(super) fn sure(self) -> Self {
+        let from_below = self.bound.is_from_below();
+        let bound =
+            if from_below { Bound::AtLeast(Truth::True) } else { Bound::AtMost(Truth::False) };
+        Self { bound, ..self }
+    }
+}
+
+/// The demands on each attribute, in the order that the attributes first come.
+pub(super) fn by_attribute<'a>(demands: &[Demand<'a>]) -> Vec<(&'a Attribute, Vec<Demand<'a>>)> {
+    let mut places = foldhash::HashMap::default();
+    let mut groups: Vec<(&Attribute, Vec<Demand<'_>>)> = Vec::new();
+    for demand in demands {
+        let place = *places.entry(demand.attribute()).or_insert(groups.len());
+        match groups.get_mut(place) {
+            Some((_, group)) => group.push(*demand),
+            None => groups.push((demand.attribute(), vec![*demand])),
+        }
+    }
+    groups
+}
+
+/// The demands that each of the attribute's leaves must meet, one set to a leaf.
+pub(super) fn by_leaf<'a>(demands: &[Demand<'a>]) -> impl Iterator<Item = Vec<Demand<'a>>> {
+    let (every, some): (Vec<_>, Vec<_>) = demands.iter().partition(|it| it.is_on_every_leaf());
+    let extras = if some.is_empty() { vec![None] } else { some.into_iter().map(Some).collect() };
+    extras.into_iter().map(move |extra| every.iter().copied().chain(extra).collect())
+}
+
+/// The blame for demands that no call can meet. The first `known` were found to be possible.
+pub(super) fn refute(demands: &[Demand<'_>], known: usize, budget: &Budget) -> Option<Blame> {
+    let fresh = demands.get(known..).filter(|fresh| !fresh.is_empty())?;
+    let changed: foldhash::HashSet<_> = fresh.iter().map(Demand::attribute).collect();
+    by_attribute(demands).into_iter().find_map(|(attribute, own)| {
+        // Only `has` tells a broken leaf from an object.
+        let tests_presence = own.iter().any(|demand| matches!(demand.test.check, Check::Has));
+        if !tests_presence && !changed.contains(attribute) {
+            return None;
+        }
+        let blame = own.iter().fold(0, |blame, demand| blame | demand.blame);
+        let veto = tests_presence.then(|| veto_on_breaking(attribute, demands, budget)).flatten();
+        let may_break = tests_presence && veto.is_none();
+        by_leaf(&own)
+            .any(|leaf| values::is_impossible(attribute, &leaf, may_break, budget))
+            .then_some(blame | veto.unwrap_or(0))
+    })
+}
+
+/// A path is broken by a plain value above its last key, which breaks its siblings too.
+fn veto_on_breaking(path: &Attribute, demands: &[Demand<'_>], budget: &Budget) -> Option<Blame> {
+    let Some((_, parent)) = path.keys.split_last() else { return Some(0) };
+    budget.spend(demands.len());
+    let is_sibling = |other: &Attribute| {
+        other.root == path.root && other.keys.len() > parent.len() && other.keys.starts_with(parent)
+    };
+    let siblings = demands.iter().filter(|it| it.is_on_every_leaf() && is_sibling(it.attribute()));
+    let mut vetoing =
+        siblings.filter(|it| !values::may_pass(Leaf::Broken, std::slice::from_ref(it)));
+    vetoing.next().map(|demand| demand.blame)
+}

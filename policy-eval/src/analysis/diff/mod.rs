@@ -1,0 +1,165 @@
+//! Which calls two policies treat differently.
+//!
+//! A call can differ only through a statement that one policy has and the other lacks, so each
+//! such statement is a question. The questions look for calls that one policy treats more
+//! strictly than the other, and are asked both ways round.
+
+mod channels;
+mod identity;
+mod limits;
+mod verdicts;
+
+use foldhash::HashSet;
+use policy_lang::Verdict;
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::Value;
+
+use self::identity::Line;
+use super::book::Book;
+use super::budget::Budget;
+use super::goal::Goal;
+use super::solver::{Answer, solve};
+use crate::{Decision, Policy, Request, Rule};
+
+/// The changes from one policy to another.
+#[derive(Debug, Default, serde::Serialize)]
+pub struct Diff<'p> {
+    /// `None` if no widening was found, but one could not be ruled out.
+    pub widens: Option<bool>,
+    /// Those that widen come first.
+    pub changes: Vec<Change<'p>>,
+    /// The changed statements whose effect is not fully known.
+    pub undecided: Vec<&'p Rule>,
+}
+
+/// One way in which calls are treated differently, with an example.
+#[derive(Debug)]
+pub struct Change<'p> {
+    /// What differs.
+    pub kind: ChangeKind<'p>,
+    /// Whether the new policy is the more lenient.
+    pub widens: bool,
+    /// The action pattern of the changed statement.
+    pub actions: &'p str,
+    /// A call that the real evaluator has confirmed.
+    pub request: Value,
+    /// What the old policy makes of it.
+    pub old: Decision<'p>,
+    /// What the new policy makes of it.
+    pub new: Decision<'p>,
+}
+
+/// What a [`Change`] is of.
+#[derive(Debug, Clone, Copy)]
+pub enum ChangeKind<'p> {
+    /// The verdict.
+    Verdict,
+    /// This channel must approve under the stricter policy alone.
+    Channel(&'p str),
+    /// The more lenient policy has no limit as tight as this one.
+    Limit(&'p Rule),
+}
+
+/// Compares two policies of one layer each. With any other number, it is undecided.
+pub fn diff<'p>(old: &'p Policy, new: &'p Policy) -> Diff<'p> {
+    let ([old_layer], [new_layer]) = (&*old.layers, &*new.layers) else { return Diff::default() };
+    let [only_old, only_new] = identity::unshared(old_layer, new_layer);
+    let old = Side { policy: old, book: Book::new(old_layer), own: only_old };
+    let new = Side { policy: new, book: Book::new(new_layer), own: only_new };
+
+    let mut diff = Diff::default();
+    for (strict, lenient, widens) in [(&old, &new, true), (&new, &old, false)] {
+        let (budget, seen) = (Budget::new(), HashSet::default());
+        let mut search = Search { strict, lenient, widens, budget, seen, diff: &mut diff };
+        verdicts::find(&mut search);
+        channels::find(&mut search);
+        limits::find(&mut search);
+        if widens {
+            let found = !diff.changes.is_empty();
+            diff.widens = (found || diff.undecided.is_empty()).then_some(found);
+        }
+    }
+    let mut listed = HashSet::default();
+    diff.undecided.retain(|rule| listed.insert(std::ptr::from_ref(*rule)));
+    diff
+}
+
+struct Side<'p> {
+    policy: &'p Policy,
+    book: Book<'p>,
+    /// What the other side lacks.
+    own: Vec<Line<'p>>,
+}
+
+/// Looks for calls that `strict` treats more strictly than `lenient`.
+struct Search<'s, 'p> {
+    strict: &'s Side<'p>,
+    lenient: &'s Side<'p>,
+    widens: bool,
+    budget: Budget,
+    /// Two statements may lead to one example.
+    seen: HashSet<(String, Option<&'p str>, Option<usize>)>,
+    diff: &'s mut Diff<'p>,
+}
+
+impl<'s, 'p> Search<'s, 'p> {
+    fn ask(&self, line: Line<'p>, mut goals: Vec<Goal<'s>>) -> Answer<'s> {
+        goals.insert(0, Goal::Action { pattern: line.pattern, matches: true });
+        solve(&Goal::All(goals), &self.budget)
+    }
+
+    fn look(&mut self, line: Line<'p>, kind: ChangeKind<'p>, goals: Vec<Goal<'s>>) {
+        let answer = self.ask(line, goals);
+        self.record(line, kind, answer);
+    }
+
+    fn record(&mut self, line: Line<'p>, kind: ChangeKind<'p>, answer: Answer<'_>) {
+        let request = match answer {
+            Answer::Yes(request) => request,
+            Answer::No(_) => return,
+            Answer::Undecided => return self.diff.undecided.push(line.rule),
+        };
+        let (channel, limit) = match kind {
+            ChangeKind::Verdict => (None, None),
+            ChangeKind::Channel(channel) => (Some(channel), None),
+            ChangeKind::Limit(limit) => (None, Some(limit.index())),
+        };
+        if !self.seen.insert((request.to_string(), channel, limit)) {
+            return;
+        }
+        let Ok(call) = Request::from_value(&request) else { return };
+        let [strict, lenient] = [self.strict, self.lenient].map(|side| side.policy.decide(&call));
+        let (old, new) = if self.widens { (strict, lenient) } else { (lenient, strict) };
+        let (widens, actions) = (self.widens, line.pattern);
+        self.diff.changes.push(Change { kind, widens, actions, request, old, new });
+    }
+}
+
+/// Each pair of a verdict and a stricter one.
+const TIGHTENINGS: [(Verdict, Verdict); 3] = [
+    (Verdict::Allow, Verdict::Deny),
+    (Verdict::Ask, Verdict::Deny),
+    (Verdict::Allow, Verdict::Ask),
+];
+
+impl Serialize for Change<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut change = serializer.serialize_map(None)?;
+        change.serialize_entry("old", self.old.verdict().as_str())?;
+        change.serialize_entry("new", self.new.verdict().as_str())?;
+        change.serialize_entry("request", &self.request)?;
+        change.serialize_entry("widens", &self.widens)?;
+        change.serialize_entry("actions", self.actions)?;
+        change.serialize_entry("old_rule", &self.old.rule())?;
+        change.serialize_entry("new_rule", &self.new.rule())?;
+        let kind = match self.kind {
+            ChangeKind::Verdict => "verdict",
+            ChangeKind::Channel(name) => {
+                change.serialize_entry("channel", name).map(|()| "channel")?
+            }
+            ChangeKind::Limit(rule) => change.serialize_entry("limit", rule).map(|()| "limit")?,
+        };
+        change.serialize_entry("kind", kind)?;
+        change.end()
+    }
+}

@@ -1,0 +1,183 @@
+//! Builds a request that meets a set of demands, as far as it can. The caller checks it.
+
+use policy_lang::Root;
+use policy_lang::tree::{self, Anchor, Attribute, Relation};
+use serde_json::{Value, json};
+
+use super::budget::Budget;
+use super::demand::{Demand, by_attribute, by_leaf};
+use super::values::{self, Sample};
+use crate::Request;
+
+/// The most settings of `cwd`, `home` and `$attribute` operands that are tried.
+const MOST_SETTINGS: usize = 64;
+
+type Group<'a> = (&'a Attribute, Vec<Demand<'a>>);
+/// An attribute that other tests read, and the values to try for it.
+type Supplier = (Attribute, Vec<Value>);
+
+pub(super) fn example(action: String, demands: &[Demand<'_>], budget: &Budget) -> Value {
+    let blank = json!({ "action": action });
+    let mut groups = by_attribute(demands);
+    // A longer path replaces the plain value of a shorter one with an object.
+    groups.sort_by_key(|(attribute, _)| attribute.keys.len());
+    let suppliers = suppliers(&groups, &blank, budget);
+    groups.retain(|(attribute, _)| suppliers.iter().all(|(supplier, _)| supplier != *attribute));
+
+    let settings =
+        suppliers.iter().fold(1, |all: usize, (_, values)| all.saturating_mul(values.len()));
+    let mut first = None;
+    for mut setting in 0..settings.min(MOST_SETTINGS) {
+        let mut request = blank.clone();
+        for (attribute, values) in &suppliers {
+            put(
+                &mut request,
+                attribute,
+                values.get(setting % values.len()).cloned().unwrap_or_default(),
+            );
+            setting /= values.len();
+        }
+        fill(&mut request, &groups, budget);
+        if settings == 1 || meets(&request, demands) || !budget.spend(demands.len()) {
+            return request;
+        }
+        first.get_or_insert(request);
+    }
+    first.unwrap_or(blank)
+}
+
+fn meets(request: &Value, demands: &[Demand<'_>]) -> bool {
+    Request::from_value(request).is_ok_and(|call| {
+        demands.iter().all(|it| it.bound.admits(it.test.evaluate(it.attribute(), &call)))
+    })
+}
+
+fn fill(request: &mut Value, groups: &[Group<'_>], budget: &Budget) {
+    let solved: Vec<_> = groups.iter().map(|group| leaves(group, request, budget)).collect();
+    for ((attribute, _), leaves) in groups.iter().zip(&solved) {
+        put(request, attribute, value_of(leaves, attribute.root));
+    }
+    for ((attribute, _), leaves) in groups.iter().zip(&solved) {
+        if leaves.contains(&Sample::Broken)
+            && let Some((_, parent)) = attribute.keys.split_last()
+        {
+            let parent = slot(request, attribute.root, parent);
+            *parent = if parent.is_null() { json!(0) } else { json!([0, parent.take()]) };
+        }
+    }
+}
+
+/// One leaf if one will do, and with no test unsure if that can be.
+fn leaves((attribute, demands): &Group<'_>, request: &Value, budget: &Budget) -> Vec<Sample> {
+    let Ok(call) = Request::from_value(request) else { return Vec::new() };
+    let find = |demands: &[Demand<'_>]| values::find(attribute, demands, &call, budget);
+    let sure: Vec<_> = demands.iter().map(|demand| demand.sure()).collect();
+    if let Some(only) = find(&sure).or_else(|| find(demands)) {
+        return vec![only];
+    }
+    let mut leaves: Vec<_> = by_leaf(demands).filter_map(|leaf| find(&leaf)).collect();
+    leaves.dedup();
+    leaves
+}
+
+fn value_of(leaves: &[Sample], root: Root) -> Value {
+    let mut values: Vec<_> = leaves.iter().filter_map(|leaf| leaf.to_json(root)).collect();
+    if values.len() > 1 { values.into() } else { values.pop().unwrap_or_default() }
+}
+
+/// Null is left out, as it means the same as missing.
+fn put(request: &mut Value, attribute: &Attribute, value: Value) {
+    if !value.is_null() {
+        *slot(request, attribute.root, &attribute.keys) = value;
+    }
+}
+
+fn slot<'v>(request: &'v mut Value, root: Root, keys: &[impl AsRef<str>]) -> &'v mut Value {
+    let path = std::iter::once(root.name()).chain(keys.iter().map(AsRef::as_ref));
+    path.fold(request, |value, key| {
+        if !value.is_object() {
+            *value = json!({});
+        }
+        match value {
+            Value::Object(fields) => fields.entry(key).or_insert(Value::Null),
+            other => other,
+        }
+    })
+}
+
+fn suppliers(groups: &[Group<'_>], blank: &Value, budget: &Budget) -> Vec<Supplier> {
+    let mut suppliers: Vec<Supplier> = Vec::new();
+    let mut offer = |attribute: &Attribute, values: Vec<Value>| match suppliers
+        .iter_mut()
+        .find(|(known, _)| known == attribute)
+    {
+        Some((_, known)) => values.into_iter().for_each(|value| add(known, value)),
+        None => suppliers.push((attribute.clone(), values)),
+    };
+    let own_value = |(attribute, demands): &Group<'_>| {
+        let is_plain = |it: &&Demand<'_>| !matches!(it.written.check, tree::Check::Relates(..));
+        let plain = demands.iter().filter(is_plain).copied().collect();
+        value_of(&leaves(&(attribute, plain), blank, budget), attribute.root)
+    };
+    for group in groups {
+        let mut left = None;
+        for demand in &group.1 {
+            match &demand.written.check {
+                tree::Check::Under(patterns) => {
+                    for (anchor, root) in [(Anchor::Cwd, Root::Cwd), (Anchor::Home, Root::Home)] {
+                        if patterns.iter().any(|pattern| pattern.anchor == anchor) {
+                            let values = vec![directory_for(root), Value::Null];
+                            offer(&Attribute { root, keys: Vec::new() }, values);
+                        }
+                    }
+                }
+                tree::Check::Relates(relation, other) => {
+                    let left = left.get_or_insert_with(|| own_value(group));
+                    offer(other, operands(*relation, other.root, left));
+                }
+                _ => {}
+            }
+        }
+    }
+    for (attribute, values) in &mut suppliers {
+        if let Some(group) = groups.iter().find(|(tested, _)| *tested == attribute) {
+            values.insert(0, own_value(group));
+        }
+    }
+    suppliers
+}
+
+fn add(values: &mut Vec<Value>, value: Value) {
+    if !values.contains(&value) {
+        values.push(value);
+    }
+}
+
+fn directory_for(root: Root) -> Value {
+    json!(if root == Root::Home { "/home/user" } else { "/project" })
+}
+
+/// Values that make a test against `left` come out each way.
+fn operands(relation: Relation, root: Root, left: &Value) -> Vec<Value> {
+    let usual = match relation {
+        Relation::Compare(_) => json!(0),
+        Relation::Under => directory_for(root),
+        _ if matches!(root, Root::Cwd | Root::Home) => directory_for(root),
+        Relation::Equals | Relation::In => json!(format!("some-{}", root.name())),
+    };
+    let mut values = vec![usual];
+    add(&mut values, left.clone());
+    match left {
+        Value::Number(number) => {
+            let number = number.as_f64().unwrap_or_default();
+            values.extend([json!(number + 1.0), json!(number - 1.0)]);
+        }
+        Value::Bool(value) => values.push(json!(!value)),
+        _ => {}
+    }
+    add(&mut values, Value::Null);
+    if matches!(relation, Relation::In | Relation::Under) {
+        values.push(json!([]));
+    }
+    values
+}

@@ -1,0 +1,214 @@
+//! What is asked of a call.
+
+use std::ops::RangeInclusive;
+
+use policy_lang::Verdict;
+
+use super::book::Book;
+use crate::condition::ConditionId;
+use crate::rule::selector_of;
+use crate::{Call, Rule, Truth, pattern_matches};
+
+/// A limit on a truth value, from one side. Kleene's logic is monotone, so such a limit on a
+/// condition is an `and` or an `or` of the same limit on its parts.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Bound {
+    AtLeast(Truth),
+    AtMost(Truth),
+}
+
+impl Bound {
+    pub(super) fn admits(self, truth: Truth) -> bool {
+        match self {
+            Self::AtLeast(least) => truth >= least,
+            Self::AtMost(most) => truth <= most,
+        }
+    }
+
+    /// The same bound, on what stands inside a `not`.
+    pub(super) fn negated(self) -> Self {
+        match self {
+            Self::AtLeast(least) => Self::AtMost(!least),
+            Self::AtMost(most) => Self::AtLeast(!most),
+        }
+    }
+
+    pub(super) fn is_from_below(self) -> bool {
+        matches!(self, Self::AtLeast(_))
+    }
+}
+
+/// How far a rule's condition gets.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Level {
+    Fires,
+    True,
+}
+
+impl Level {
+    fn needs_truth(self, rule: &Rule) -> bool {
+        self == Self::True || rule.verdict == Verdict::Allow
+    }
+}
+
+/// Some of a layer's rules, each at a level.
+#[derive(Clone)]
+pub(super) struct Among<'a> {
+    pub(super) book: &'a Book<'a>,
+    pub(super) level: Level,
+    pub(super) verdicts: RangeInclusive<Verdict>,
+    pub(super) channel: Option<&'a str>,
+    /// The places of rules to leave out.
+    pub(super) but: Vec<usize>,
+}
+
+impl<'a> Among<'a> {
+    pub(super) fn new(book: &'a Book<'a>, level: Level, verdicts: RangeInclusive<Verdict>) -> Self {
+        Self { book, level, verdicts, channel: None, but: Vec::new() }
+    }
+
+    pub(super) fn includes(&self, rule: &Rule) -> bool {
+        self.verdicts.contains(&rule.verdict)
+            && !self.but.contains(&rule.index())
+            && self.channel.is_none_or(|channel| rule.channel() == Some(channel))
+    }
+
+    /// The strictest of them that is at its level for the call, and that `wanted` accepts.
+    pub(super) fn first(
+        &self,
+        call: &dyn Call,
+        wanted: impl Fn(&Rule) -> bool,
+    ) -> Option<&'a Rule> {
+        let only_true = self.level == Level::True || *self.verdicts.end() == Verdict::Allow;
+        let wanted = |rule: &Rule| self.includes(rule) && wanted(rule);
+        self.book.layer.first_fired(call, only_true, *self.verdicts.start(), &wanted)
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Goal<'a> {
+    All(Vec<Goal<'a>>),
+    Any(Vec<Goal<'a>>),
+    Action {
+        pattern: &'a str,
+        matches: bool,
+    },
+    Condition {
+        book: &'a Book<'a>,
+        id: ConditionId,
+        bound: Bound,
+    },
+    /// The action's default is one of these.
+    Default(&'a Book<'a>, RangeInclusive<Verdict>),
+    // The next two stand for thousands of rules, and are spelled out only as far as is needed.
+    NoRule(Among<'a>),
+    SomeRule(Among<'a>),
+}
+
+const EVERY_VERDICT: RangeInclusive<Verdict> = Verdict::Allow..=Verdict::Deny;
+
+impl<'a> Goal<'a> {
+    /// Whether the call meets the goal, by the real evaluator.
+    pub(super) fn holds(&self, call: &dyn Call) -> bool {
+        match self {
+            Self::All(goals) => goals.iter().all(|goal| goal.holds(call)),
+            Self::Any(goals) => goals.iter().any(|goal| goal.holds(call)),
+            Self::Action { pattern, matches } => {
+                pattern_matches(pattern, call.action()) == *matches
+            }
+            Self::Condition { book, id, bound } => {
+                bound.admits(book.layer.conditions.evaluate(*id, call))
+            }
+            Self::Default(book, verdicts) => verdicts.contains(&book.default_verdict(call)),
+            Self::NoRule(among) => among.first(call, |_| true).is_none(),
+            Self::SomeRule(among) => among.first(call, |_| true).is_some(),
+        }
+    }
+
+    /// The action matches one of the patterns, or none of them.
+    fn actions(patterns: impl Iterator<Item = &'a str>, matches: bool) -> Self {
+        let goals = patterns.map(|pattern| Self::Action { pattern, matches }).collect();
+        if matches { Self::Any(goals) } else { Self::All(goals) }
+    }
+
+    /// The rule or limit covers the action and gets to `level`.
+    pub(super) fn reaches(book: &'a Book<'a>, rule: &'a Rule, level: Level) -> Self {
+        Self::All(vec![Self::actions(rule.patterns(), true), Self::applies(book, rule, level)])
+    }
+
+    /// The same for an action that one of its patterns is known to match.
+    pub(super) fn applies(book: &'a Book<'a>, rule: &'a Rule, level: Level) -> Self {
+        let least = if level.needs_truth(rule) { Truth::True } else { Truth::Unsure };
+        let condition = Self::Condition { book, id: rule.condition, bound: Bound::AtLeast(least) };
+        Self::All(vec![Self::actions(excepted(rule), false), condition])
+    }
+
+    /// The opposite of [`reaches`](Self::reaches), as its alternatives.
+    pub(super) fn ways_to_miss(book: &'a Book<'a>, rule: &'a Rule, level: Level) -> Vec<Self> {
+        let most = if level.needs_truth(rule) { Truth::Unsure } else { Truth::False };
+        let mut ways = vec![Self::actions(rule.patterns(), false)];
+        ways.extend(excepted(rule).map(|pattern| Self::Action { pattern, matches: true }));
+        ways.push(Self::Condition { book, id: rule.condition, bound: Bound::AtMost(most) });
+        ways
+    }
+
+    /// [`Goal::Default`] in terms of action patterns.
+    pub(super) fn spell_default(book: &'a Book<'a>, verdicts: &RangeInclusive<Verdict>) -> Self {
+        let those = |wanted: &dyn Fn(Verdict) -> bool, matches| {
+            let defaults = book.defaults.iter().filter(|default| wanted(default.verdict));
+            Self::actions(defaults.flat_map(|default| default.patterns()), matches)
+        };
+        let within = those(&|verdict| verdicts.contains(&verdict), true);
+        let stated = Self::All(vec![those(&|verdict| verdict > *verdicts.end(), false), within]);
+        if verdicts.contains(&book.plain_verdict()) {
+            Self::Any(vec![those(&|_| true, false), stated])
+        } else {
+            stated
+        }
+    }
+
+    pub(super) fn no_rule_is_true(book: &'a Book<'a>) -> Self {
+        Self::NoRule(Among::new(book, Level::True, EVERY_VERDICT))
+    }
+
+    /// The layer's verdict is `most` or more lenient; `most` is not deny.
+    pub(super) fn verdict_at_most(book: &'a Book<'a>, most: Verdict) -> Self {
+        let stricter = if most == Verdict::Allow { Verdict::Ask } else { Verdict::Deny };
+        let granted = Self::Any(vec![
+            Self::Default(book, Verdict::Allow..=most),
+            Self::SomeRule(Among::new(book, Level::True, Verdict::Allow..=most)),
+        ]);
+        let none_stricter = Self::NoRule(Among::new(book, Level::Fires, stricter..=Verdict::Deny));
+        Self::All(vec![none_stricter, granted])
+    }
+
+    pub(super) fn verdict_is(book: &'a Book<'a>, verdict: Verdict) -> Self {
+        let reached = Self::Any(vec![
+            Self::All(vec![Self::Default(book, verdict..=verdict), Self::no_rule_is_true(book)]),
+            Self::SomeRule(Among::new(book, Level::Fires, verdict..=verdict)),
+        ]);
+        match verdict {
+            Verdict::Allow => Self::verdict_at_most(book, verdict),
+            Verdict::Ask => Self::All(vec![Self::verdict_at_most(book, verdict), reached]),
+            Verdict::Deny => reached,
+        }
+    }
+
+    /// Goals are split in this order: first what is written in a few rules, last what may need
+    /// every rule to be tried.
+    pub(super) fn breadth(&self) -> u8 {
+        match self {
+            Self::All(goals) | Self::Any(goals) => {
+                goals.iter().map(Self::breadth).max().unwrap_or(0)
+            }
+            Self::Action { .. } | Self::Condition { .. } | Self::Default(..) => 0,
+            Self::NoRule(_) => 1,
+            Self::SomeRule(_) => 2,
+        }
+    }
+}
+
+fn excepted(rule: &Rule) -> impl Iterator<Item = &str> {
+    let except = rule.written().and_then(selector_of).map(|selector| &selector.except);
+    except.into_iter().flatten().map(|pattern| pattern.value.as_str())
+}

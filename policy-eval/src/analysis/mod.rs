@@ -1,0 +1,18 @@
+//! Answers "is there a call such that…" under the language's three-valued semantics.
+//!
+//! The two answers rest on different ground. *Yes* is a request that the real evaluator has
+//! confirmed. *No* is a refutation that treats as possible whatever it cannot rule out. Anything
+//! between, or past the step budget, is *undecided*.
+
+mod book;
+mod budget;
+mod demand;
+mod diff;
+mod example;
+mod goal;
+mod rules;
+mod solver;
+mod values;
+
+pub use diff::{Change, ChangeKind, Diff, diff};
+pub(crate) use rules::{Analysis, Cover, Liveness};

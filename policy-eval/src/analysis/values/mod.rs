@@ -1,0 +1,176 @@
+//! Finds one leaf that meets some demands, or shows that there is none.
+
+pub(super) mod globs;
+mod hosts;
+mod numbers;
+mod paths;
+mod regexes;
+mod strings;
+
+use policy_lang::Root;
+use policy_lang::tree::{self, Anchor, Attribute, Literal, Number, Relation};
+use serde_json::{Value, json};
+
+use super::budget::Budget;
+use super::demand::Demand;
+use crate::condition::{Check, Leaf, Operand, operand_value};
+use crate::{Call, Request, Truth};
+
+/// A [`Leaf`] that owns its text.
+#[derive(Clone, PartialEq)]
+pub(super) enum Sample {
+    String(String),
+    Number(Number),
+    Bool(bool),
+    Object,
+    Absent,
+    Unknown,
+    Broken,
+}
+
+impl Sample {
+    fn leaf(&self) -> Leaf<'_> {
+        match self {
+            Self::String(text) => Leaf::String(text),
+            Self::Number(number) => Leaf::Number(*number),
+            Self::Bool(value) => Leaf::Bool(*value),
+            Self::Object => Leaf::Object,
+            Self::Absent => Leaf::Absent,
+            Self::Unknown => Leaf::Unknown,
+            Self::Broken => Leaf::Broken,
+        }
+    }
+
+    /// `None` for a broken leaf, which is made by what stands above it.
+    pub(super) fn to_json(&self, root: Root) -> Option<Value> {
+        Some(match self {
+            Self::String(text) => json!(text),
+            Self::Number(number) => number.to_json(),
+            Self::Bool(value) => json!(value),
+            Self::Object => json!({}),
+            Self::Absent if root != Root::Args => json!([]),
+            Self::Absent | Self::Unknown => Value::Null,
+            Self::Broken => return None,
+        })
+    }
+}
+
+/// Every leaf that is no string and no number, the most natural first.
+fn other_samples(attribute: &Attribute, may_break: bool) -> impl Iterator<Item = Sample> {
+    let unknown = (attribute.root != Root::Args).then_some(Sample::Unknown);
+    let rest = [Sample::Absent, Sample::Bool(true), Sample::Bool(false), Sample::Object];
+    let broken = (may_break && !attribute.keys.is_empty()).then_some(Sample::Broken);
+    unknown.into_iter().chain(rest).chain(broken)
+}
+
+/// The values after `=` or `in`.
+fn literals<'a>(demand: &Demand<'a>) -> &'a [Literal] {
+    match &demand.written.check {
+        tree::Check::Equals(item) => std::slice::from_ref(item),
+        tree::Check::In(items) => items,
+        _ => &[],
+    }
+}
+
+/// The shortest list that a leaf must be in, if it is of the type that `is_of_type` accepts.
+fn required_list<'a>(
+    demands: &[Demand<'a>],
+    is_of_type: fn(&Literal) -> bool,
+) -> Option<&'a [Literal]> {
+    let required = demands.iter().filter(|demand| demand.unsigned().is_from_below()).map(literals);
+    required.filter(|items| items.first().is_some_and(is_of_type)).min_by_key(|items| items.len())
+}
+
+/// A leaf that meets the demands, in a call that already holds whatever else they read.
+pub(super) fn find(
+    attribute: &Attribute,
+    demands: &[Demand<'_>],
+    call: &dyn Call,
+    budget: &Budget,
+) -> Option<Sample> {
+    let operands: Vec<_> = demands.iter().map(|demand| operand_of(demand, call)).collect();
+    let passes = |sample: &Sample| {
+        let leaf = sample.leaf();
+        demands.iter().zip(&operands).all(|(demand, operand)| match operand {
+            Some(operand) => demand.admits(leaf, operand.of(leaf, call)),
+            None => demand.admits(leaf, demand.test.check.of(leaf, call)),
+        })
+    };
+    let given: Vec<_> = operands.iter().flatten().flat_map(Operand::items).collect();
+    let numbers = || numbers::candidates(demands, &given).map(Sample::Number);
+    let strings = || strings::candidates(demands, &given, call, budget).map(Sample::String);
+    let first = |samples: &mut dyn Iterator<Item = Sample>| {
+        samples.take_while(|_| budget.spend(demands.len())).find(passes)
+    };
+    let others = || first(&mut other_samples(attribute, true));
+    // A value of the type that the tests are about reads best.
+    match demands.iter().map(|demand| &demand.test.check).find(|it| !matches!(it, Check::Has)) {
+        Some(Check::Bool { .. }) => first(&mut [true, false].into_iter().map(Sample::Bool)),
+        Some(Check::Numbers(_) | Check::Compare(..) | Check::Relates(Relation::Compare(_), _)) => {
+            first(&mut numbers())
+        }
+        _ => first(&mut strings()),
+    }
+    .or_else(|| first(&mut other_samples(attribute, false).filter(|it| *it != Sample::Object)))
+    .or_else(|| first(&mut strings()))
+    .or_else(|| first(&mut numbers()))
+    .or_else(others)
+}
+
+fn operand_of<'c>(demand: &Demand<'_>, call: &'c dyn Call) -> Option<Operand<'c>> {
+    let Check::Relates(relation, other) = &demand.test.check else { return None };
+    Some(Operand::new(*relation, operand_value(other, call)?))
+}
+
+/// Whether no leaf meets the demands in any call. False where that is not known.
+pub(super) fn is_impossible(
+    attribute: &Attribute,
+    demands: &[Demand<'_>],
+    may_break: bool,
+    budget: &Budget,
+) -> bool {
+    let may_do = |leaf: Leaf<'_>| !budget.spend(demands.len()) || may_pass(leaf, demands);
+    !other_samples(attribute, may_break).any(|sample| may_do(sample.leaf()))
+        && strings::is_impossible(demands, budget)
+        && !numbers::candidates(demands, &[]).any(|number| may_do(Leaf::Number(number)))
+}
+
+/// Whether the leaf may meet the demands, with the rest of the call left open.
+pub(super) fn may_pass(leaf: Leaf<'_>, demands: &[Demand<'_>]) -> bool {
+    let nothing_else = Request::new("");
+    demands.iter().all(|demand| match (&demand.written.check, leaf) {
+        (tree::Check::Relates(relation, other), _) => {
+            let is_same = |it: &&Demand<'_>| {
+                matches!(&it.written.check, tree::Check::Relates(r, o) if r == relation && o == other)
+            };
+            let all_admit = |&result: &Truth| {
+                demands.iter().filter(is_same).all(|same| same.admits(leaf, result))
+            };
+            results_of(*relation, leaf).iter().any(all_admit)
+        }
+        (tree::Check::Under(patterns), Leaf::String(text))
+            if !patterns.is_empty()
+                && (!text.starts_with('/')
+                    || patterns.iter().any(|it| matches!(it.anchor, Anchor::Cwd | Anchor::Home))) =>
+        {
+            true
+        }
+        _ => demand.admits(leaf, demand.test.check.of(leaf, &nothing_else)),
+    })
+}
+
+/// What a test against some operand can make of the leaf.
+fn results_of(relation: Relation, leaf: Leaf<'_>) -> &'static [Truth] {
+    match (relation, leaf) {
+        (Relation::Compare(_), Leaf::Number(_))
+        | (Relation::Under, Leaf::String(_))
+        | (Relation::Equals | Relation::In, Leaf::String(_) | Leaf::Number(_) | Leaf::Bool(_)) => {
+            &[Truth::False, Truth::Unsure, Truth::True]
+        }
+        // An empty list makes any leaf false.
+        (Relation::In | Relation::Under, _) | (Relation::Equals, Leaf::Absent) => {
+            &[Truth::False, Truth::Unsure]
+        }
+        _ => &[Truth::Unsure],
+    }
+}

@@ -1,0 +1,3 @@
+//! What the `gavel` command needs beyond deciding. It is not public API.
+
+pub use crate::analysis::{Change, ChangeKind, Diff, diff};
