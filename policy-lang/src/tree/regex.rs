@@ -1,5 +1,6 @@
 //! A compiled pattern for `matches`.
 
+use std::fmt;
 use std::sync::Arc;
 
 use regex_automata::meta;
@@ -7,7 +8,7 @@ use smol_str::SmolStr;
 
 /// The `regex` crate's engine, taken directly because only it says how much memory it holds.
 /// Clones share one search cache, so memory follows the distinct expressions and not their uses.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Regex(Arc<(SmolStr, meta::Regex)>);
 
 impl Regex {
@@ -22,5 +23,12 @@ impl Regex {
     #[inline]
     pub fn is_match(&self, text: &str) -> bool {
         self.0.1.is_match(text)
+    }
+}
+
+/// The text alone, so that equal expressions look alike.
+impl fmt::Debug for Regex {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
     }
 }
