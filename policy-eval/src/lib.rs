@@ -31,6 +31,7 @@ mod doubt;
 mod expectation;
 mod explain;
 mod layer;
+mod lint;
 mod matching;
 mod policy;
 mod reach;
