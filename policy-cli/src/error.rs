@@ -15,8 +15,16 @@ pub(crate) enum Error {
     Read { path: PathBuf, source: io::Error },
     #[error("{0} is larger than {mib} MiB, the bound on a policy file", mib = MAX_POLICY_BYTES >> 20)]
     PolicyTooLarge(PathBuf),
+    #[error("{0} is larger than {mib} MiB, the bound on a catalog", mib = MAX_POLICY_BYTES >> 20)]
+    CatalogTooLarge(PathBuf),
+    #[error("cannot use {path} as a catalog: {cause}")]
+    Catalog { path: PathBuf, cause: String },
     #[error("{path}:{line}: {source}")]
     NotText { path: PathBuf, line: usize, source: NotText },
+    #[error("cannot replace {path}: {source}")]
+    Replace { path: PathBuf, source: io::Error },
+    #[error("a policy with errors cannot be formatted")]
+    Unformattable(Vec<policy_eval::Diagnostic>),
     #[error("no .policy file below {0}")]
     NoPolicies(PathBuf),
     #[error(transparent)]
@@ -61,8 +69,13 @@ impl Error {
     }
 
     fn write(&self, err: &mut Output) -> io::Result<()> {
-        if let Self::Compile(error) = self {
-            return error.diagnostics().iter().try_for_each(|diagnostic| {
+        let diagnostics = match self {
+            Self::Compile(error) => error.diagnostics(),
+            Self::Unformattable(diagnostics) => diagnostics,
+            _ => &[],
+        };
+        if !diagnostics.is_empty() {
+            return diagnostics.iter().try_for_each(|diagnostic| {
                 let rendered = diagnostic.render(err.has_colour());
                 writeln!(err, "{}\n", rendered.trim_end())
             });

@@ -1,8 +1,12 @@
 //! The real binary, run in a scratch folder.
 
+mod check;
+mod diff;
 mod eval;
 mod files;
+mod fmt;
 mod hostile;
+mod lsp;
 mod observe;
 mod report;
 mod requests;

@@ -58,3 +58,21 @@ fn limits_that_apply_are_listed_once_and_not_counted() {
         "  limit   a.policy:2: limit a to 1 (not counted here)\n2 passed, 0 failed\n",
     );
 }
+
+#[test]
+fn coverage_lists_the_rules_that_never_fire_and_keeps_the_status() {
+    let policy = "default deny\nallow a\ndeny a where args.n > 5\nallow a where args.n < 5\n\
+        ask b\nlimit b to 1\nexpect deny a";
+    // The first rule fires though outranked; an unsure deny fires, and an unsure allow does not.
+    Sandbox::with_policy(policy)
+        .file("b.policy", PASSING)
+        .run("test --coverage a.policy b.policy")
+        .assert_prints(
+            0,
+            "UNTESTED a.policy:4: allow a where args.n < 5
+UNTESTED a.policy:5: ask b
+3 of 5 rules exercised
+3 passed, 0 failed
+",
+        );
+}

@@ -1,6 +1,10 @@
 //! The subcommands. Each is one file with an `Args` and a `run`.
 
+mod check;
+mod diff;
 mod eval;
+mod fmt;
+mod lsp;
 mod observe;
 mod report;
 mod suggest;
@@ -17,6 +21,10 @@ use crate::output::Output;
 pub(crate) enum Command {
     Eval(eval::Args),
     Test(test::Args),
+    Check(check::Args),
+    Diff(diff::Args),
+    Fmt(fmt::Args),
+    Lsp(lsp::Args),
     Tools(tools::Args),
     Wrap(wrap::Args),
     Observe(observe::Args),
@@ -29,6 +37,10 @@ impl Command {
         match self {
             Self::Eval(args) => eval::run(&args, out),
             Self::Test(args) => test::run(&args, out),
+            Self::Check(args) => check::run(&args, out),
+            Self::Diff(args) => diff::run(&args, out),
+            Self::Fmt(args) => fmt::run(&args, out),
+            Self::Lsp(args) => lsp::run(&args, out),
             Self::Tools(args) => tools::run(&args, out),
             Self::Wrap(args) => wrap::run(&args),
             Self::Observe(args) => observe::run(&args, out),

@@ -1,16 +1,17 @@
 //! `gavel test`: runs the `expect` lines of policy files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use policy_eval::{Expectation, Policy};
+use policy_eval::{Expectation, Policy, Rule, RuleKind};
 
 use super::Status;
 use crate::error::Error;
 use crate::input::{find_policies, load_layers};
 use crate::output::{Output, Tone};
-use crate::render::{Ruling, cite, paint_verdict, write_limit};
+use crate::render::{Ruling, cite, cite_rule, paint_verdict, write_limit};
+use crate::report::words::{count, number};
 
 /// Run the `expect` lines of policy files
 #[derive(clap::Args)]
@@ -19,6 +20,10 @@ pub(crate) struct Args {
     /// A policy file, or a folder: the .policy files below it
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
+
+    /// List the rules that fire for no `expect`; this never changes the exit status
+    #[arg(long)]
+    coverage: bool,
 }
 
 #[derive(Default)]
@@ -27,19 +32,29 @@ struct Tally {
     failed: usize,
     /// Files that could not be read or compiled.
     broken: usize,
+    rules: u64,
+    exercised: u64,
 }
 
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     let mut tally = Tally::default();
     for path in find_policies(&args.paths)? {
         match load_layers(&[path]) {
-            Ok(policy) => test_policy(&policy, &mut tally, out)?,
+            Ok(policy) => {
+                test_policy(&policy, &mut tally, out)?;
+                if args.coverage {
+                    list_untested(&policy, &mut tally, out)?;
+                }
+            }
             Err(error) => {
                 tally.broken += 1;
                 out.flush()?;
                 error.report();
             }
         }
+    }
+    if args.coverage {
+        writeln!(out, "{} of {} exercised", number(tally.exercised), count(tally.rules, "rule"))?;
     }
     conclude(&tally, out)
 }
@@ -58,6 +73,21 @@ fn test_policy(policy: &Policy, tally: &mut Tally, out: &mut Output) -> io::Resu
         }
     }
     limits.values().try_for_each(|rule| write_limit(out, rule))
+}
+
+/// Defaults and limits are left out: neither fires.
+fn list_untested(policy: &Policy, tally: &mut Tally, out: &mut Output) -> io::Result<()> {
+    let fired = policy.expectations().flat_map(|expectation| policy.fired(&expectation.request()));
+    let fired: HashSet<_> = fired.map(Rule::index).collect();
+    for rule in policy.rules().filter(|rule| rule.kind() == RuleKind::Rule) {
+        tally.rules += 1;
+        if fired.contains(&rule.index()) {
+            tally.exercised += 1;
+        } else {
+            writeln!(out, "{} {}", out.paint(Tone::Caution, "UNTESTED"), cite_rule(rule))?;
+        }
+    }
+    Ok(())
 }
 
 fn write_failure(

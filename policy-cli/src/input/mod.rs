@@ -1,9 +1,11 @@
 //! Reading policies and requests, within their bounds.
 
+mod catalogs;
 mod policies;
 mod requests;
 mod text;
 
-pub(crate) use policies::{find_policies, load_layers};
+pub(crate) use catalogs::CatalogArgs;
+pub(crate) use policies::{find_policies, load_layers, read_policy};
 pub(crate) use requests::{BadLine, Line, RequestLines};
 pub(crate) use text::NotText;

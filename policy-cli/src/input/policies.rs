@@ -56,13 +56,18 @@ fn policies_below(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(files)
 }
 
-fn read_policy(path: &Path) -> Result<String, Error> {
+pub(crate) fn read_policy(path: &Path) -> Result<String, Error> {
+    read_text(path, Error::PolicyTooLarge)
+}
+
+/// A text file no larger than a policy may be.
+pub(super) fn read_text(path: &Path, too_large: fn(PathBuf) -> Error) -> Result<String, Error> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_POLICY_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(Error::reading(path))?;
     if bytes.len() > MAX_POLICY_BYTES {
-        return Err(Error::PolicyTooLarge(path.to_owned()));
+        return Err(too_large(path.to_owned()));
     }
     decode(&bytes).map(str::to_owned).map_err(|source| {
         let before = bytes.iter().take(source.offset);

@@ -1,6 +1,9 @@
-//! Results as text and JSON. Text from users goes through `printable` on its way to a terminal.
+//! Results in each format. Text from users goes through `printable` on its way to a terminal.
 
+pub(crate) mod changes;
+pub(crate) mod findings;
 mod json;
+pub(crate) mod markdown;
 mod ruling;
 
 use std::fmt::Display;
@@ -26,7 +29,7 @@ pub(crate) fn cite(file: &str, line: impl Display, text: &str) -> String {
     format!("{}:{line}: {}", printable(file), printable(text))
 }
 
-fn cite_rule(rule: &Rule) -> String {
+pub(crate) fn cite_rule(rule: &Rule) -> String {
     cite(rule.file(), rule.line(), rule.text())
 }
 

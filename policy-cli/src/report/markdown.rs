@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::View;
 use super::table::{Kind, Table};
+use crate::render::markdown::code;
 
 pub(crate) fn write_markdown(view: &View, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "# Tool call inventory\n\n{}", view.summary)?;
@@ -49,12 +50,4 @@ fn cell(kind: Kind, text: &str) -> String {
     }
     // Renderers disagree on whether `\\|` ends a cell, so that pipe is shown as an escape.
     code(text).replace(r"\|", r"\\u007C").replace('|', r"\|")
-}
-
-/// A code span. Unlike backslash escapes, it also stops bare links and mentions.
-fn code(text: &str) -> String {
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run + 1);
-    let padding = if longest_run > 0 { " " } else { "" };
-    format!("{fence}{padding}{text}{padding}{fence}")
 }

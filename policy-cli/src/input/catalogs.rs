@@ -1,0 +1,47 @@
+//! Reading the catalogs that `--tools` names.
+
+use std::path::PathBuf;
+
+use policy_eval::tooling::Catalogs;
+
+use super::policies::read_text;
+use crate::error::Error;
+
+#[derive(clap::Args)]
+pub(crate) struct CatalogArgs {
+    /// A server's catalog, as `gavel tools` prints it. Repeat it for each server
+    #[arg(long, value_name = "SERVER=FILE", value_parser = CatalogFile::parse)]
+    tools: Vec<CatalogFile>,
+}
+
+#[derive(Clone)]
+struct CatalogFile {
+    server: String,
+    path: PathBuf,
+}
+
+impl CatalogArgs {
+    pub(crate) fn load(&self) -> Result<Catalogs, Error> {
+        let mut catalogs = Catalogs::default();
+        for CatalogFile { server, path } in &self.tools {
+            let bad = |cause: String| Error::Catalog { path: path.clone(), cause };
+            let text = read_text(path, Error::CatalogTooLarge)?;
+            let json = serde_json::from_str(text.strip_prefix('\u{FEFF}').unwrap_or(&text))
+                .map_err(|error| bad(format!("it is not JSON: {error}")))?;
+            catalogs.add(server, &json).map_err(|error| bad(error.to_string()))?;
+        }
+        Ok(catalogs)
+    }
+}
+
+impl CatalogFile {
+    fn parse(argument: &str) -> Result<Self, &'static str> {
+        let (server, path) = (argument.split_once('='))
+            .filter(|(server, path)| !server.is_empty() && !path.is_empty())
+            .ok_or("write the server's name and its catalog, as in git=git.json")?;
+        if server.contains(['.', '*']) {
+            return Err("a server's name holds no `.` or `*`");
+        }
+        Ok(Self { server: server.to_owned(), path: path.into() })
+    }
+}
