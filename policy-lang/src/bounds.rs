@@ -41,3 +41,10 @@ pub(crate) fn request_too_deep(span: Span) -> Problem {
     let message = format!("this nests deeper than the {MAX_REQUEST_DEPTH} levels of a request");
     Problem::new("too-deep", span, message).help("use fewer keys, lists and objects")
 }
+
+pub(crate) fn too_large_once_formatted() -> Problem {
+    let message =
+        format!("formatted, the file would be larger than {} MiB", MAX_POLICY_BYTES >> 20);
+    Problem::new("too-large", Span::default(), message)
+        .help("leave it as it is, or make it shorter")
+}

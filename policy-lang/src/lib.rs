@@ -8,7 +8,9 @@
 mod assignments;
 mod bounds;
 mod check;
+mod cursor;
 mod diagnostic;
+mod format;
 mod problem;
 mod render;
 mod source;
@@ -24,7 +26,11 @@ pub use assignments::request_from_assignments;
 pub use bounds::MAX_POLICY_BYTES;
 #[doc(hidden)]
 pub use check::parse;
+#[doc(hidden)]
+pub use cursor::Cursor;
 pub use diagnostic::{Diagnostic, Severity};
+#[doc(hidden)]
+pub use format::format;
 pub use source::Source;
 #[doc(hidden)]
 pub use text::{printable, quote};

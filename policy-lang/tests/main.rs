@@ -4,6 +4,8 @@
 mod assignments;
 mod bounds;
 mod diagnostics;
+mod format;
+mod format_properties;
 mod numbers;
 mod patterns;
 mod properties;

@@ -9,7 +9,7 @@ use crate::syntax::Node;
 use crate::text::{excerpt, is_key_char, nearest};
 use crate::tree::{Attribute, Root, Spanned};
 
-const TOOL_HINTS: [&str; 4] = ["read_only", "destructive", "idempotent", "open_world"];
+pub(crate) const TOOL_HINTS: [&str; 4] = ["read_only", "destructive", "idempotent", "open_world"];
 
 /// Reads an attribute, written with or without `$`.
 pub(crate) fn resolve(node: &Node<'_>) -> Checked<Spanned<Attribute>> {

@@ -66,7 +66,7 @@ fn statements(source: &Source) -> Result<Vec<Statement>, Vec<Problem>> {
     Ok(statements)
 }
 
-fn diagnostics(problems: Vec<Problem>, source: &Source) -> Vec<Diagnostic> {
+pub(crate) fn diagnostics(problems: Vec<Problem>, source: &Source) -> Vec<Diagnostic> {
     let mut diagnostics: Vec<_> =
         problems.into_iter().filter_map(|problem| problem.into_diagnostic(source)).collect();
     diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);

@@ -9,7 +9,7 @@ mod unexpected;
 pub(crate) use characters::forbidden_characters;
 pub(crate) use node::{Children, Node};
 pub(crate) use policy_grammar::Rule as Syntax;
-pub(crate) use split::{Chunk, split};
+pub(crate) use split::{Chunk, KEYWORDS, is_keyword, split};
 
 use crate::problem::Problem;
 

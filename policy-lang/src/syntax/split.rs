@@ -9,7 +9,7 @@ use crate::text::{
 };
 use crate::tree::Span;
 
-pub(super) const KEYWORDS: [&str; 7] =
+pub(crate) const KEYWORDS: [&str; 7] =
     ["allow", "ask", "deny", "default", "let", "limit", "expect"];
 
 /// The text of one statement, from its first token to its last.
@@ -50,7 +50,7 @@ pub(crate) fn split(text: &str) -> Checked<Vec<Chunk<'_>>> {
     Ok(splitter.chunks)
 }
 
-pub(super) fn is_keyword(word: &str) -> bool {
+pub(crate) fn is_keyword(word: &str) -> bool {
     KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
