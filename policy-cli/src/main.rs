@@ -3,6 +3,7 @@
 mod commands;
 mod error;
 mod input;
+mod lsp;
 mod output;
 mod render;
 mod report;

@@ -104,7 +104,7 @@ fn comments(text: &str) -> Vec<(String, usize, usize)> {
     let document = document(text);
     let line = |offset| document.source.position(offset).0;
     let placed = text.match_indices('#').map(|(offset, _)| {
-        let comment = text[offset..].split(['\r', '\n']).next().unwrap().trim_end();
+        let comment = text.split_at(offset).1.split(['\r', '\n']).next().unwrap().trim_end();
         let offset = offset as u32;
         let spans = || document.statements.iter().map(|statement| statement.span);
         let begun = spans().filter(|span| span.start < offset).count();
@@ -141,6 +141,6 @@ proptest! {
     #[test]
     fn what_is_typed_ends_at_the_cursor(text in policy(), place in any::<prop::sample::Index>()) {
         let offset = text.floor_char_boundary(place.index(text.len()));
-        prop_assert!(text[..offset].ends_with(Cursor::at(&text, offset).typed));
+        prop_assert!(text.split_at(offset).0.ends_with(Cursor::at(&text, offset).typed));
     }
 }
