@@ -2,8 +2,10 @@
 
 #![cfg(test)]
 
+mod analysis;
 mod examples;
 mod generate;
 mod interpreter;
+mod lints;
 mod properties;
 mod support;

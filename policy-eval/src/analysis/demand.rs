@@ -9,7 +9,7 @@ use policy_lang::tree::{self, Attribute, Quantifier};
 use super::budget::Budget;
 use super::goal::Bound;
 use super::solver::Blame;
-use super::values;
+use super::{nesting, values};
 use crate::Truth;
 use crate::condition::{Check, Leaf, Test};
 
@@ -80,7 +80,8 @@ pub(super) fn by_leaf<'a>(demands: &[Demand<'a>]) -> impl Iterator<Item = Vec<De
 pub(super) fn refute(demands: &[Demand<'_>], known: usize, budget: &Budget) -> Option<Blame> {
     let fresh = demands.get(known..).filter(|fresh| !fresh.is_empty())?;
     let changed: foldhash::HashSet<_> = fresh.iter().map(Demand::attribute).collect();
-    by_attribute(demands).into_iter().find_map(|(attribute, own)| {
+    let groups = by_attribute(demands);
+    let alone = groups.iter().find_map(|&(attribute, ref own)| {
         // Only `has` tells a broken leaf from an object.
         let tests_presence = own.iter().any(|demand| matches!(demand.test.check, Check::Has));
         if !tests_presence && !changed.contains(attribute) {
@@ -89,10 +90,11 @@ pub(super) fn refute(demands: &[Demand<'_>], known: usize, budget: &Budget) -> O
         let blame = own.iter().fold(0, |blame, demand| blame | demand.blame);
         let veto = tests_presence.then(|| veto_on_breaking(attribute, demands, budget)).flatten();
         let may_break = tests_presence && veto.is_none();
-        by_leaf(&own)
+        by_leaf(own)
             .any(|leaf| values::is_impossible(attribute, &leaf, may_break, budget))
             .then_some(blame | veto.unwrap_or(0))
-    })
+    });
+    alone.or_else(|| nesting::refute(&groups, budget))
 }
 
 /// A path is broken by a plain value above its last key, which breaks its siblings too.

@@ -8,6 +8,7 @@ use super::budget::Budget;
 use super::demand::{Demand, by_attribute, by_leaf};
 use super::values::{self, Sample};
 use crate::Request;
+use crate::condition::Leaf;
 
 /// The most settings of `cwd`, `home` and `$attribute` operands that are tried.
 const MOST_SETTINGS: usize = 64;
@@ -53,7 +54,20 @@ fn meets(request: &Value, demands: &[Demand<'_>]) -> bool {
 }
 
 fn fill(request: &mut Value, groups: &[Group<'_>], budget: &Budget) {
-    let solved: Vec<_> = groups.iter().map(|group| leaves(group, request, budget)).collect();
+    let paths_above = groups.iter().flat_map(|(it, _)| {
+        (0..it.keys.len()).filter_map(|length| Some((it.root, it.keys.get(..length)?)))
+    });
+    let holders: foldhash::HashSet<_> = paths_above.collect();
+    let solve = |group: &Group<'_>| {
+        let (attribute, demands) = group;
+        let is_holder = holders.contains(&(attribute.root, &*attribute.keys));
+        if is_holder && values::may_pass(Leaf::Object, demands) {
+            vec![Sample::Object]
+        } else {
+            leaves(group, request, budget)
+        }
+    };
+    let solved: Vec<_> = groups.iter().map(solve).collect();
     for ((attribute, _), leaves) in groups.iter().zip(&solved) {
         put(request, attribute, value_of(leaves, attribute.root));
     }
@@ -62,7 +76,7 @@ fn fill(request: &mut Value, groups: &[Group<'_>], budget: &Budget) {
             && let Some((_, parent)) = attribute.keys.split_last()
         {
             let parent = slot(request, attribute.root, parent);
-            *parent = if parent.is_null() { json!(0) } else { json!([0, parent.take()]) };
+            *parent = json!([0, parent.take()]);
         }
     }
 }
@@ -72,7 +86,8 @@ fn leaves((attribute, demands): &Group<'_>, request: &Value, budget: &Budget) ->
     let Ok(call) = Request::from_value(request) else { return Vec::new() };
     let find = |demands: &[Demand<'_>]| values::find(attribute, demands, &call, budget);
     let sure: Vec<_> = demands.iter().map(|demand| demand.sure()).collect();
-    if let Some(only) = find(&sure).or_else(|| find(demands)) {
+    // A broken leaf breaks its siblings too, so several leaves are better.
+    if let Some(only) = find(&sure).or_else(|| find(demands)).filter(|it| *it != Sample::Broken) {
         return vec![only];
     }
     let mut leaves: Vec<_> = by_leaf(demands).filter_map(|leaf| find(&leaf)).collect();
@@ -81,7 +96,7 @@ fn leaves((attribute, demands): &Group<'_>, request: &Value, budget: &Budget) ->
 }
 
 fn value_of(leaves: &[Sample], root: Root) -> Value {
-    let mut values: Vec<_> = leaves.iter().filter_map(|leaf| leaf.to_json(root)).collect();
+    let mut values: Vec<_> = leaves.iter().map(|leaf| leaf.to_json(root)).collect();
     if values.len() > 1 { values.into() } else { values.pop().unwrap_or_default() }
 }
 
@@ -94,15 +109,24 @@ fn put(request: &mut Value, attribute: &Attribute, value: Value) {
 
 fn slot<'v>(request: &'v mut Value, root: Root, keys: &[impl AsRef<str>]) -> &'v mut Value {
     let path = std::iter::once(root.name()).chain(keys.iter().map(AsRef::as_ref));
-    path.fold(request, |value, key| {
-        if !value.is_object() {
-            *value = json!({});
-        }
-        match value {
-            Value::Object(fields) => fields.entry(key).or_insert(Value::Null),
-            other => other,
-        }
+    path.fold(request, |value, key| match object_in(value) {
+        Value::Object(fields) => fields.entry(key).or_insert(Value::Null),
+        other => other,
     })
+}
+
+/// A list keeps its other items, which are leaves that a shorter path needs.
+fn object_in(value: &mut Value) -> &mut Value {
+    if !value.is_object() && value.as_array().is_none_or(Vec::is_empty) {
+        *value = json!({});
+    }
+    match value {
+        Value::Array(items) => {
+            let object = items.iter().position(Value::is_object).map(|at| items.remove(at));
+            items.push_mut(object.unwrap_or_else(|| json!({})))
+        }
+        object => object,
+    }
 }
 
 fn suppliers(groups: &[Group<'_>], blank: &Value, budget: &Budget) -> Vec<Supplier> {
@@ -176,8 +200,12 @@ fn operands(relation: Relation, root: Root, left: &Value) -> Vec<Value> {
         _ => {}
     }
     add(&mut values, Value::Null);
-    if matches!(relation, Relation::In | Relation::Under) {
-        values.push(json!([]));
+    match relation {
+        Relation::Compare(_) => values.extend([json!(1_000_000_000), json!(-1_000_000_000)]),
+        Relation::In => values.push(json!([])),
+        // A `$` in `cwd` leaves `under $cwd` unsure, but not `under "."`.
+        Relation::Under => values.extend([json!([]), json!("/project$")]),
+        Relation::Equals => {}
     }
     values
 }

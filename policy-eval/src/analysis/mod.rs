@@ -10,6 +10,7 @@ mod demand;
 mod diff;
 mod example;
 mod goal;
+mod nesting;
 mod rules;
 mod solver;
 mod values;

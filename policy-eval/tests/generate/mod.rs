@@ -1,10 +1,12 @@
 //! Strategies for policy text and requests, over a universe so small that they often meet.
 
 mod condition;
+mod overlapping;
 mod policy;
 mod request;
 mod universe;
 
+pub(crate) use overlapping::{exact, mutated, overlapping};
 pub(crate) use policy::{crowded, varied};
 pub(crate) use request::{crowded_request, request};
 

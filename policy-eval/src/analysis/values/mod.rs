@@ -41,17 +41,17 @@ impl Sample {
         }
     }
 
-    /// `None` for a broken leaf, which is made by what stands above it.
-    pub(super) fn to_json(&self, root: Root) -> Option<Value> {
-        Some(match self {
+    /// A broken leaf is made by what stands above it. Beside it goes an object, which only `has`
+    /// tells from it.
+    pub(super) fn to_json(&self, root: Root) -> Value {
+        match self {
             Self::String(text) => json!(text),
             Self::Number(number) => number.to_json(),
             Self::Bool(value) => json!(value),
-            Self::Object => json!({}),
+            Self::Object | Self::Broken => json!({}),
             Self::Absent if root != Root::Args => json!([]),
             Self::Absent | Self::Unknown => Value::Null,
-            Self::Broken => return None,
-        })
+        }
     }
 }
 

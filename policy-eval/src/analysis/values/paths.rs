@@ -30,6 +30,9 @@ pub(super) fn is_impossible(demands: &[Demand<'_>], budget: &Budget) -> bool {
                         let folded = || !has_wild_name(inner) && within(inner, outer, fold);
                         within(inner, outer, str::to_owned) || (most == Truth::False && folded())
                     }),
+                    (_, Bound::AtLeast(Truth::True)) => {
+                        others.iter().all(|it| surely_outside(it, inner))
+                    }
                     // With one anchor, whatever leaves the inner test unsure does so to the outer.
                     (_, Bound::AtMost(Truth::False)) => others.iter().any(|outer| {
                         inner.anchor == outer.anchor
@@ -40,7 +43,10 @@ pub(super) fn is_impossible(demands: &[Demand<'_>], budget: &Budget) -> bool {
                 }
         };
     lists(demands).any(|(patterns, bound)| {
-        let Bound::AtLeast(least) = bound else { return false };
+        let Bound::AtLeast(least) = bound else {
+            // No string is surely outside `/`.
+            return bound == Bound::AtMost(Truth::False) && patterns.iter().any(is_everything);
+        };
         patterns.iter().all(|inner| lists(demands).any(|other| rules_out(inner, least, other)))
     })
 }
@@ -52,8 +58,23 @@ fn names(pattern: &PathPattern) -> impl Iterator<Item = Option<&str>> {
     })
 }
 
+fn is_everything(pattern: &PathPattern) -> bool {
+    pattern.anchor == Anchor::Root && pattern.components.is_empty()
+}
+
 fn has_wild_name(pattern: &PathPattern) -> bool {
     names(pattern).flatten().any(|name| name.contains('*'))
+}
+
+/// Whether the test for `other` is false for every path under `pattern`, even after folding.
+fn surely_outside(pattern: &PathPattern, other: &PathPattern) -> bool {
+    let mut leading = names(pattern).zip(names(other)).map_while(|(left, right)| left.zip(right));
+    let differs = |(name, other): (&str, &str)| {
+        !name.contains('*')
+            && !pattern_matches(other, name)
+            && !pattern_matches(&fold(other), &fold(name))
+    };
+    pattern.anchor == other.anchor && pattern.anchor != Anchor::Anywhere && leading.any(differs)
 }
 
 fn apart(left: &PathPattern, right: &PathPattern) -> bool {
@@ -67,7 +88,7 @@ fn apart(left: &PathPattern, right: &PathPattern) -> bool {
 /// Whether every path under `inner` is under `outer`, as shown by laying one over the other.
 fn within(inner: &PathPattern, outer: &PathPattern, spell: fn(&str) -> String) -> bool {
     let anywhere = outer.anchor == Anchor::Anywhere;
-    let everything = outer.anchor == Anchor::Root && outer.components.is_empty();
+    let everything = is_everything(outer);
     if !(anywhere
         || inner.anchor == outer.anchor
         || (everything && inner.anchor != Anchor::Anywhere))

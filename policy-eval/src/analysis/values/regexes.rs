@@ -28,14 +28,28 @@ pub(super) fn is_impossible(demands: &[Demand<'_>], budget: &Budget) -> bool {
 }
 
 pub(super) fn candidates(demands: &[Demand<'_>]) -> Vec<String> {
-    let wanted = lists(demands, true).flatten().take(MOST_SAMPLED);
-    let mut samples = Vec::new();
-    for syntax in wanted.filter_map(|regex| regex_syntax::parse(regex.as_str()).ok()) {
-        for variant in 0..VARIANTS {
+    let variants = |regex: &Regex| {
+        let syntax = regex_syntax::parse(regex.as_str()).ok()?;
+        Some((0..VARIANTS).map(move |variant| {
             let mut text = String::new();
             sample(&syntax, variant, &mut text);
-            samples.extend([text.clone(), format!("{text} x"), format!("x {text}")]);
-        }
+            text
+        }))
+    };
+    let wanted = lists(demands, true).flatten().take(MOST_SAMPLED);
+    let alone = wanted.filter_map(variants).flatten();
+    let mut samples: Vec<_> =
+        alone.flat_map(|text| [text.clone(), format!("{text} x"), format!("x {text}")]).collect();
+
+    // For several tests at once, a match of each stands side by side, in each rotation.
+    let firsts = lists(demands, true).filter_map(<[_]>::first).take(MOST_SAMPLED);
+    let mut parts: Vec<_> = firsts.filter_map(|regex| variants(regex)?.next()).collect();
+    for _ in 0..parts.len() {
+        samples.extend([parts.join(" "), parts.concat()]);
+        parts.reverse();
+        samples.extend([parts.join(" "), parts.concat()]);
+        parts.reverse();
+        parts.rotate_left(1);
     }
     samples
 }
