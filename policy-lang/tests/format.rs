@@ -56,6 +56,7 @@ fn a_line_holds_exactly_100_characters() {
 
 #[test]
 fn comments_stay_beside_what_they_speak_of() {
+    assert_formats("let x = [a, b # last\n]", "let x = [\n    a,\n    b,  # last\n]\n");
     assert_formats(
         "# gavel: ignore unused-let\nlet x = [ # all\na, b, c # third\n,\n# fourth\nd] #end\n",
         "# gavel: ignore unused-let\nlet x = [  # all\n    a, b,\n    c,  # third\n    # fourth\n    d,\n]  #end\n",

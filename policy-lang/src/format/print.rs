@@ -42,7 +42,8 @@ impl<'o> Printer<'o> {
         match &piece.shape {
             Shape::Token(text) => self.write(text),
             Shape::Run(breaks, parts) => {
-                self.run(if fits { Breaks::Never } else { *breaks }, parts, place);
+                let one_line = fits && !(place.remark && *breaks == Breaks::WhenFull);
+                self.run(if one_line { Breaks::Never } else { *breaks }, parts, place);
             }
             Shape::Brackets(open, items, close) => {
                 self.write(open.encode_utf8(&mut [0; 4]));
