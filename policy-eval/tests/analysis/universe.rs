@@ -37,9 +37,8 @@ fn parts_of(texts: &[String]) -> [BTreeSet<String>; 2] {
             while let Some(condition) = pending.pop() {
                 match condition {
                     Condition::Test(test) => {
-                        tests.extend([
-                            text[test.span.start as usize..test.span.end as usize].into()
-                        ]);
+                        let span = test.span.start as usize..test.span.end as usize;
+                        tests.extend(text.get(span).map(str::to_owned));
                     }
                     Condition::Not(inner) => pending.push(*inner),
                     Condition::And(parts) | Condition::Or(parts) => pending.extend(parts),
