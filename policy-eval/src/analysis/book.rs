@@ -1,5 +1,8 @@
 //! One layer, indexed for analysis.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use foldhash::HashMap;
 use policy_lang::Verdict;
 use policy_lang::tree::{self, Condition};
@@ -18,6 +21,8 @@ pub(super) struct Book<'p> {
     pub(super) plain_default: Option<&'p Rule>,
     /// The text before the first `*` of each pattern of each rule, sorted.
     prefixes: Vec<(&'p str, usize)>,
+    /// The last answer of [`rules_near`](Self::rules_near), since questions come in runs.
+    last_near: RefCell<Option<(String, Rc<[usize]>)>>,
 }
 
 fn prefix_of(pattern: &str) -> &str {
@@ -44,7 +49,8 @@ impl<'p> Book<'p> {
             .flat_map(|rule| rule.patterns().map(|pattern| (prefix_of(pattern), rule.index())))
             .collect();
         prefixes.sort_unstable();
-        Self { layer, tests, defaults, plain_default: plain.first().copied(), prefixes }
+        let (plain_default, last_near) = (plain.first().copied(), RefCell::default());
+        Self { layer, tests, defaults, plain_default, prefixes, last_near }
     }
 
     pub(super) fn written(&self, test: ConditionId) -> Option<&'p tree::Test> {
@@ -62,12 +68,19 @@ impl<'p> Book<'p> {
         self.layer.default_of(call).map_or(Verdict::Deny, Rule::verdict)
     }
 
-    /// At least the rules that cover some action which `pattern` matches.
-    pub(super) fn rules_near(&self, pattern: &str) -> Vec<&'p Rule> {
+    /// The places of at least the rules that cover some action which `pattern` matches.
+    pub(super) fn rules_near(&self, pattern: &str) -> Rc<[usize]> {
+        let mut last = self.last_near.borrow_mut();
+        last.take_if(|(asked, _)| asked != pattern);
+        Rc::clone(&last.get_or_insert_with(|| (pattern.to_owned(), self.find_near(pattern))).1)
+    }
+
+    fn find_near(&self, pattern: &str) -> Rc<[usize]> {
         let prefix = prefix_of(pattern);
         if prefix == pattern {
             let action = Request::new(pattern);
-            return self.layer.covering(&action).filter(|it| it.kind == RuleKind::Rule).collect();
+            let rules = self.layer.covering(&action).filter(|it| it.kind == RuleKind::Rule);
+            return rules.map(Rule::index).collect();
         }
         let from = |start: &str| {
             let at = self.prefixes.partition_point(|(other, _)| *other < start);
@@ -79,6 +92,6 @@ impl<'p> Book<'p> {
         let mut places: Vec<_> = above.chain(below).map(|(_, place)| *place).collect();
         places.sort_unstable();
         places.dedup();
-        places.into_iter().filter_map(|place| self.layer.rules.get(place)).collect()
+        places.into()
     }
 }

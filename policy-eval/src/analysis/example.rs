@@ -8,7 +8,7 @@ use super::budget::Budget;
 use super::demand::{Demand, by_attribute, by_leaf};
 use super::values::{self, Sample};
 use crate::Request;
-use crate::condition::Leaf;
+use crate::condition::{Leaf, Subject};
 
 /// The most settings of `cwd`, `home` and `$attribute` operands that are tried.
 const MOST_SETTINGS: usize = 64;
@@ -49,7 +49,9 @@ pub(super) fn example(action: String, demands: &[Demand<'_>], budget: &Budget) -
 
 fn meets(request: &Value, demands: &[Demand<'_>]) -> bool {
     Request::from_value(request).is_ok_and(|call| {
-        demands.iter().all(|it| it.bound.admits(it.test.evaluate(it.attribute(), &call)))
+        demands
+            .iter()
+            .all(|it| it.bound.admits(it.test.evaluate(it.attribute(), &mut Subject::new(&call))))
     })
 }
 

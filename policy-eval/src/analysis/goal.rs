@@ -185,11 +185,13 @@ impl<'a> Goal<'a> {
     pub(super) fn verdict_is(book: &'a Book<'a>, verdict: Verdict) -> Self {
         let reached = Self::Any(vec![
             Self::All(vec![Self::Default(book, verdict..=verdict), Self::no_rule_is_true(book)]),
+            // The next line covers this, but a rule that is true settles more, and sooner.
+            Self::SomeRule(Among::new(book, Level::True, verdict..=verdict)),
             Self::SomeRule(Among::new(book, Level::Fires, verdict..=verdict)),
         ]);
         match verdict {
             Verdict::Allow => Self::verdict_at_most(book, verdict),
-            Verdict::Ask => Self::All(vec![Self::verdict_at_most(book, verdict), reached]),
+            Verdict::Ask => Self::All(vec![reached, Self::verdict_at_most(book, verdict)]),
             Verdict::Deny => reached,
         }
     }

@@ -28,6 +28,9 @@ pub(super) enum Answer<'a> {
     Undecided,
 }
 
+/// Made one at a time: there may be one for each rule, and an early one usually does.
+type Alternatives<'a> = Box<dyn Iterator<Item = Goal<'a>> + 'a>;
+
 enum Outcome {
     Found(Value),
     Refuted(Blame),
@@ -100,8 +103,9 @@ impl<'a> Solver<'_, 'a> {
             };
             blame = inherited;
             // The last alternative is no choice: it follows from the failure of the others.
-            let Some(last) = alternatives.pop() else { return refuted(blame, exhaustive) };
-            for alternative in alternatives {
+            let Some(mut last) = alternatives.next() else { return refuted(blame, exhaustive) };
+            for next in alternatives {
+                let alternative = std::mem::replace(&mut last, next);
                 if !self.budget.spend(state.size()) {
                     return Outcome::Undecided;
                 }
@@ -118,7 +122,11 @@ impl<'a> Solver<'_, 'a> {
 
     /// The alternatives of a goal that the call breaks. If it breaks none, the call falls short of
     /// what was assumed, and any goal may still lead to a refutation.
-    fn split(&mut self, state: &mut State<'a>, call: &dyn Call) -> Option<(Vec<Goal<'a>>, Blame)> {
+    fn split(
+        &mut self,
+        state: &mut State<'a>,
+        call: &dyn Call,
+    ) -> Option<(Alternatives<'a>, Blame)> {
         state.open.sort_by_cached_key(|open| open.goal.breadth());
         let mut broken = None;
         for (at, Open { goal, blame, settled }) in state.open.iter_mut().enumerate() {
@@ -126,7 +134,8 @@ impl<'a> Solver<'_, 'a> {
                 if let Some(rule) = among.first(call, |rule| !settled.contains(&rule.index())) {
                     settled.push(rule.index());
                     self.obstacles.push(rule);
-                    return Some((Goal::ways_to_miss(among.book, rule, among.level), *blame));
+                    let ways = Goal::ways_to_miss(among.book, rule, among.level);
+                    return Some((Box::new(ways.into_iter()), *blame));
                 }
             } else if !goal.holds(call) {
                 broken = Some(at);
@@ -137,16 +146,17 @@ impl<'a> Solver<'_, 'a> {
             broken.or_else(|| state.open.iter().position(|it| matches!(it.goal, Goal::Any(_))));
         let Open { goal, blame, .. } = state.open.remove(at?);
         match goal {
-            Goal::Any(alternatives) => Some((alternatives, blame)),
+            Goal::Any(alternatives) => Some((Box::new(alternatives.into_iter()), blame)),
             Goal::SomeRule(among) => {
                 let narrowest =
                     state.matched.iter().max_by_key(|it| it.find('*').unwrap_or(usize::MAX));
-                let mut rules = among.book.rules_near(narrowest.unwrap_or(&"*"));
-                self.budget.spend(rules.len());
-                rules.retain(|rule| among.includes(rule));
-                let reaching =
-                    rules.into_iter().map(|it| Goal::reaches(among.book, it, among.level));
-                Some((reaching.collect(), blame | state.action_blame))
+                let (book, level) = (among.book, among.level);
+                let places = book.rules_near(narrowest.unwrap_or(&"*"));
+                let rules =
+                    (0..places.len()).filter_map(move |at| book.layer.rules.get(*places.get(at)?));
+                let rules = rules.filter(move |rule| among.includes(rule));
+                let reaching = rules.map(move |rule| Goal::reaches(book, rule, level));
+                Some((Box::new(reaching), blame | state.action_blame))
             }
             _ => None,
         }

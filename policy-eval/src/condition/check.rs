@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use policy_lang::tree::{self, Attribute, Literal, Number, Order, Regex, Relation};
+use policy_lang::tree::{self, Attribute, Literal, Number, Order, Relation};
 use smol_str::SmolStr;
 
 use super::Leaf;
 use crate::Truth;
-use crate::matching::{DirectorySet, GlobSet, HostIndex, Place, Site, StringSet};
+use crate::matching::{DirectorySet, GlobSet, HostIndex, Place, RegexSet, Site, StringSet};
 use crate::request::Call;
 
 /// Cheap to clone, so that the tests that use one `let` share its compiled list.
@@ -28,7 +28,7 @@ pub(crate) enum Check {
     },
     Compare(Order, Number),
     Like(Arc<GlobSet>),
-    Matches(Arc<[Regex]>),
+    Matches(Arc<RegexSet>),
     Under(Arc<DirectorySet>),
     At(Arc<HostIndex>),
     Relates(Relation, Arc<Attribute>),
@@ -46,7 +46,7 @@ impl Check {
                 Self::Like(GlobSet::new(&**patterns).into())
             }
             tree::Check::Matches(patterns) if !patterns.is_empty() => {
-                Self::Matches(Arc::clone(patterns))
+                Self::Matches(RegexSet::new(patterns).into())
             }
             tree::Check::Under(patterns) if !patterns.is_empty() => {
                 Self::Under(DirectorySet::new(patterns).into())
@@ -123,7 +123,7 @@ impl Check {
     fn of_text(&self, text: &str, call: &dyn Call) -> Truth {
         match self {
             Self::Like(patterns) => patterns.matches(text).into(),
-            Self::Matches(patterns) => patterns.iter().any(|regex| regex.is_match(text)).into(),
+            Self::Matches(patterns) => patterns.matches(text).into(),
             Self::Under(set) => {
                 Place::of(text, call).map_or(Truth::Unsure, |place| set.holds(&place, call))
             }

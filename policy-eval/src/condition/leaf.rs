@@ -63,7 +63,7 @@ fn leaf_at<'a>(value: Value<'a>, keys_left: &[SmolStr], root: Root) -> Option<Le
 
 /// The attribute's one leaf; `None` if its path meets a list.
 #[inline]
-pub(crate) fn only_leaf<'a>(attribute: &Attribute, call: &'a dyn Call) -> Option<Leaf<'a>> {
+pub(super) fn only_leaf<'a>(attribute: &Attribute, call: &'a dyn Call) -> Option<Leaf<'a>> {
     let (value, keys) = descend(call.attribute(attribute.root), &attribute.keys);
     leaf_at(value, keys, attribute.root)
 }

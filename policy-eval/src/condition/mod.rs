@@ -4,14 +4,16 @@ mod check;
 mod compile;
 mod leaf;
 mod relation;
+mod subject;
 
 use std::ops::ControlFlow;
 
 pub(crate) use check::Check;
 pub(crate) use compile::Compiler;
-pub(crate) use leaf::{Leaf, each_leaf, only_leaf};
+pub(crate) use leaf::{Leaf, each_leaf};
 use policy_lang::tree::{Attribute, Quantifier, Span};
 pub(crate) use relation::{Operand, operand_value};
+pub(crate) use subject::Subject;
 
 use crate::Truth;
 use crate::matching::GlobSet;
@@ -68,23 +70,31 @@ impl Conditions {
         self.spans.get(id as usize).copied().unwrap_or_default()
     }
 
-    #[inline]
     pub(crate) fn evaluate(&self, id: ConditionId, call: &dyn Call) -> Truth {
-        if id == ALWAYS { Truth::True } else { self.evaluate_node(id, call) }
+        self.evaluate_for(id, &mut Subject::new(call))
     }
 
-    fn evaluate_node(&self, id: ConditionId, call: &dyn Call) -> Truth {
-        let evaluate = |&part: &ConditionId| self.evaluate_node(part, call);
+    #[inline]
+    pub(crate) fn evaluate_for(&self, id: ConditionId, subject: &mut Subject<'_>) -> Truth {
         match self.get(id) {
+            _ if id == ALWAYS => Truth::True,
             Some(Condition::Test(test)) => match self.attribute(test.attribute) {
-                Some(attribute) => test.evaluate(attribute, call),
+                Some(attribute) => test.evaluate(attribute, subject),
                 None => Truth::Unsure,
             },
+            other => self.evaluate_compound(other, subject),
+        }
+    }
+
+    #[inline(never)]
+    fn evaluate_compound(&self, node: Option<&Condition>, subject: &mut Subject<'_>) -> Truth {
+        let mut evaluate = |&part: &ConditionId| self.evaluate_for(part, subject);
+        match node {
             Some(Condition::Not(inner)) => !evaluate(inner),
             Some(Condition::All(parts)) => Truth::all(parts.iter().map(evaluate)),
             Some(Condition::Any(parts)) => Truth::any(parts.iter().map(evaluate)),
-            Some(Condition::Action(patterns)) => patterns.matches(call.action()).into(),
-            None => Truth::Unsure,
+            Some(Condition::Action(patterns)) => patterns.matches(subject.call.action()).into(),
+            Some(Condition::Test(_)) | None => Truth::Unsure,
         }
     }
 
@@ -107,14 +117,18 @@ impl Conditions {
 }
 
 impl Test {
-    #[inline]
-    pub(crate) fn evaluate(&self, attribute: &Attribute, call: &dyn Call) -> Truth {
-        if let Check::Relates(relation, other) = &self.check {
-            return relation::evaluate(self, attribute, *relation, other, call);
-        }
-        match only_leaf(attribute, call) {
-            Some(leaf) => self.signed(leaf, self.check.of(leaf, call)),
-            None => self.over_leaves(attribute, call, &|leaf| self.check.of(leaf, call)),
+    pub(crate) fn evaluate(&self, attribute: &Attribute, subject: &mut Subject<'_>) -> Truth {
+        let call = subject.call;
+        match (&self.check, subject.only_leaf(self.attribute, attribute)) {
+            (Check::Relates(relation, other), leaf) => {
+                relation::evaluate(self, (attribute, leaf), *relation, other, call)
+            }
+            (Check::Under(set), Some(leaf @ Leaf::String(text))) => {
+                let place = subject.place(self.attribute, text);
+                self.signed(leaf, place.map_or(Truth::Unsure, |place| set.holds(place, call)))
+            }
+            (check, Some(leaf)) => self.signed(leaf, check.of(leaf, call)),
+            (check, None) => self.over_leaves(attribute, call, &|leaf| check.of(leaf, call)),
         }
     }
 
@@ -129,6 +143,7 @@ impl Test {
     }
 
     /// Combines what `check` says of each leaf.
+    #[inline(never)]
     fn over_leaves(
         &self,
         attribute: &Attribute,

@@ -40,14 +40,17 @@ pub(crate) fn operand_value<'a>(attribute: &Attribute, call: &'a dyn Call) -> Op
 #[inline(never)]
 pub(super) fn evaluate(
     test: &Test,
-    attribute: &Attribute,
+    (attribute, only_leaf): (&Attribute, Option<Leaf<'_>>),
     relation: Relation,
     other: &Attribute,
     call: &dyn Call,
 ) -> Truth {
     operand_value(other, call).map_or(Truth::Unsure, |value| {
         let operand = Operand::new(relation, value);
-        test.over_leaves(attribute, call, &|leaf| operand.of(leaf, call))
+        match only_leaf {
+            Some(leaf) => test.signed(leaf, operand.of(leaf, call)),
+            None => test.over_leaves(attribute, call, &|leaf| operand.of(leaf, call)),
+        }
     })
 }
 

@@ -17,10 +17,18 @@ pub(crate) enum Landmark<'a> {
     Inside(&'a str),
 }
 
+fn head(text: &str) -> &str {
+    text.get(..text.floor_char_boundary(LONGEST_LANDMARK)).unwrap_or_default()
+}
+
 impl<'a> Landmark<'a> {
+    /// For text that may stand anywhere. If it is empty, every string has it.
+    pub(crate) fn inside(text: &'a str) -> Self {
+        if text.is_empty() { Self::Prefix("") } else { Self::Inside(head(text)) }
+    }
+
     /// The pattern's longest literal piece, as the likeliest to tell it from others.
     pub(crate) fn of(glob: &'a Glob) -> Self {
-        let head = |text: &'a str| text.get(..text.floor_char_boundary(LONGEST_LANDMARK));
         let tail = |text: &'a str| {
             text.get(text.ceil_char_boundary(text.len().saturating_sub(LONGEST_LANDMARK))..)
         };
@@ -28,11 +36,11 @@ impl<'a> Landmark<'a> {
         let (suffix, middle) = glob.pieces.split_last().map_or(("", &[][..]), |(s, m)| (s, m));
         let inside = middle.iter().max_by_key(|piece| piece.len()).map_or("", SmolStr::as_str);
         if inside.len() > prefix.len().max(suffix.len()) {
-            Self::Inside(head(inside).unwrap_or_default())
+            Self::inside(inside)
         } else if suffix.len() > prefix.len() {
             Self::Suffix(tail(suffix).unwrap_or_default())
         } else {
-            Self::Prefix(head(prefix).unwrap_or_default())
+            Self::Prefix(head(prefix))
         }
     }
 

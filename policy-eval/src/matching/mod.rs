@@ -11,6 +11,7 @@ mod glob_index;
 mod host;
 mod host_index;
 mod path;
+mod regex_set;
 mod scratch;
 mod set;
 mod survey;
@@ -22,6 +23,7 @@ pub(crate) use glob_index::{GlobIndex, Landmark};
 pub(crate) use host::Site;
 pub(crate) use host_index::HostIndex;
 pub(crate) use path::{Path, PathDoubt, Place, fold};
+pub(crate) use regex_set::RegexSet;
 pub(crate) use set::{DirectorySet, GlobSet, StringSet};
 
 /// What an index holds for a key. Keys are numbered from 0 as they first come, and the owner may

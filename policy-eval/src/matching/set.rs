@@ -33,37 +33,60 @@ impl StringSet {
     }
 }
 
+/// Finds, in one pass, the patterns of a long list that a string may match.
+pub(super) struct TextIndex(GlobIndex, Shelves<usize>);
+
+impl TextIndex {
+    /// `None` for a list of `length` patterns that is quicker to scan.
+    pub(super) fn new<'l>(
+        length: usize,
+        landmarks: impl Iterator<Item = (Landmark<'l>, usize)>,
+    ) -> Option<Box<Self>> {
+        (length > LONGEST_SCANNED).then(|| {
+            let (mut index, mut shelves) = (GlobIndex::default(), Shelves::new());
+            for (landmark, at) in landmarks {
+                shelves.file(at, |fresh| index.insert(landmark, fresh));
+            }
+            index.finish(|slot| slot);
+            Box::new(Self(index, shelves))
+        })
+    }
+
+    #[inline]
+    pub(super) fn any<P>(
+        index: Option<&Self>,
+        patterns: &[P],
+        text: &str,
+        matches: impl Fn(&P, &str) -> bool,
+    ) -> bool {
+        let Some(Self(index, shelves)) = index else {
+            return patterns.iter().any(|pattern| matches(pattern, text));
+        };
+        let mut hits = Hits::default();
+        index.find(text, &mut |slot| hits.add(slot));
+        let candidates = hits.distinct().iter().flat_map(|&slot| shelves.get(slot));
+        candidates.filter_map(|&at| patterns.get(at)).any(|pattern| matches(pattern, text))
+    }
+}
+
 pub(crate) struct GlobSet {
     globs: Box<[Glob]>,
-    index: Option<Box<(GlobIndex, Shelves<usize>)>>,
+    index: Option<Box<TextIndex>>,
 }
 
 impl GlobSet {
     pub(crate) fn new<'p>(patterns: impl IntoIterator<Item = &'p SmolStr>) -> Self {
         let globs: Box<[Glob]> = patterns.into_iter().map(|pattern| Glob::new(pattern)).collect();
-        let index = (globs.len() > LONGEST_SCANNED).then(|| {
-            let (mut index, mut shelves) = (GlobIndex::default(), Shelves::new());
-            for (at, glob) in globs.iter().enumerate() {
-                shelves.file(at, |fresh| index.insert(Landmark::of(glob), fresh));
-            }
-            index.finish(|slot| slot);
-            Box::new((index, shelves))
-        });
+        let index = TextIndex::new(globs.len(), globs.iter().map(Landmark::of).zip(0..));
         Self { globs, index }
     }
 
-    pub(crate) fn globs(&self) -> &[Glob] {
-        &self.globs
+    pub(crate) fn landmarks(&self) -> impl Iterator<Item = Landmark<'_>> {
+        self.globs.iter().map(Landmark::of)
     }
 
     pub(crate) fn matches(&self, text: &str) -> bool {
-        let Some((index, shelves)) = self.index.as_deref() else {
-            return self.globs.iter().any(|glob| glob.matches(text));
-        };
-        let mut hits = Hits::default();
-        index.find(text, &mut |slot| hits.add(slot));
-        let candidates = hits.distinct().iter().flat_map(|&slot| shelves.get(slot));
-        candidates.filter_map(|&at| self.globs.get(at)).any(|glob| glob.matches(text))
+        TextIndex::any(self.index.as_deref(), &self.globs, text, Glob::matches)
     }
 }
 
@@ -89,7 +112,7 @@ impl DirectorySet {
         &self.directories
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn holds(&self, place: &Place<'_>, call: &dyn Call) -> Truth {
         let holds = |directory: &Directory| directory.holds(place, call);
         let Some((index, shelves)) = self.index.as_deref() else {

@@ -16,7 +16,7 @@ use super::{Call, MAX_REQUEST_BYTES, RequestError, Shape, Value, reader};
 pub struct JsonRequest {
     /// Every value in document order, the request itself first.
     pub(super) nodes: Vec<Node>,
-    /// Every key and string, unescaped, end to end.
+    /// The JSON text, and after it each string that had an escape, unescaped.
     pub(super) text: String,
     action: Excerpt,
     /// Each attribute's node, or 0.
@@ -127,6 +127,11 @@ impl JsonRequest {
     }
 
     #[inline]
+    pub(super) fn bytes(&self, part: Excerpt) -> &[u8] {
+        self.text.as_bytes().get(part.start as usize..part.end as usize).unwrap_or_default()
+    }
+
+    #[inline]
     pub(super) fn children(&self, parent: u32) -> impl Iterator<Item = (u32, &Node)> + Clone {
         let end = self.nodes.get(parent as usize).map_or(0, |node| node.end);
         let mut next = parent + 1;
@@ -140,7 +145,7 @@ impl JsonRequest {
 
     pub(super) fn field(&self, object: u32, key: &str) -> Value<'_> {
         self.children(object)
-            .find(|(_, node)| self.excerpt(node.key) == key)
+            .find(|(_, node)| self.bytes(node.key) == key.as_bytes())
             .map_or(Value::NULL, |(at, _)| self.value_at(at))
     }
 

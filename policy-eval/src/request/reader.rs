@@ -14,8 +14,9 @@ use super::{JsonRequest, MAX_REQUEST_DEPTH, RequestError};
 const FEW_KEYS: usize = 32;
 
 pub(super) fn read(text: &str, request: &mut JsonRequest) -> Result<(), RequestError> {
+    request.text.push_str(text);
     let mut json = serde_json::Deserializer::from_str(text);
-    ValueReader { request, key: Excerpt::default(), depth: 1 }
+    ValueReader { source: text, request, key: Excerpt::default(), depth: 1 }
         .deserialize(&mut json)
         .and_then(|()| json.end())
         .map_err(|error| {
@@ -25,6 +26,7 @@ pub(super) fn read(text: &str, request: &mut JsonRequest) -> Result<(), RequestE
 }
 
 struct ValueReader<'r> {
+    source: &'r str,
     request: &'r mut JsonRequest,
     key: Excerpt,
     depth: usize,
@@ -54,8 +56,13 @@ impl ValueReader<'_> {
         }
     }
 
+    #[inline]
+    fn text(&mut self) -> TextReader<'_> {
+        TextReader { source: self.source, copy: &mut self.request.text }
+    }
+
     fn inner(&mut self, key: Excerpt) -> ValueReader<'_> {
-        ValueReader { request: self.request, key, depth: self.depth + 1 }
+        ValueReader { source: self.source, request: self.request, key, depth: self.depth + 1 }
     }
 
     fn repeated_key(&self, object: u32, count: usize) -> Option<&str> {
@@ -112,7 +119,7 @@ impl<'de> Visitor<'de> for ValueReader<'_> {
     }
 
     fn visit_str<E: de::Error>(mut self, value: &str) -> Result<(), E> {
-        let text = TextReader(&mut self.request.text).visit_str(value)?;
+        let text = self.text().visit_str(value)?;
         self.push(Content::String(text))
     }
 
@@ -125,20 +132,34 @@ impl<'de> Visitor<'de> for ValueReader<'_> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<(), A::Error> {
         let at = self.open(Content::Object)?;
-        let mut count = 0;
-        while let Some(key) = fields.next_key_seed(TextReader(&mut self.request.text))? {
+        // A key whose mark is new is new, which spares most objects a search for repeats.
+        let (mut count, mut marks, mut may_repeat) = (0, 0_u128, false);
+        while let Some(key) = fields.next_key_seed(self.text())? {
+            let mark = mark_of(self.request.bytes(key));
+            may_repeat |= marks & mark != 0;
+            marks |= mark;
             fields.next_value_seed(self.inner(key))?;
             count += 1;
         }
         self.close(at);
-        match self.repeated_key(at, count) {
+        match may_repeat.then(|| self.repeated_key(at, count)).flatten() {
             Some(key) => Err(de::Error::custom(Fault::RepeatedKey(key.to_owned()))),
             None => Ok(()),
         }
     }
 }
 
-struct TextReader<'r>(&'r mut String);
+#[inline]
+fn mark_of(key: &[u8]) -> u128 {
+    let byte = |byte: Option<&u8>| usize::from(byte.copied().unwrap_or(0));
+    1 << ((byte(key.first()) + 5 * byte(key.last()) + 31 * key.len()) % 128)
+}
+
+struct TextReader<'r> {
+    source: &'r str,
+    /// Starts with `source`.
+    copy: &'r mut String,
+}
 
 impl<'de> DeserializeSeed<'de> for TextReader<'_> {
     type Value = Excerpt;
@@ -158,8 +179,12 @@ impl Visitor<'_> for TextReader<'_> {
 
     #[inline]
     fn visit_str<E: de::Error>(self, value: &str) -> Result<Excerpt, E> {
-        let start = self.0.len() as u32;
-        self.0.push_str(value);
-        Ok(Excerpt { start, end: self.0.len() as u32 })
+        // Text with no escape is a part of the source, and so is in the copy already.
+        let mut start = value.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr());
+        if start >= self.source.len() {
+            start = self.copy.len();
+            self.copy.push_str(value);
+        }
+        Ok(Excerpt { start: start as u32, end: (start + value.len()) as u32 })
     }
 }

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use super::build::{Builder, Entry, MOST_PARTS};
 use super::key::Key;
-use super::{EMPTY, Rank, Step, Tree, Work, clause};
+use super::{EMPTY, Named, Rank, Step, Tree, Work, clause};
 use crate::condition::{ALWAYS, Compiler, ConditionId, Parts};
 use crate::matching::{Glob, GlobIndex, Hits, Landmark, Shelves};
 
@@ -57,7 +57,10 @@ pub(crate) fn plant<'d>(placements: &[Placement<'d>], compiler: &mut Compiler<'d
         let mut steps = builder.steps(entries, 0);
         merge_wildcards(action, &index, &wildcards, &mut steps);
         let node = builder.node(steps);
-        builder.tree.named.insert(action.clone(), node);
+        let first = builder.tree.steps.get(node as usize);
+        let outright = first.filter(|step| matches!(step.work, Work::Clause { whole: ALWAYS, .. }));
+        let named = Named { node, outright: outright.map(|step| step.rank) };
+        builder.tree.named.insert(action.clone(), named);
     }
 
     let nodes: Vec<_> = guarded.into_vec().into_iter().map(|steps| builder.node(steps)).collect();

@@ -137,7 +137,12 @@ impl<'c, 'd> Builder<'c, 'd> {
         table.finish(&nodes.collect::<Vec<_>>());
         let in_doubt = child(below.into_iter().filter(|it| it.rank < Rank::FIRST_ALLOW).collect());
 
-        self.tree.switches.push(Switch { attribute, table, in_doubt });
+        self.tree.switches.push(Switch {
+            attribute,
+            attribute_id: column.attribute,
+            table,
+            in_doubt,
+        });
         Some(Step::new(rank, Work::Switch(self.tree.switches.len() as u32 - 1)))
     }
 

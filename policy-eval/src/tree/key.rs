@@ -2,14 +2,15 @@
 
 use policy_lang::tree::{self, Literal, Number, Order, Quantifier};
 
-use crate::condition::{Compiler, Condition, ConditionId};
+use crate::condition::{Check, Compiler, Condition, ConditionId};
 
 /// A kind of index, from the least to the most worth having.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Kind {
     Bool,
     Range,
-    Like,
+    /// `like` and `matches`.
+    Text,
     Directory,
     Host,
     Number,
@@ -19,7 +20,7 @@ pub(super) enum Kind {
 impl Kind {
     /// Whether finding a clause in such an index shows its test to be true.
     pub(super) fn is_exact(self) -> bool {
-        !matches!(self, Self::Like | Self::Directory)
+        !matches!(self, Self::Text | Self::Directory)
     }
 }
 
@@ -61,7 +62,11 @@ impl<'d> Key<'d> {
             _ if inverted => return None,
             tree::Check::Equals(item) => (kind_of(item), 1),
             tree::Check::In(items) => (kind_of(items.first()?), items.len()),
-            tree::Check::Like(patterns) => (Kind::Like, patterns.len()),
+            tree::Check::Like(patterns) => (Kind::Text, patterns.len()),
+            tree::Check::Matches(_) => match &compiled.check {
+                Check::Matches(regexes) => (Kind::Text, regexes.landmarks().len()),
+                _ => return None,
+            },
             tree::Check::Under(patterns) => (Kind::Directory, patterns.len()),
             tree::Check::At(patterns) => (Kind::Host, patterns.len()),
             _ => return None,

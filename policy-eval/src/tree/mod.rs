@@ -32,11 +32,18 @@ const EMPTY: NodeId = NodeId::MAX;
 #[derive(Default)]
 pub(crate) struct Tree {
     /// Each action that a rule names outright, with the wildcard rules that cover it merged in.
-    named: HashMap<SmolStr, NodeId>,
+    named: HashMap<SmolStr, Named>,
     /// For every other action.
     wildcards: GlobIndex,
     steps: Vec<Step>,
     switches: Vec<switch::Switch>,
+}
+
+struct Named {
+    node: NodeId,
+    /// The statement that decides every call, if the first step needs nothing of it. The commonest
+    /// decision then ends at the hash table.
+    outright: Option<Rank>,
 }
 
 #[derive(Clone, Copy)]

@@ -3,9 +3,9 @@
 use std::ops::ControlFlow;
 
 use super::switch::{Switch, Table};
-use super::{NodeId, Rank, Tree, Work};
+use super::{Named, NodeId, Rank, Tree, Work};
 use crate::Truth;
-use crate::condition::{Conditions, Leaf, each_leaf, only_leaf};
+use crate::condition::{Conditions, Leaf, Subject, each_leaf};
 use crate::matching::Hits;
 use crate::request::Call;
 
@@ -20,7 +20,7 @@ pub(crate) struct Found {
 struct Search<'s> {
     tree: &'s Tree,
     conditions: &'s Conditions,
-    call: &'s dyn Call,
+    subject: Subject<'s>,
     /// A clause that is unsure fires if its rank is below this.
     doubt_fires_below: Rank,
     best: Found,
@@ -39,10 +39,14 @@ impl Tree {
         doubt_fires_below: Rank,
         fallback: Rank,
     ) -> Found {
-        let best = Found { rank: fallback, sure: true };
+        let named = self.named.get(action);
+        if let Some(&Named { outright: Some(rank), .. }) = named {
+            return Found { rank, sure: true };
+        }
+        let (subject, best) = (Subject::new(call), Found { rank: fallback, sure: true });
         let mut search =
-            Search { tree: self, conditions, call, doubt_fires_below, best, accept: None };
-        search.start(action);
+            Search { tree: self, conditions, subject, doubt_fires_below, best, accept: None };
+        search.start(action, named);
         search.best
     }
 
@@ -56,17 +60,19 @@ impl Tree {
         accept: &mut dyn FnMut(Rank) -> bool,
     ) -> Rank {
         let (best, accept) = (Found { rank: bound, sure: true }, Some(accept as _));
-        let mut search = Search { tree: self, conditions, call, doubt_fires_below, best, accept };
-        search.start(call.action());
+        let subject = Subject::new(call);
+        let mut search =
+            Search { tree: self, conditions, subject, doubt_fires_below, best, accept };
+        search.start(call.action(), self.named.get(call.action()));
         search.best.rank
     }
 }
 
 impl Search<'_> {
     #[inline]
-    fn start(&mut self, action: &str) {
-        match self.tree.named.get(action) {
-            Some(&node) => self.scan(node, true),
+    fn start(&mut self, action: &str, named: Option<&Named>) {
+        match named {
+            Some(named) => self.scan(named.node, true),
             None => self.wildcards(action),
         }
     }
@@ -79,8 +85,9 @@ impl Search<'_> {
             }
             match step.work {
                 Work::Clause { whole, rest } => {
-                    let truth =
-                        self.conditions.evaluate(if proven { rest } else { whole }, self.call);
+                    let truth = self
+                        .conditions
+                        .evaluate_for(if proven { rest } else { whole }, &mut self.subject);
                     let sure = truth == Truth::True;
                     if (sure || (truth == Truth::Unsure && step.rank < self.doubt_fires_below))
                         && self.accept.as_mut().is_none_or(|accept| accept(step.rank))
@@ -95,11 +102,11 @@ impl Search<'_> {
                     }
                 }
                 Work::Enter { when, node } => {
-                    if self.conditions.evaluate(when, self.call) == Truth::True {
+                    if self.conditions.evaluate_for(when, &mut self.subject) == Truth::True {
                         self.scan(node, proven);
                     }
                 }
-                Work::Wildcards => self.wildcards(self.call.action()),
+                Work::Wildcards => self.wildcards(self.subject.call.action()),
             }
             if step.ends_node {
                 return;
@@ -116,14 +123,19 @@ impl Search<'_> {
 
     #[inline(never)]
     fn switch(&mut self, switch: &Switch, proven: bool) {
-        let leaf = only_leaf(&switch.attribute, self.call);
+        let leaf = self.subject.only_leaf(switch.attribute_id, &switch.attribute);
         if let (Table::Strings(map), Some(Leaf::String(text))) = (&switch.table, leaf) {
             return map.get(text).into_iter().for_each(|&node| self.scan(node, proven));
         }
         let mut hits = Hits::default();
-        let sure = match leaf {
-            Some(leaf) => switch.table.find(leaf, self.call, &mut hits),
-            None => self.find_many(switch, &mut hits),
+        let call = self.subject.call;
+        let sure = match (&switch.table, leaf) {
+            (Table::Directories(index), Some(Leaf::String(text))) => {
+                let place = self.subject.place(switch.attribute_id, text);
+                place.is_some_and(|place| index.find(place, call, &mut hits))
+            }
+            (table, Some(leaf)) => table.find(leaf, call, &mut hits),
+            (_, None) => self.find_many(switch, &mut hits),
         };
         for &node in hits.distinct() {
             self.scan(node, proven && leaf.is_some());
@@ -140,8 +152,8 @@ impl Search<'_> {
     fn find_many(&self, switch: &Switch, hits: &mut Hits) -> bool {
         let is_range = matches!(switch.table, Table::Ranges(_));
         let mut sure = !is_range;
-        each_leaf(&switch.attribute, self.call, &mut |leaf| {
-            sure &= switch.table.find(leaf, self.call, hits);
+        each_leaf(&switch.attribute, self.subject.call, &mut |leaf| {
+            sure &= switch.table.find(leaf, self.subject.call, hits);
             if is_range { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         sure

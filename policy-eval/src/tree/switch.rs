@@ -8,13 +8,12 @@ use super::key::{Key, Kind};
 use super::ranges::Ranges;
 use super::{EMPTY, NodeId};
 use crate::condition::{Check, Compiler, Condition, Leaf};
-use crate::matching::{
-    DirectoryIndex, GlobIndex, Hits, HostIndex, Landmark, Place, Shelves, Site, Slot,
-};
+use crate::matching::{DirectoryIndex, GlobIndex, Hits, HostIndex, Place, Shelves, Site, Slot};
 use crate::request::Call;
 
 pub(super) struct Switch {
     pub(super) attribute: Attribute,
+    pub(super) attribute_id: u32,
     pub(super) table: Table,
     /// The deny and ask clauses again, for a value that the table cannot place.
     pub(super) in_doubt: NodeId,
@@ -38,7 +37,7 @@ impl Table {
             Kind::Number => Self::Numbers(HashMap::default()),
             Kind::Bool => Self::Bools(HashMap::default()),
             Kind::Range => Self::Ranges(Ranges::new(bounds)),
-            Kind::Like => Self::Globs(Box::default()),
+            Kind::Text => Self::Globs(Box::default()),
             Kind::Directory => Self::Directories(DirectoryIndex::default()),
             Kind::Host => Self::Hosts(Box::default()),
         }
@@ -61,12 +60,12 @@ impl Table {
                 patterns.iter().for_each(|it| shelves.file(item, |fresh| index.insert(it, fresh)));
             }
             (Self::Globs(index), _) => {
-                if let Some(Condition::Test(test)) = compiler.conditions.get(key.id)
-                    && let Check::Like(patterns) = &test.check
-                {
-                    for landmark in patterns.globs().iter().map(Landmark::of) {
-                        shelves.file(item, |fresh| index.insert(landmark, fresh));
-                    }
+                let Some(Condition::Test(test)) = compiler.conditions.get(key.id) else { return };
+                let file = |landmark| shelves.file(item, |fresh| index.insert(landmark, fresh));
+                match &test.check {
+                    Check::Like(patterns) => patterns.landmarks().for_each(file),
+                    Check::Matches(patterns) => patterns.landmarks().for_each(file),
+                    _ => {}
                 }
             }
             (table, _) => {

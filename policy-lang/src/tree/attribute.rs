@@ -84,7 +84,22 @@ impl Root {
     /// The root that a policy spells so.
     #[inline]
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|root| root.name() == name)
+        // Spelled out, so that it compiles to a jump on the length and a few comparisons.
+        Some(match name {
+            "args" => Self::Args,
+            "user" => Self::User,
+            "tenant" => Self::Tenant,
+            "agent" => Self::Agent,
+            "roles" => Self::Roles,
+            "scope" => Self::Scope,
+            "resource" => Self::Resource,
+            "cwd" => Self::Cwd,
+            "home" => Self::Home,
+            "tool" => Self::Tool,
+            "claims" => Self::Claims,
+            "context" => Self::Context,
+            _ => return None,
+        })
     }
 }
 
