@@ -58,18 +58,20 @@ pub(super) struct Among<'a> {
     pub(super) level: Level,
     pub(super) verdicts: RangeInclusive<Verdict>,
     pub(super) channel: Option<&'a str>,
+    pub(super) but_channel: Option<&'a str>,
     /// The places of rules to leave out.
     pub(super) but: Vec<usize>,
 }
 
 impl<'a> Among<'a> {
     pub(super) fn new(book: &'a Book<'a>, level: Level, verdicts: RangeInclusive<Verdict>) -> Self {
-        Self { book, level, verdicts, channel: None, but: Vec::new() }
+        Self { book, level, verdicts, channel: None, but_channel: None, but: Vec::new() }
     }
 
     pub(super) fn includes(&self, rule: &Rule) -> bool {
         self.verdicts.contains(&rule.verdict)
             && !self.but.contains(&rule.index())
+            && self.but_channel.is_none_or(|channel| rule.channel() != Some(channel))
             && self.channel.is_none_or(|channel| rule.channel() == Some(channel))
     }
 

@@ -3,10 +3,10 @@
 use policy_lang::Verdict;
 
 use super::{ChangeKind, Search};
-use crate::RuleKind;
 use crate::analysis::book::Book;
 use crate::analysis::goal::{Among, Goal, Level};
 use crate::rule::DEFAULT_CHANNEL;
+use crate::{Rule, RuleKind};
 
 fn asks<'a>(book: &'a Book<'a>, channel: Option<&'a str>) -> Among<'a> {
     Among { channel, ..Among::new(book, Level::Fires, Verdict::Ask..=Verdict::Ask) }
@@ -14,15 +14,23 @@ fn asks<'a>(book: &'a Book<'a>, channel: Option<&'a str>) -> Among<'a> {
 
 pub(super) fn find(search: &mut Search<'_, '_>) {
     let (strict, lenient) = (&search.strict.book, &search.lenient.book);
+    let channels: foldhash::HashSet<_> =
+        lenient.layer.rules.iter().filter_map(Rule::channel).collect();
     let both_ask = |channel| {
-        let mut goals = vec![
+        // Most policies have one channel, and no rule need then be tried.
+        let others = channels.iter().any(|other| *other != channel);
+        let others = others.then(|| Among { but_channel: Some(channel), ..asks(lenient, None) });
+        let mut asked = Vec::from_iter(others.map(Goal::SomeRule));
+        if channel != DEFAULT_CHANNEL {
+            let by_default = Goal::Default(lenient, Verdict::Ask..=Verdict::Ask);
+            asked.insert(0, Goal::All(vec![by_default, Goal::no_rule_is_true(lenient)]));
+        }
+        Goal::All(vec![
+            Goal::Any(asked),
             Goal::NoRule(asks(lenient, Some(channel))),
+            Goal::verdict_at_most(lenient, Verdict::Ask),
             Goal::verdict_is(strict, Verdict::Ask),
-            Goal::verdict_is(lenient, Verdict::Ask),
-        ];
-        // If no ask rule fired, the default decided, and it has this channel.
-        goals.extend((channel == DEFAULT_CHANNEL).then(|| Goal::SomeRule(asks(lenient, None))));
-        Goal::All(goals)
+        ])
     };
     let is_rule = |line: &super::Line<'_>| line.rule.kind == RuleKind::Rule;
     for &line in search.strict.own.iter().filter(|line| is_rule(line)) {
