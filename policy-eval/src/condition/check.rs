@@ -93,7 +93,7 @@ impl Check {
     }
 
     /// The result for one leaf, before any negation.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(&self, leaf: Leaf<'_>, call: &dyn Call) -> Truth {
         match (self, leaf) {
             (Self::String(wanted), Leaf::String(text)) => (wanted == text).into(),

@@ -25,7 +25,7 @@ pub(crate) enum Leaf<'a> {
 
 impl<'a> Leaf<'a> {
     /// `None` for a list.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(value: Value<'a>, root: Root) -> Option<Self> {
         Some(match value.0 {
             Shape::String(text) => Self::String(text),
@@ -41,7 +41,7 @@ impl<'a> Leaf<'a> {
 }
 
 /// Follows `keys` through objects, and returns where that stopped and the keys left.
-#[inline]
+#[inline(always)]
 pub(super) fn descend<'a, 'k>(
     mut value: Value<'a>,
     mut keys: &'k [SmolStr],
@@ -54,7 +54,7 @@ pub(super) fn descend<'a, 'k>(
     (value, keys)
 }
 
-#[inline]
+#[inline(always)]
 fn leaf_at<'a>(value: Value<'a>, keys_left: &[SmolStr], root: Root) -> Option<Leaf<'a>> {
     let leaf = Leaf::of(value, root)?;
     let stopped_short = !keys_left.is_empty() && !matches!(value.0, Shape::Null);
@@ -62,7 +62,7 @@ fn leaf_at<'a>(value: Value<'a>, keys_left: &[SmolStr], root: Root) -> Option<Le
 }
 
 /// The attribute's one leaf; `None` if its path meets a list.
-#[inline]
+#[inline(always)]
 pub(super) fn only_leaf<'a>(attribute: &Attribute, call: &'a dyn Call) -> Option<Leaf<'a>> {
     let (value, keys) = descend(call.attribute(attribute.root), &attribute.keys);
     leaf_at(value, keys, attribute.root)

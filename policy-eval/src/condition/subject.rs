@@ -24,7 +24,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The attribute's one leaf; `None` if its path meets a list.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn only_leaf(&mut self, id: u32, attribute: &Attribute) -> Option<Leaf<'a>> {
         if let Some((_, leaf)) = self.leaves.iter().find(|(known, _)| *known == id) {
             return *leaf;

@@ -11,7 +11,7 @@ use crate::request::Call;
 const LONGEST_SCANNED: usize = 4;
 
 pub(crate) enum StringSet {
-    Short(Box<[SmolStr]>),
+    Short(smallvec::SmallVec<[SmolStr; LONGEST_SCANNED]>),
     Long(HashSet<SmolStr>),
 }
 

@@ -90,7 +90,7 @@ impl<'a> Value<'a> {
     }
 
     /// `None` if this is not an object.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn field(self, key: &str) -> Option<Self> {
         match self.0 {
             Shape::JsonObject(map) => Some(map.get(key).map_or(Self::NULL, AsValue::as_value)),
