@@ -96,3 +96,19 @@ fn complete(rules: impl Strategy<Value = Vec<String>> + 'static) -> Statements {
         })
         .boxed()
 }
+
+#[test]
+fn crowded_policies_reach_both_indexes_of_regular_expressions() {
+    let (long_lists, crowds) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
+    crate::properties::check(70, crowded(), |statements| {
+        let is_long = |operand: &str| {
+            let first = serde_json::Deserializer::from_str(operand).into_iter().next();
+            first.and_then(Result::ok).is_some_and(|list: Vec<String>| list.len() >= 5)
+        };
+        let rules: Vec<_> = statements.iter().filter_map(|it| it.split_once(" matches ")).collect();
+        long_lists.update(|count| count + usize::from(rules.iter().any(|it| is_long(it.1))));
+        crowds.update(|count| count + usize::from(rules.len() >= 8));
+        Ok(())
+    });
+    assert!(long_lists.get() >= 3 && crowds.get() >= 3, "{long_lists:?}, {crowds:?}");
+}

@@ -129,8 +129,30 @@ pub(super) const LIKES: &[&str] = &[
     "[a]", "A*",
 ];
 pub(super) const REGEXES: &[&str] = &[
-    "a", "^a", "b$", "^ab", "^a$", "^$", "", "ab|ba", "a.b", "^[ab]+$", "(?i)drop", "DROP",
-    "(?m)^b", "é", "/", "[*?]", "aa+", "^ba",
+    "a",
+    "^a",
+    "b$",
+    "^ab",
+    "^a$",
+    "^$",
+    "",
+    "ab|ba",
+    "a.b",
+    "^[ab]+$",
+    "(?i)drop",
+    "DROP",
+    "(?m)^b",
+    "é",
+    "/",
+    "[*?]",
+    "aa+",
+    "^ba",
+    "(DROP)?b",
+    "(ab)*/",
+    "é|",
+    "(DROP|é)+ ",
+    "ab|[^b]",
+    "a(b|/)A",
 ];
 
 pub(super) const PATTERN_STARTS: &[&str] =
