@@ -111,6 +111,12 @@ impl Policy {
         arguments.map(|argument| argument.keys.iter().map(|key| key.as_str()).collect()).collect()
     }
 
+    /// The text of each layer.
+    #[doc(hidden)]
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.layers.iter().map(|layer| layer.document.source.text())
+    }
+
     #[doc(hidden)]
     pub fn layer_count(&self) -> usize {
         self.layers.len()
