@@ -4,7 +4,12 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 /// Characters that may not stand in a file, since they make it read differently than it parses.
+#[inline]
 pub(crate) fn is_forbidden(c: char) -> bool {
+    !matches!(c, ' '..='~') && is_forbidden_beyond_ascii_text(c)
+}
+
+fn is_forbidden_beyond_ascii_text(c: char) -> bool {
     (c.is_control() && !matches!(c, '\t' | '\n' | '\r'))
         || matches!(c,
             '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}'

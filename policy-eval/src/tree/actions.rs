@@ -112,7 +112,8 @@ fn group_by_pattern<'d>(
     let share = SHARED_ALLOWANCE / total.sum::<usize>().max(1);
 
     let mut places: HashMap<&SmolStr, usize> = HashMap::default();
-    let mut groups: Vec<(&SmolStr, Vec<Entry>)> = Vec::new();
+    places.reserve(placements.len());
+    let mut groups: Vec<(&SmolStr, Vec<Entry>)> = Vec::with_capacity(placements.len());
     let mut paid = foldhash::HashSet::default();
     for (placement, entries) in placements.iter().zip(&split) {
         for action in placement.actions {
@@ -121,6 +122,10 @@ fn group_by_pattern<'d>(
                 groups.len() - 1
             });
             let Some((_, group)) = groups.get_mut(place) else { continue };
+            // Most groups stay this small, and would otherwise get room for four.
+            if group.is_empty() {
+                group.reserve_exact(entries.len());
+            }
             group.extend(entries.iter().cloned().map(|mut entry| {
                 // A list's text pays for indexing it once, however many rules name it.
                 let keys = entry.unused.iter().filter_map(|&part| Key::of(part, compiler));
