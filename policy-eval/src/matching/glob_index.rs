@@ -9,6 +9,9 @@ use super::{Glob, Slot};
 /// Landmarks are cut to this many bytes, which bounds the work of a look-up.
 const LONGEST_LANDMARK: usize = 64;
 
+/// Building a searcher takes time that grows faster than its needles, so it gets no more.
+const MOST_NEEDLES: usize = 2048;
+
 /// Text that every match of a pattern holds.
 #[derive(Clone, Copy)]
 pub(crate) enum Landmark<'a> {
@@ -58,8 +61,8 @@ pub(crate) struct GlobIndex {
     prefixes: Affixes,
     suffixes: Affixes,
     inside: HashMap<SmolStr, Slot>,
-    /// Built by [`finish`](Self::finish), with the slot of each needle.
-    searcher: Option<(AhoCorasick, Vec<Slot>)>,
+    /// Built by [`finish`](Self::finish), each with the slots of its needles.
+    searchers: Vec<(Option<AhoCorasick>, Vec<Slot>)>,
 }
 
 #[derive(Default)]
@@ -117,10 +120,12 @@ impl GlobIndex {
         for slot in maps.into_iter().flat_map(HashMap::values_mut) {
             *slot = relabel(*slot);
         }
-        if !self.inside.is_empty() {
-            let searcher = AhoCorasick::new(self.inside.keys().map(SmolStr::as_str)).ok();
-            self.searcher = searcher.map(|it| (it, self.inside.values().copied().collect()));
-        }
+        let needles: Vec<_> = self.inside.iter().collect();
+        let searchers = needles.chunks(MOST_NEEDLES).map(|needles| {
+            let searcher = AhoCorasick::new(needles.iter().map(|(text, _)| text.as_str())).ok();
+            (searcher, needles.iter().map(|(_, slot)| **slot).collect())
+        });
+        self.searchers = searchers.collect();
     }
 
     /// Reports the slot of each landmark in `text`, an inside one as often as it stands there.
@@ -139,13 +144,15 @@ impl GlobIndex {
     }
 
     fn find_inside(&self, text: &str, hit: &mut dyn FnMut(Slot)) {
-        if let Some((searcher, slots)) = &self.searcher
-            && let Ok(found) = searcher.try_find_overlapping_iter(text)
-        {
-            found.filter_map(|found| slots.get(found.pattern().as_usize())).copied().for_each(hit);
-        } else {
-            // Too many candidates is slow; too few would be wrong.
-            self.inside.values().copied().for_each(hit);
+        for (searcher, slots) in &self.searchers {
+            match searcher.as_ref().and_then(|it| it.try_find_overlapping_iter(text).ok()) {
+                Some(found) => {
+                    let found = found.filter_map(|found| slots.get(found.pattern().as_usize()));
+                    found.copied().for_each(&mut *hit);
+                }
+                // Too many candidates is slow; too few would be wrong.
+                None => slots.iter().copied().for_each(&mut *hit),
+            }
         }
     }
 }
