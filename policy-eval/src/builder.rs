@@ -37,7 +37,7 @@ impl PolicyBuilder {
         self
     }
 
-    /// Accepts `limit` statements, on your word that you enforce what [`Policy::limits`] returns.
+    /// Accepts `limit` statements, on your word that you enforce what [`Policy::charges`] returns.
     pub fn host_enforces_limits(mut self) -> Self {
         self.host_enforces_limits = true;
         self

@@ -67,6 +67,7 @@ impl Layer {
                 condition,
                 not_excepted,
                 text: OnceLock::new(),
+                identity: OnceLock::new(),
             });
         }
         let tree = plant(&placements, &mut compiler);

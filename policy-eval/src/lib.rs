@@ -24,6 +24,7 @@
 
 mod analysis;
 mod builder;
+mod charge;
 mod condition;
 mod coverage;
 mod decision;
@@ -43,6 +44,7 @@ mod tree;
 mod truth;
 
 pub use builder::{CompileError, PolicyBuilder};
+pub use charge::Charge;
 pub use decision::Decision;
 pub use doubt::Doubt;
 pub use expectation::Expectation;

@@ -8,6 +8,7 @@ use policy_lang::tree::{Document, Selector, Spanned, Statement, StatementKind};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use smol_str::SmolStr;
 
+use crate::charge::Identity;
 use crate::condition::ConditionId;
 use crate::matching::Glob;
 
@@ -27,6 +28,8 @@ pub struct Rule {
     pub(crate) not_excepted: ConditionId,
     /// Made when first asked for, as most rules are never shown.
     pub(crate) text: OnceLock<Box<str>>,
+    /// For a limit, made when it is first charged.
+    pub(crate) identity: OnceLock<Box<Identity>>,
 }
 
 /// The sort of statement that a [`Rule`] is.

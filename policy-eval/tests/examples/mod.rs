@@ -1,6 +1,7 @@
 //! Single cases whose answers are worked out from the language's description.
 
 mod awkward;
+mod charges;
 mod could_run;
 mod doubts;
 mod own_struct;
