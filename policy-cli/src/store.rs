@@ -5,23 +5,42 @@ use std::path::PathBuf;
 use etcetera::{BaseStrategy, choose_base_strategy};
 use policy_guard::Store;
 
+use crate::config::Config;
 use crate::error::Error;
 
 #[derive(clap::Args)]
 pub(crate) struct StoreArgs {
-    /// The SQLite store [default: gavel/gavel.db in your state directory]
-    #[arg(long, value_name = "PATH", env = "GAVEL_STORE", hide_env_values = true)]
+    /// An SQLite file or a postgres:// URL [default: gavel/gavel.db in your state directory]
+    #[arg(
+        long,
+        value_name = "PATH|URL",
+        env = "GAVEL_STORE",
+        hide_env_values = true,
+        global = true
+    )]
     store: Option<PathBuf>,
 }
 
 impl StoreArgs {
+    /// The option, or else the variable, or else what `gavel.toml` says.
+    pub(crate) fn or_configured(&self, config: &Config) -> Result<Self, Error> {
+        let store = if self.store.is_some() { self.store.clone() } else { config.store()? };
+        Ok(Self { store })
+    }
+
     /// Opens the store, and creates it if need be.
     pub(crate) fn open(&self) -> Result<Store, Error> {
-        Ok(Store::sqlite(self.path()?)?)
+        match self.database_url() {
+            Some(url) => Ok(Store::postgres(url)?),
+            None => Ok(Store::sqlite(self.path()?)?),
+        }
     }
 
     /// Opens the store for a command that only reads, so that a mistyped path creates nothing.
     pub(crate) fn open_existing(&self) -> Result<Store, Error> {
+        if let Some(url) = self.database_url() {
+            return Ok(Store::postgres_existing(url)?);
+        }
         let path = self.path()?;
         if !path.try_exists().map_err(Error::reading(&path))? {
             return Err(Error::NoStore(path));
@@ -29,9 +48,17 @@ impl StoreArgs {
         Ok(Store::sqlite_existing(path)?)
     }
 
+    fn database_url(&self) -> Option<&str> {
+        let store = self.store.as_ref()?.to_str()?;
+        matches!(store.split_once("://")?.0, "postgres" | "postgresql").then_some(store)
+    }
+
+    /// The file, or for a database a name that shows nothing of its URL.
+    ///
     /// The default is not relative, since MCP clients start servers from any working directory.
     pub(crate) fn path(&self) -> Result<PathBuf, Error> {
         match &self.store {
+            Some(_) if self.database_url().is_some() => Ok("PostgreSQL".into()),
             // Taken as a path, it would make folders named after the password.
             Some(path) if path.to_string_lossy().contains("://") => Err(Error::StoreUrl),
             Some(path) => Ok(path.clone()),

@@ -88,9 +88,16 @@ fn a_store_that_cannot_be_used_is_an_error_and_is_left_alone() {
         sandbox.run(&format!("observe --requests calls --store {store}")).assert_refused(store);
     }
     assert_eq!(fs::read_to_string(sandbox.0.path().join("notes")).unwrap(), notes);
-    let run = sandbox.run("observe --requests calls --store postgres://u:MARK@localhost/db");
+    let run = sandbox.run("observe --requests calls --store mysql://u:MARK@localhost/db");
     run.assert_refused("not a URL");
     assert!(!run.stderr.contains("MARK"));
+}
+
+#[test]
+fn a_limit_is_accepted_and_not_counted() {
+    let calls = [json!({"action": "a"}), json!({"action": "a"})];
+    let sandbox = Sandbox::with_policy("allow a\nlimit a to 1").observe("-p a.policy", calls);
+    assert_eq!(sandbox.inventory()["actions"][0]["verdicts"]["allow"], 2);
 }
 
 #[test]

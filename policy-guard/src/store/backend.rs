@@ -1,5 +1,7 @@
 //! What a backend provides: transactions over tables of keyed records. All logic is above it.
 
+use std::{ops::ControlFlow, time::Instant};
+
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::StoreError;
@@ -14,6 +16,18 @@ pub(crate) enum Table {
     Listed,
     /// The statements of a policy file, by its name.
     Rules,
+    /// Approvals that have not ended.
+    Approvals,
+    /// The calls that approvals are for. What is deleted here is erased from SQLite's files.
+    HeldCalls,
+    /// Calls that wait for their client's input.
+    Continuations,
+    /// What limits have counted.
+    Totals,
+    /// The audit log.
+    Audit,
+    /// Calls that were cleared and have no outcome yet.
+    Running,
 }
 
 impl Table {
@@ -23,30 +37,65 @@ impl Table {
             Self::Actions => "actions",
             Self::Listed => "listed",
             Self::Rules => "rules",
+            Self::Approvals => "approvals",
+            Self::HeldCalls => "held calls",
+            Self::Continuations => "continuations",
+            Self::Totals => "totals",
+            Self::Audit => "audit",
+            Self::Running => "running",
         }
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     Read,
     /// Excludes other writers from the start, so that what was read still holds at the commit.
     Write,
+    /// A write that survives a power cut once it is acknowledged.
+    Durable,
+}
+
+impl Access {
+    pub(super) fn check_writes(self) -> Result<(), StoreError> {
+        match self {
+            Self::Read => Err(StoreError::failed("a transaction that only reads tried to write")),
+            Self::Write | Self::Durable => Ok(()),
+        }
+    }
 }
 
 pub(super) type Work<'a> = dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError> + 'a;
-pub(super) type Visit<'a> = dyn FnMut(&str, &str) -> Result<(), StoreError> + 'a;
+pub(crate) type Visit<'a> = dyn FnMut(&str, &str) -> Result<ControlFlow<()>, StoreError> + 'a;
 
-pub(super) trait Backend: Send + Sync {
-    /// Runs `work` once, and commits only if it succeeds.
-    fn transact(&self, access: Access, work: &mut Work<'_>) -> Result<(), StoreError>;
+pub(super) trait Backend: Send {
+    /// Runs `work` at most once, and commits only if it succeeds. `work` does not panic.
+    fn transact(&mut self, access: Access, work: &mut Work<'_>) -> Result<(), StoreError>;
+
+    /// The same, or `None` without running `work` if it would have to wait.
+    fn try_transact(&mut self, _: Access, _: &mut Work<'_>) -> Option<Result<(), StoreError>> {
+        None
+    }
+
+    /// Whether another handle with this id is open, in any process.
+    fn is_alive(&mut self, instance: &str) -> Result<bool, StoreError>;
+
+    /// When [`upkeep`](Self::upkeep) is next wanted.
+    fn upkeep_due(&self) -> Option<Instant> {
+        None
+    }
+
+    /// Slow work that no caller's thread should do.
+    fn upkeep(&mut self) {}
 }
 
 pub(crate) trait Transaction {
     fn get_text(&mut self, table: Table, key: &str) -> Result<Option<String>, StoreError>;
     fn put_text(&mut self, table: Table, key: &str, text: String) -> Result<(), StoreError>;
-    /// Visits each key and record, in the byte order of the keys.
-    fn scan_text(&mut self, table: Table, visit: &mut Visit<'_>) -> Result<(), StoreError>;
+    fn delete(&mut self, table: Table, key: &str) -> Result<(), StoreError>;
+    /// Visits each key from `start` on, in byte order, until `visit` breaks or fails.
+    fn visit(&mut self, table: Table, start: &str, visit: &mut Visit<'_>)
+    -> Result<(), StoreError>;
 }
 
 /// Records are JSON.
@@ -73,7 +122,28 @@ impl dyn Transaction + '_ {
         table: Table,
         mut visit: impl FnMut(&str, T),
     ) -> Result<(), StoreError> {
-        self.scan_text(table, &mut |key, text| decode(table, text).map(|it| visit(key, it)))
+        self.scan_from(table, "", |key, record| {
+            visit(key, record);
+            ControlFlow::Continue(())
+        })
+    }
+
+    pub(crate) fn scan_from<T: DeserializeOwned>(
+        &mut self,
+        table: Table,
+        start: &str,
+        mut visit: impl FnMut(&str, T) -> ControlFlow<()>,
+    ) -> Result<(), StoreError> {
+        self.visit(table, start, &mut |key, text| decode(table, text).map(|it| visit(key, it)))
+    }
+
+    pub(crate) fn scan_text_from(
+        &mut self,
+        table: Table,
+        start: &str,
+        mut visit: impl FnMut(&str, &str) -> ControlFlow<()>,
+    ) -> Result<(), StoreError> {
+        self.visit(table, start, &mut |key, text| Ok(visit(key, text)))
     }
 }
 

@@ -6,7 +6,7 @@ use std::{fmt, path::PathBuf};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StoreError {
-    /// Nothing has been recorded at this path.
+    /// Nothing has been recorded here. A database is named by its address, with no password.
     #[error("there is no store at {}", .0.display())]
     Missing(PathBuf),
     /// The file is something else. It was not changed.
@@ -23,5 +23,15 @@ pub enum StoreError {
 impl StoreError {
     pub(super) fn failed(cause: impl fmt::Display) -> Self {
         Self::Failed(cause.to_string())
+    }
+
+    /// For each of the callers that one failure refuses.
+    pub(super) fn duplicate(&self) -> Self {
+        match self {
+            Self::Missing(place) => Self::Missing(place.clone()),
+            Self::Foreign(place) => Self::Foreign(place.clone()),
+            Self::Newer(place) => Self::Newer(place.clone()),
+            Self::Failed(cause) => Self::Failed(cause.clone()),
+        }
     }
 }

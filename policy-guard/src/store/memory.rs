@@ -2,7 +2,8 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Mutex, PoisonError},
+    mem,
+    ops::Bound::{Included, Unbounded},
 };
 
 use super::{
@@ -10,44 +11,101 @@ use super::{
     backend::{Backend, Visit, Work},
 };
 
-type Records = BTreeMap<(Table, String), String>;
-
 #[derive(Default)]
-pub(super) struct Memory(Mutex<Records>);
+pub(super) struct Memory {
+    tables: BTreeMap<Table, BTreeMap<String, String>>,
+    /// Each write of the open transaction: its table, where its key starts, and what it replaced.
+    undo: Vec<(Table, usize, Option<String>)>,
+    /// Their keys, end to end, so that noting one allocates nothing.
+    undo_keys: String,
+    refusal: Option<StoreError>,
+}
 
-impl Backend for Memory {
-    fn transact(&self, _: Access, work: &mut Work<'_>) -> Result<(), StoreError> {
-        let mut committed = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut staged = Staged { committed: &committed, written: Records::new() };
-        work(&mut staged)?;
-        let written = staged.written;
-        committed.extend(written);
-        Ok(())
+impl Memory {
+    /// For when there are no keys to be had: it is safer to refuse calls than to use known ones.
+    pub(super) fn refusing(error: &StoreError) -> Self {
+        Self { refusal: Some(error.duplicate()), ..Self::default() }
+    }
+
+    fn note(&mut self, table: Table, key: &str, replaced: Option<String>) {
+        self.undo.push((table, self.undo_keys.len(), replaced));
+        self.undo_keys.push_str(key);
+    }
+
+    fn roll_back(&mut self) {
+        while let Some((table, start, replaced)) = self.undo.pop() {
+            let (records, key) =
+                (self.tables.entry(table).or_default(), self.undo_keys.split_off(start));
+            match replaced {
+                Some(text) => records.insert(key, text),
+                None => records.remove(&key),
+            };
+        }
     }
 }
 
-struct Staged<'a> {
-    committed: &'a Records,
-    written: Records,
+impl Backend for Memory {
+    fn transact(&mut self, access: Access, work: &mut Work<'_>) -> Result<(), StoreError> {
+        if let Some(error) = &self.refusal {
+            return Err(error.duplicate());
+        }
+        let outcome = work(&mut Records { memory: self, access });
+        if outcome.is_err() {
+            self.roll_back();
+        }
+        self.undo.clear();
+        self.undo_keys.clear();
+        outcome
+    }
+
+    fn is_alive(&mut self, _: &str) -> Result<bool, StoreError> {
+        Ok(false)
+    }
 }
 
-impl Transaction for Staged<'_> {
+struct Records<'a> {
+    memory: &'a mut Memory,
+    access: Access,
+}
+
+impl Transaction for Records<'_> {
     fn get_text(&mut self, table: Table, key: &str) -> Result<Option<String>, StoreError> {
-        let key = (table, key.to_owned());
-        Ok(self.written.get(&key).or_else(|| self.committed.get(&key)).cloned())
+        Ok(self.memory.tables.get(&table).and_then(|records| records.get(key)).cloned())
     }
 
     fn put_text(&mut self, table: Table, key: &str, text: String) -> Result<(), StoreError> {
-        self.written.insert((table, key.to_owned()), text);
+        self.access.check_writes()?;
+        let records = self.memory.tables.entry(table).or_default();
+        // Logs only append, and the last key is found without comparing any.
+        let is_last = records.last_key_value().is_none_or(|(last, _)| last.as_str() < key);
+        let existing = if is_last { None } else { records.get_mut(key) };
+        let replaced = match existing {
+            Some(record) => Some(mem::replace(record, text)),
+            None => records.insert(key.to_owned(), text),
+        };
+        self.memory.note(table, key, replaced);
         Ok(())
     }
 
-    fn scan_text(&mut self, table: Table, visit: &mut Visit<'_>) -> Result<(), StoreError> {
-        let in_table = [self.committed, &self.written].into_iter().flat_map(|records| {
-            records.range((table, String::new())..).take_while(|((of, _), _)| *of == table)
-        });
-        let mut latest = BTreeMap::new();
-        latest.extend(in_table);
-        latest.into_iter().try_for_each(|((_, key), text)| visit(key, text))
+    fn delete(&mut self, table: Table, key: &str) -> Result<(), StoreError> {
+        self.access.check_writes()?;
+        let removed = self.memory.tables.get_mut(&table).and_then(|records| records.remove(key));
+        self.memory.note(table, key, removed);
+        Ok(())
+    }
+
+    fn visit(
+        &mut self,
+        table: Table,
+        start: &str,
+        visit: &mut Visit<'_>,
+    ) -> Result<(), StoreError> {
+        let Some(records) = self.memory.tables.get(&table) else { return Ok(()) };
+        for (key, text) in records.range::<str, _>((Included(start), Unbounded)) {
+            if visit(key, text)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
     }
 }

@@ -1,64 +1,174 @@
 //! The backend that keeps records in an SQLite file.
 
 mod open;
+mod presence;
+mod records;
 
-use std::sync::{Mutex, PoisonError};
-
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
-
-pub(super) use self::open::{IfMissing, open};
-use super::{
-    Access, StoreError, Table, Transaction,
-    backend::{Backend, Visit, Work},
+use std::{
+    cell::Cell,
+    thread,
+    time::{Duration, Instant},
 };
 
-// Keys are bytes, since a name can hold a NUL.
-const CREATE: &str = "CREATE TABLE records (
-    kind TEXT NOT NULL, name BLOB NOT NULL, record TEXT NOT NULL, PRIMARY KEY (kind, name))";
-const GET: &str = "SELECT record FROM records WHERE kind = $1 AND name = $2";
-const PUT: &str = "INSERT INTO records (kind, name, record) VALUES ($1, $2, $3)
-    ON CONFLICT (kind, name) DO UPDATE SET record = excluded.record";
-const SCAN: &str = "SELECT name, record FROM records WHERE kind = $1 ORDER BY name";
+use rusqlite::Connection;
 
-struct Sqlite(Mutex<Connection>);
+pub(super) use self::open::open;
+use self::{
+    presence::Presence,
+    records::{CREATE, Records},
+};
+use super::{
+    Access, StoreError,
+    backend::{Backend, Work},
+};
 
-impl Backend for Sqlite {
-    fn transact(&self, access: Access, work: &mut Work<'_>) -> Result<(), StoreError> {
-        let behavior = match access {
-            Access::Read => TransactionBehavior::Deferred,
-            Access::Write => TransactionBehavior::Immediate,
+const LOCK_WAIT: Duration = Duration::from_secs(5);
+/// A checkpoint keeps writers out while it waits for readers, so it soon gives up.
+const CHECKPOINT_WAIT: Duration = Duration::from_millis(50);
+/// A checkpoint syncs the log to disk. It follows a commit by this long at most,
+const CHECKPOINT_AFTER: Duration = Duration::from_secs(1);
+/// or by this long if a held call was deleted, since the log still has its bytes,
+const ERASE_AFTER: Duration = Duration::from_millis(50);
+/// or at once after this many commits.
+const CHECKPOINT_COMMITS: u32 = 1000;
+
+struct Sqlite {
+    connection: Connection,
+    presence: Presence,
+    syncs_commits: bool,
+    log: Log,
+}
+
+/// What this handle has added to the write-ahead log since its last checkpoint.
+#[derive(Default)]
+struct Log {
+    commits: u32,
+    has_erased: bool,
+    checkpoint_due: Option<Instant>,
+}
+
+impl Log {
+    fn note_commit(&mut self, has_erased: bool) {
+        self.commits = self.commits.saturating_add(1);
+        self.has_erased |= has_erased;
+        let delay = match self.commits {
+            CHECKPOINT_COMMITS => Duration::ZERO,
+            _ if has_erased => ERASE_AFTER,
+            _ => CHECKPOINT_AFTER,
         };
-        let mut connection = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut transaction =
-            connection.transaction_with_behavior(behavior).map_err(StoreError::failed)?;
-        open::check_not_upgraded(&transaction)?;
-        work(&mut transaction)?;
-        transaction.commit().map_err(StoreError::failed)
+        let due = Instant::now() + delay;
+        self.checkpoint_due = Some(self.checkpoint_due.map_or(due, |earlier| earlier.min(due)));
     }
 }
 
-impl Transaction for rusqlite::Transaction<'_> {
-    fn get_text(&mut self, table: Table, key: &str) -> Result<Option<String>, StoreError> {
-        self.prepare_cached(GET)
-            .and_then(|mut get| get.query_row((table.name(), key.as_bytes()), |row| row.get(0)))
-            .optional()
-            .map_err(StoreError::failed)
+thread_local! {
+    /// How long this thread waits for a lock. SQLite's handler can carry no state of its own.
+    static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
+}
+
+fn wait_for_locks(limit: Option<Duration>) {
+    DEADLINE.set(limit.map(|limit| Instant::now() + limit));
+}
+
+/// SQLite's own handler backs off to 100 ms, which lets a busy process starve the others.
+fn keep_waiting(tries: i32) -> bool {
+    let has_time = DEADLINE.get().is_some_and(|deadline| Instant::now() < deadline);
+    if has_time {
+        thread::sleep(Duration::from_micros(if tries < 50 { 50 } else { 500 }));
+    }
+    has_time
+}
+
+impl Sqlite {
+    fn new(mut connection: Connection, presence: Presence) -> rusqlite::Result<Self> {
+        connection.busy_handler(Some(keep_waiting))?;
+        Ok(Self { connection, presence, syncs_commits: false, log: Log::default() })
     }
 
-    fn put_text(&mut self, table: Table, key: &str, text: String) -> Result<(), StoreError> {
-        self.prepare_cached(PUT)
-            .and_then(|mut put| put.execute((table.name(), key.as_bytes(), text)))
-            .map(drop)
-            .map_err(StoreError::failed)
+    fn execute(&self, sql: &str) -> Result<(), StoreError> {
+        let done = self.connection.prepare_cached(sql).and_then(|mut it| it.execute([]));
+        done.map(drop).map_err(StoreError::failed)
     }
 
-    fn scan_text(&mut self, table: Table, visit: &mut Visit<'_>) -> Result<(), StoreError> {
-        let mut scan = self.prepare_cached(SCAN).map_err(StoreError::failed)?;
-        let rows = scan.query_map([table.name()], |row| Ok((row.get(0)?, row.get(1)?)));
-        for row in rows.map_err(StoreError::failed)? {
-            let (key, text): (Vec<u8>, String) = row.map_err(StoreError::failed)?;
-            visit(&String::from_utf8_lossy(&key), &text)?;
+    fn begin(&mut self, access: Access) -> Result<(), StoreError> {
+        let syncs_commits = access == Access::Durable;
+        if syncs_commits != self.syncs_commits {
+            let level = if syncs_commits { "FULL" } else { "NORMAL" };
+            self.connection
+                .pragma_update(None, "synchronous", level)
+                .map_err(StoreError::failed)?;
+            self.syncs_commits = syncs_commits;
+        }
+        self.execute(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" })?;
+        open::check_not_upgraded(&self.connection).inspect_err(|_| self.roll_back())
+    }
+
+    fn complete(&mut self, access: Access, work: &mut Work<'_>) -> Result<(), StoreError> {
+        let mut records = Records::new(&self.connection, access);
+        work(&mut records)
+            .and_then(|()| self.execute("COMMIT"))
+            .inspect_err(|_| self.roll_back())?;
+        if records.has_written {
+            self.log.note_commit(records.has_erased);
         }
         Ok(())
+    }
+
+    fn roll_back(&self) {
+        // After some errors SQLite has rolled back already.
+        drop(self.execute("ROLLBACK"));
+    }
+
+    /// The first write to an emptied log syncs its header, which a caller should not wait for.
+    fn start_log(&mut self) -> Result<(), StoreError> {
+        self.begin(Access::Write)?;
+        let rewritten = self.connection.pragma_update(None, "user_version", open::SCHEMA_VERSION);
+        let committed = rewritten.map_err(StoreError::failed).and_then(|()| self.execute("COMMIT"));
+        committed.inspect_err(|_| self.roll_back())
+    }
+}
+
+impl Backend for Sqlite {
+    fn transact(&mut self, access: Access, work: &mut Work<'_>) -> Result<(), StoreError> {
+        wait_for_locks(Some(LOCK_WAIT));
+        self.begin(access)?;
+        self.complete(access, work)
+    }
+
+    fn try_transact(
+        &mut self,
+        access: Access,
+        work: &mut Work<'_>,
+    ) -> Option<Result<(), StoreError>> {
+        if access == Access::Durable {
+            return None;
+        }
+        wait_for_locks(None);
+        self.begin(access).ok()?;
+        Some(self.complete(access, work))
+    }
+
+    fn is_alive(&mut self, instance: &str) -> Result<bool, StoreError> {
+        self.presence.is_alive(instance).map_err(StoreError::failed)
+    }
+
+    fn upkeep_due(&self) -> Option<Instant> {
+        self.log.checkpoint_due
+    }
+
+    fn upkeep(&mut self) {
+        wait_for_locks(Some(CHECKPOINT_WAIT));
+        // Under load the log keeps its size, since overwriting a file is cheaper than growing one.
+        let keeps_size = self.log.commits >= CHECKPOINT_COMMITS && !self.log.has_erased;
+        let mode = if keeps_size { "RESTART" } else { "TRUNCATE" };
+        let sql = format!("PRAGMA wal_checkpoint({mode})");
+        if self.connection.query_row(&sql, [], |row| row.get::<_, bool>(0)).is_ok_and(|busy| !busy)
+        {
+            self.log = Log::default();
+            drop(self.start_log());
+        } else {
+            let delay = if self.log.has_erased { 5 * ERASE_AFTER } else { CHECKPOINT_AFTER };
+            (self.log.commits, self.log.checkpoint_due) = (0, Some(Instant::now() + delay));
+        }
     }
 }

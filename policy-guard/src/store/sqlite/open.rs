@@ -3,28 +3,20 @@
 use std::{
     fs, io,
     path::Path,
-    sync::{Arc, Mutex},
+    sync::Mutex,
     thread,
     time::{Duration, Instant},
 };
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, config::DbConfig};
 
-use super::{CREATE, Sqlite};
-use crate::store::{HashKey, Store, StoreError, Table, Transaction, new_hash_key};
+use super::{CREATE, LOCK_WAIT, Records, Sqlite, presence::Presence};
+use crate::store::{Access, IfMissing, Store, StoreError, keys::Keys};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"gavl");
-const SCHEMA_VERSION: i32 = 1;
-const HASH_KEY: &str = "hash key";
-const LOCK_WAIT: Duration = Duration::from_secs(5);
+pub(super) const SCHEMA_VERSION: i32 = 1;
 /// What the write-ahead log shrinks back to after a burst.
 const LOG_BYTES: i32 = 4 << 20;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::store) enum IfMissing {
-    Create,
-    Refuse,
-}
 
 pub(in crate::store) fn open(path: &Path, if_missing: IfMissing) -> Result<Store, StoreError> {
     connect(path, if_missing).map_err(|fault| match fault {
@@ -60,7 +52,8 @@ fn connect(path: &Path, if_missing: IfMissing) -> Result<Store, Fault> {
     if !fs::metadata(&file)?.is_file() {
         return Err(StoreError::Foreign(path.into()).into());
     }
-    let mut log = fs::canonicalize(&file)?.into_os_string();
+    let real_path = fs::canonicalize(&file)?;
+    let mut log = real_path.clone().into_os_string();
     log.push("-wal");
     let had_log = fs::exists(log)?;
 
@@ -69,17 +62,31 @@ fn connect(path: &Path, if_missing: IfMissing) -> Result<Store, Fault> {
     connection.busy_timeout(LOCK_WAIT)?;
     // Closing would otherwise fold the log into a file that was refused.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log)?;
-    let found = identify(&mut connection.transaction()?, path)?;
-    let hash_key = match (found, if_missing) {
-        (Some(hash_key), _) => hash_key,
-        (None, IfMissing::Create) => initialize(&mut connection, path)?,
-        (None, IfMissing::Refuse) => return Err(StoreError::Missing(path.into()).into()),
+    let found = identify(&*connection.transaction()?, path)?;
+    let keys = match found {
+        Found::Store(keys) => keys,
+        Found::Nothing if if_missing == IfMissing::Refuse => {
+            return Err(StoreError::Missing(path.into()).into());
+        }
+        Found::Nothing => {
+            // The file may have been made by something else, such as `touch`.
+            #[cfg(unix)]
+            fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+            initialize(&mut connection, path)?
+        }
+        Found::StoreWithoutSecret => initialize(&mut connection, path)?,
     };
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
     use_write_ahead_log(&connection)?;
     connection.pragma_update(None, "synchronous", "NORMAL")?;
     connection.pragma_update(None, "journal_size_limit", LOG_BYTES)?;
-    Ok(Store { backend: Arc::new(Sqlite(Mutex::new(connection))), hash_key })
+    connection.pragma_update(None, "wal_autocheckpoint", 0)?;
+    connection.pragma_update(None, "secure_delete", true)?;
+    // On macOS a plain fsync stops at the drive's cache.
+    connection.pragma_update(None, "fullfsync", true)?;
+    let instance = crate::ids::fresh();
+    let presence = Presence::announce(&real_path, &instance)?;
+    Ok(Store::durable(Sqlite::new(connection, presence)?, &keys, instance)?)
 }
 
 /// Makes sure that a file is there. SQLite gives its `-wal` and `-shm` the same permissions.
@@ -102,43 +109,45 @@ fn create_empty(file: &Path) -> io::Result<()> {
     }
 }
 
-/// The store's key, or `None` for an empty file.
-fn identify(
-    transaction: &mut rusqlite::Transaction<'_>,
-    path: &Path,
-) -> Result<Option<HashKey>, Fault> {
+enum Found {
+    /// An empty file.
+    Nothing,
+    StoreWithoutSecret,
+    Store(Keys),
+}
+
+fn identify(transaction: &Connection, path: &Path) -> Result<Found, Fault> {
     let application: i32 =
         transaction.pragma_query_value(None, "application_id", |it| it.get(0))?;
     if application != APPLICATION_ID {
         let is_empty = fs::metadata(path)?.len() == 0;
-        return if is_empty { Ok(None) } else { Err(StoreError::Foreign(path.into()).into()) };
+        return if is_empty {
+            Ok(Found::Nothing)
+        } else {
+            Err(StoreError::Foreign(path.into()).into())
+        };
     }
     if is_newer(transaction)? {
         return Err(StoreError::Newer(path.into()).into());
     }
-    let records: &mut dyn Transaction = transaction;
-    let hash_key = records.get(Table::Meta, HASH_KEY)?;
-    Ok(Some(hash_key.ok_or_else(|| StoreError::Foreign(path.into()))?))
+    let records = &mut Records::new(transaction, Access::Read);
+    if !Keys::are_begun(records)? {
+        return Err(StoreError::Foreign(path.into()).into());
+    }
+    Ok(Keys::read(records)?.map_or(Found::StoreWithoutSecret, Found::Store))
 }
 
-fn initialize(connection: &mut Connection, path: &Path) -> Result<HashKey, Fault> {
-    // The file may have been made by something else, such as `touch`.
-    #[cfg(unix)]
-    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-
-    let mut transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+fn initialize(connection: &mut Connection, path: &Path) -> Result<Keys, Fault> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     // Another process may have got here first.
-    if let Some(hash_key) = identify(&mut transaction, path)? {
-        return Ok(hash_key);
+    if matches!(identify(&transaction, path)?, Found::Nothing) {
+        transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+        transaction.pragma_update(None, "user_version", SCHEMA_VERSION)?;
+        transaction.execute_batch(CREATE)?;
     }
-    transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-    transaction.pragma_update(None, "user_version", SCHEMA_VERSION)?;
-    transaction.execute_batch(CREATE)?;
-    let hash_key = new_hash_key();
-    let records: &mut dyn Transaction = &mut transaction;
-    records.put(Table::Meta, HASH_KEY, &hash_key)?;
+    let keys = Keys::complete(&mut Records::new(&transaction, Access::Durable))?;
     transaction.commit()?;
-    Ok(hash_key)
+    Ok(keys)
 }
 
 /// SQLite does not wait for the lock that this change needs.
@@ -158,7 +167,8 @@ fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
 }
 
 fn is_newer(connection: &Connection) -> rusqlite::Result<bool> {
-    let version: i32 = connection.pragma_query_value(None, "user_version", |it| it.get(0))?;
+    let version: i32 =
+        connection.prepare_cached("PRAGMA user_version")?.query_row([], |it| it.get(0))?;
     Ok(version > SCHEMA_VERSION)
 }
 

@@ -1,0 +1,114 @@
+//! Lets threads take turns at a backend, and keeps their failures apart.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    thread::Thread,
+    time::Instant,
+};
+
+use super::{
+    Access, StoreError, Transaction,
+    backend::{Backend, Work},
+};
+
+pub(super) struct Connection {
+    state: Mutex<State>,
+    /// How often the store was found to be down. Whoever waits for a turn while this grows shares
+    /// that failure, instead of waiting out a time-out of their own.
+    outages: AtomicU64,
+    /// Is woken when the backend's upkeep falls due sooner.
+    pub(super) keeper: OnceLock<Thread>,
+    upkeep_due: Mutex<Option<Instant>>,
+}
+
+struct State {
+    backend: Box<dyn Backend>,
+    outage: Option<StoreError>,
+}
+
+pub(super) struct Failure {
+    pub(super) error: StoreError,
+    /// The work did not fail: its transaction could not begin or commit.
+    pub(super) is_outage: bool,
+}
+
+/// Work's panics are caught inside these locks, so no state is left half changed.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn contain(work: &mut Work<'_>, records: &mut dyn Transaction) -> Result<(), StoreError> {
+    catch_unwind(AssertUnwindSafe(|| work(records)))
+        .unwrap_or_else(|_| Err(StoreError::failed("a transaction panicked")))
+}
+
+impl Connection {
+    pub(super) fn new(backend: impl Backend + 'static) -> Arc<Self> {
+        Arc::new(Self {
+            upkeep_due: Mutex::new(backend.upkeep_due()),
+            state: Mutex::new(State { backend: Box::new(backend), outage: None }),
+            outages: AtomicU64::new(0),
+            keeper: OnceLock::new(),
+        })
+    }
+
+    pub(super) fn transact(&self, access: Access, work: &mut Work<'_>) -> Result<(), Failure> {
+        let outages = self.outages.load(Relaxed);
+        let mut state = lock(&self.state);
+        if let Some(error) = &state.outage
+            && self.outages.load(Relaxed) != outages
+        {
+            return Err(Failure { error: error.duplicate(), is_outage: true });
+        }
+        let mut is_outage = true;
+        let outcome = self.using(&mut state, |backend| {
+            backend.transact(access, &mut |records| {
+                contain(work, records).inspect_err(|_| is_outage = false)
+            })
+        });
+        state.outage = outcome.as_ref().err().filter(|_| is_outage).map(StoreError::duplicate);
+        if state.outage.is_some() {
+            self.outages.fetch_add(1, Relaxed);
+        }
+        outcome.map_err(|error| Failure { error, is_outage })
+    }
+
+    /// `None`, without running `work`, if it would have to wait.
+    pub(super) fn try_transact(
+        &self,
+        access: Access,
+        work: &mut Work<'_>,
+    ) -> Option<Result<(), StoreError>> {
+        let mut state = self.state.try_lock().ok()?;
+        self.using(&mut state, |backend| {
+            backend.try_transact(access, &mut |records| contain(work, records))
+        })
+    }
+
+    pub(super) fn is_alive(&self, instance: &str) -> Result<bool, StoreError> {
+        lock(&self.state).backend.is_alive(instance)
+    }
+
+    pub(super) fn upkeep_due(&self) -> Option<Instant> {
+        *lock(&self.upkeep_due)
+    }
+
+    pub(super) fn upkeep(&self) {
+        self.using(&mut lock(&self.state), |backend| backend.upkeep());
+    }
+
+    fn using<T>(&self, state: &mut State, job: impl FnOnce(&mut dyn Backend) -> T) -> T {
+        let before = state.backend.upkeep_due();
+        let outcome = job(&mut *state.backend);
+        let due = state.backend.upkeep_due();
+        if due != before {
+            *lock(&self.upkeep_due) = due;
+            self.keeper.get().inspect(|keeper| keeper.unpark());
+        }
+        outcome
+    }
+}

@@ -1,0 +1,45 @@
+//! What SQLite leaves on disk.
+
+use std::{fs, path::Path};
+
+use super::{eventually, put};
+use crate::store::{Access, Store, Table};
+
+fn holds_marker(folder: &Path) -> bool {
+    let read = |name| fs::read(folder.join(name)).unwrap();
+    ["db", "db-wal"].map(read).iter().any(|bytes| String::from_utf8_lossy(bytes).contains("MARKER"))
+}
+
+#[test]
+fn a_deleted_held_call_leaves_the_files_while_they_are_open() {
+    for repeats in [1, 5000] {
+        let folder = tempfile::tempdir().unwrap();
+        let [store, other] = [(); 2].map(|()| Store::sqlite(folder.path().join("db")).unwrap());
+        let call = "MARKER".repeat(repeats);
+        other
+            .transact(Access::Durable, |records| records.put(Table::HeldCalls, "a", &call))
+            .unwrap();
+        other.drain().unwrap();
+        assert!(holds_marker(folder.path()));
+        store.transact(Access::Write, |records| records.delete(Table::HeldCalls, "a")).unwrap();
+        eventually(|| !holds_marker(folder.path()));
+    }
+}
+
+#[test]
+fn the_log_is_folded_in_without_being_asked() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::sqlite(folder.path().join("db")).unwrap();
+    (0..1500).for_each(|n| put(&store, "a", n).unwrap());
+    eventually(|| folder.path().join("db-wal").metadata().unwrap().len() < 10_000);
+}
+
+#[test]
+fn the_lock_file_of_a_killed_process_is_swept_up() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("db-live-0123abcd"), "").unwrap();
+    drop(Store::sqlite(folder.path().join("db")).unwrap());
+    let names: Vec<_> =
+        folder.path().read_dir().unwrap().map(|it| it.unwrap().file_name()).collect();
+    assert_eq!(names, ["db"]);
+}

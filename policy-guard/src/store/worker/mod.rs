@@ -1,0 +1,176 @@
+//! The thread that waits for a store on its callers' behalf.
+
+#![cfg_attr(
+    not(any(feature = "sqlite", feature = "postgres")),
+    allow(dead_code, reason = "only a durable store starts a worker")
+)]
+
+mod backlog;
+mod task;
+
+use std::{
+    collections::VecDeque,
+    mem,
+    sync::{Arc, Mutex, mpsc},
+    thread::{self, JoinHandle},
+    time::Instant,
+};
+
+use self::backlog::{Backlog, Post};
+use self::task::Job;
+pub(super) use self::task::{Submitted, Task};
+use super::{
+    Access, StoreError,
+    connection::{Connection, Failure, lock},
+};
+
+/// The most jobs, and the most posts, that may wait.
+const MAX_WAITING: usize = 100_000;
+
+pub(super) struct Worker {
+    inbox: Arc<Mutex<Inbox>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+#[derive(Default)]
+struct Inbox {
+    jobs: VecDeque<(Access, Box<dyn Job>)>,
+    posts: Vec<Post>,
+    drains: Vec<mpsc::Sender<Result<(), StoreError>>>,
+    /// The posts that the thread has taken and not yet written.
+    backlog: usize,
+    is_closed: bool,
+}
+
+pub(super) fn stopped() -> StoreError {
+    StoreError::failed("its thread has stopped")
+}
+
+fn overloaded() -> StoreError {
+    StoreError::Failed(format!("{MAX_WAITING} writes are already waiting for it"))
+}
+
+pub(super) fn warn_lost(count: usize, error: &StoreError) {
+    tracing::warn!("{count} of the calls' outcomes could not be recorded: {error}");
+}
+
+impl Worker {
+    pub(super) fn start(connection: Arc<Connection>) -> Result<Self, StoreError> {
+        let inbox = Arc::<Mutex<Inbox>>::default();
+        let shared = Arc::clone(&inbox);
+        let thread = thread::Builder::new().name("gavel-store".into());
+        let thread =
+            thread.spawn(move || serve(&connection, &shared)).map_err(StoreError::failed)?;
+        Ok(Self { inbox, thread: Some(thread) })
+    }
+
+    pub(super) fn submit(&self, access: Access, job: Box<dyn Job>) {
+        let mut inbox = lock(&self.inbox);
+        if inbox.jobs.len() >= MAX_WAITING {
+            drop(inbox);
+            return job.finish(Err(overloaded()));
+        }
+        inbox.jobs.push_back((access, job));
+        drop(inbox);
+        self.wake();
+    }
+
+    pub(super) fn post(&self, post: Post) {
+        let mut inbox = lock(&self.inbox);
+        let waiting = inbox.posts.len() + inbox.backlog;
+        if waiting >= MAX_WAITING {
+            drop(inbox);
+            return warn_lost(1, &overloaded());
+        }
+        inbox.posts.push(post);
+        drop(inbox);
+        // With others waiting, the thread has already set itself a time to come back.
+        if waiting == 0 {
+            self.wake();
+        }
+    }
+
+    pub(super) fn drain(&self) -> Result<(), StoreError> {
+        let (reply, answer) = mpsc::channel();
+        lock(&self.inbox).drains.push(reply);
+        self.wake();
+        answer.recv().unwrap_or_else(|_| Err(stopped()))
+    }
+
+    fn wake(&self) {
+        self.thread.as_ref().inspect(|handle| handle.thread().unpark());
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        lock(&self.inbox).is_closed = true;
+        self.wake();
+        // A job may have held the last clone of the store, and a thread cannot wait for itself.
+        let handle = self.thread.take().filter(|it| it.thread().id() != thread::current().id());
+        drop(handle.map(JoinHandle::join));
+    }
+}
+
+fn serve(connection: &Connection, inbox: &Mutex<Inbox>) {
+    connection.keeper.get_or_init(thread::current);
+    let mut backlog = Backlog::default();
+    loop {
+        let (mut jobs, drains, is_closed) = {
+            let mut inbox = lock(inbox);
+            inbox.posts.drain(..).for_each(|post| backlog.push(post));
+            inbox.backlog = backlog.len();
+            (mem::take(&mut inbox.jobs), mem::take(&mut inbox.drains), inbox.is_closed)
+        };
+        // Jobs first, since a post may build on any that was submitted before it.
+        while let Some((access, mut job)) = jobs.pop_front() {
+            let outcome = connection.transact(access, &mut |records| job.run(records));
+            share_outage(&outcome, &mut jobs, inbox);
+            job.finish(outcome.map_err(|failure| failure.error));
+        }
+
+        let is_forced = is_closed || !drains.is_empty();
+        let is_due =
+            |due: Option<Instant>| due.is_some_and(|due| is_forced || due <= Instant::now());
+        let written = if is_due(backlog.due) { backlog.write(connection) } else { Ok(()) };
+        share_outage(&written, &mut jobs, inbox);
+        if is_due(connection.upkeep_due()) {
+            connection.upkeep();
+        }
+        let error = written.err().map(|failure| failure.error);
+        for reply in drains {
+            drop(reply.send(error.as_ref().map_or(Ok(()), |error| Err(error.duplicate()))));
+        }
+        if is_closed {
+            return error.iter().for_each(|error| warn_lost(backlog.len(), error));
+        }
+        rest(inbox, &backlog, connection.upkeep_due());
+    }
+}
+
+/// Refuses every waiting job once the store is found down, so that none waits out the others.
+fn share_outage(
+    outcome: &Result<(), Failure>,
+    taken: &mut VecDeque<(Access, Box<dyn Job>)>,
+    inbox: &Mutex<Inbox>,
+) {
+    if let Err(Failure { error, is_outage: true }) = outcome {
+        taken.append(&mut lock(inbox).jobs);
+        taken.drain(..).for_each(|(_, job)| job.finish(Err(error.duplicate())));
+    }
+}
+
+fn rest(inbox: &Mutex<Inbox>, backlog: &Backlog, upkeep_due: Option<Instant>) {
+    let mut inbox = lock(inbox);
+    inbox.backlog = backlog.len();
+    // Checked here because work that parks, as a query does, uses up a wake-up.
+    let has_mail = !(inbox.jobs.is_empty() && inbox.posts.is_empty() && inbox.drains.is_empty());
+    if has_mail || inbox.is_closed {
+        return;
+    }
+    drop(inbox);
+    match backlog.due.into_iter().chain(upkeep_due).min() {
+        Some(due) => thread::park_timeout(due.saturating_duration_since(Instant::now())),
+        None => thread::park(),
+    }
+}
