@@ -26,8 +26,9 @@ impl Log {
 
     /// The entry with another status, and a hash to match.
     fn forged(&self, seq: usize) -> String {
-        let line = self.line(seq).replace("denied", "cleared");
-        format!("{}{}{}", &line[..9], hash_of(&line), &line[73..])
+        let mut line = self.line(seq).replace("denied", "cleared");
+        line.replace_range(9..73, &hash_of(&line));
+        line
     }
 
     fn put(&self, kind: &str, key: &str, text: &str) {
