@@ -6,6 +6,7 @@
 //! from it. Neither decides anything: [`wrap()`] puts the handler behind `mcp-binding`.
 
 mod catalog;
+mod enforced;
 mod error;
 mod forward;
 mod lines;
@@ -17,6 +18,7 @@ mod upstream;
 mod wrap;
 
 pub use catalog::catalog;
+pub use enforced::{Enforced, Reloads};
 pub use error::Error;
 pub use log::log_to_stderr;
 pub use upstream::ServerCommand;

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, sync::Arc, time::Duration};
 
-use mcp_binding::{Binding, Guarded, Policy};
+use mcp_binding::{Binding, Guarded};
 use rmcp::{
     ErrorData, RoleServer, Service, ServiceExt,
     model::{ClientNotification, ClientRequest, ProtocolVersion, ServerConfig, ServerResult},
@@ -15,7 +15,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Error, ServerCommand, forward::Forwarder, lines::Lines, runtime, stdio,
+    Enforced, Error, ServerCommand, forward::Forwarder, lines::Lines, runtime, stdio,
     unmatched::warn_of_unmatched, upstream::Greeting,
 };
 
@@ -26,7 +26,7 @@ const LINGER: Duration = Duration::from_secs(5);
 const LIST_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Serves the client on standard input and output from `command`, through `binding`, until the
-/// input ends or a signal arrives. Rules of `enforced` under `name` that match no tool are logged.
+/// input ends or a signal arrives. `enforced` is `None` when observing.
 ///
 /// # Errors
 /// When the server could not be started, or stopped before the client left.
@@ -34,11 +34,14 @@ pub fn wrap(
     command: ServerCommand,
     binding: &Binding,
     name: &str,
-    enforced: Option<Arc<Policy>>,
+    enforced: Option<Enforced>,
 ) -> Result<(), Error> {
     let result = runtime::run(async |children| {
         let hung_up = CancellationToken::new();
-        let forwarder = Forwarder::launch(command, children, hung_up.clone())?;
+        let forwarder = Forwarder::launch(command, children, hung_up.clone(), enforced.is_some())?;
+        if let Some(enforced) = &enforced {
+            tokio::spawn(forwarder.clone().announce(enforced.reloads.0.subscribe()));
+        }
         let session = Session(Arc::new(Shared {
             guarded: binding.wrap(forwarder.clone()),
             forwarder: forwarder.clone(),
@@ -72,7 +75,7 @@ struct Shared {
     guarded: Guarded<Forwarder>,
     forwarder: Forwarder,
     name: String,
-    enforced: Option<Arc<Policy>>,
+    enforced: Option<Enforced>,
     rules_checked: OnceCell<()>,
 }
 
@@ -93,12 +96,13 @@ impl Session {
     }
 
     async fn check_rules(self) {
-        let Shared { forwarder, name, enforced: Some(policy), rules_checked, .. } = &*self.0 else {
+        let Shared { forwarder, name, enforced: Some(enforced), rules_checked, .. } = &*self.0
+        else {
             return;
         };
         let check = async || {
             let tools = forwarder.upstream()?.list_tools().await?;
-            warn_of_unmatched(policy, name, &tools);
+            warn_of_unmatched(enforced, name, &tools);
             Ok::<_, Error>(())
         };
         if let Err(error) = rules_checked.get_or_try_init(check).await {

@@ -17,6 +17,20 @@ pub(crate) enum Error {
     PolicyTooLarge(PathBuf),
     #[error("{0} is larger than {mib} MiB, the bound on a catalog", mib = MAX_POLICY_BYTES >> 20)]
     CatalogTooLarge(PathBuf),
+    #[error("{0} is larger than {mib} MiB, the bound on a configuration", mib = MAX_POLICY_BYTES >> 20)]
+    ConfigTooLarge(PathBuf),
+    #[error("{path}:{line}: {cause}")]
+    Config { path: PathBuf, line: usize, cause: String },
+    #[error("there is no policy to enforce: give --policy, or `policies` in --config, or --observe")]
+    NoPolicy,
+    #[error("{0} is empty: it has no rule. To refuse everything, write `default deny`")]
+    EmptyPolicy(PathBuf),
+    #[error("--observe cannot be used: the configuration says mode = \"production\"")]
+    ObserveInProduction,
+    #[error("the operating system has no name for your user, and an answer needs one")]
+    NoUser,
+    #[error(transparent)]
+    Answer(policy_guard::AnswerError),
     #[error("cannot use {path} as a catalog: {cause}")]
     Catalog { path: PathBuf, cause: String },
     #[error("{path}:{line}: {source}")]
@@ -38,6 +52,8 @@ pub(crate) enum Error {
     #[error(transparent)]
     Gateway(#[from] mcp_gateway::Error),
     #[error(transparent)]
+    Audit(#[from] policy_guard::AuditError),
+    #[error(transparent)]
     Store(#[from] StoreError),
     #[error(
         "there is no store at {0}: record calls with `gavel wrap --observe` or `gavel observe`, \
@@ -46,7 +62,7 @@ pub(crate) enum Error {
     NoStore(PathBuf),
     #[error("{0} holds no call yet: record some with `gavel wrap --observe` or `gavel observe`")]
     NoCalls(PathBuf),
-    #[error("a store is the path of an SQLite file, not a URL")]
+    #[error("a store is the path of an SQLite file or a postgres:// URL, not a URL of another kind")]
     StoreUrl,
     #[error("cannot find your home directory: name a store with --store or GAVEL_STORE")]
     NoHome,

@@ -1,7 +1,9 @@
 //! The `gavel` command: arguments in, rendering out.
 
 mod commands;
+mod config;
 mod error;
+mod guarding;
 mod input;
 mod lsp;
 mod output;

@@ -1,6 +1,8 @@
 //! The real binary, run in a scratch folder.
 
+mod audit;
 mod check;
+mod config;
 mod diff;
 mod eval;
 mod files;

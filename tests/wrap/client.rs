@@ -1,6 +1,6 @@
 //! An MCP client that hides nothing: it sees each message, in the order of the wire.
 
-use std::io::{BufRead, BufReader, Write, read_to_string};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::thread::{self, JoinHandle};
@@ -24,6 +24,7 @@ pub(super) struct Client {
     pub(super) passed: Vec<Value>,
     messages: Receiver<String>,
     log: JoinHandle<String>,
+    log_lines: Receiver<String>,
     last_id: u64,
 }
 
@@ -35,8 +36,11 @@ impl Client {
         let (sender, messages) = channel();
         let mut lines = BufReader::new(stdout).lines().map_while(Result::ok);
         thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
-        let log = thread::spawn(move || read_to_string(stderr).unwrap());
-        Self { era, gavel, passed: Vec::new(), messages, log, last_id: 100 }
+        let (sender, log_lines) = channel();
+        let lines = BufReader::new(stderr).lines().map(|line| line.unwrap() + "\n");
+        let log =
+            thread::spawn(move || lines.inspect(|it| drop(sender.send(it.clone()))).collect());
+        Self { era, gavel, passed: Vec::new(), messages, log, log_lines, last_id: 100 }
     }
 
     pub(super) fn greeted(mut self) -> Self {
@@ -81,6 +85,11 @@ impl Client {
 
     pub(super) fn next(&self) -> Value {
         serde_json::from_str(&self.messages.recv_timeout(PATIENCE).unwrap()).unwrap()
+    }
+
+    /// Waits for a line on standard error that holds `text`.
+    pub(super) fn await_log(&self, text: &str) {
+        while !self.log_lines.recv_timeout(PATIENCE).unwrap().contains(text) {}
     }
 
     pub(super) fn answer(&mut self, id: u64) -> Value {

@@ -6,7 +6,7 @@ use super::client::eventually;
 use super::{Client, Desk, Era, PAIRS, fixture, in_every_setting};
 
 /// Returns the id of a stateless client's stream, once it is acknowledged.
-fn listen(client: &mut Client, filter: &Value) -> u64 {
+pub(super) fn listen(client: &mut Client, filter: &Value) -> u64 {
     let id = client.send("subscriptions/listen", json!({ "notifications": filter }));
     assert_eq!(client.next()["method"], "notifications/subscriptions/acknowledged");
     id

@@ -2,13 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Desk, Era, PAIRS, fixture};
-
-/// The status of a refusal, or null for a call that ran.
-fn refusal(answer: &Value) -> &Value {
-    assert!(answer["result"].is_object(), "{answer}");
-    &answer["result"]["_meta"]["gavel/decision"]["status"]
-}
+use super::{Desk, Era, PAIRS, fixture, refusal};
 
 #[test]
 fn refused_and_unlisted_tools_never_reach_the_server() {
@@ -97,20 +91,24 @@ fn the_caller_comes_from_the_flags() {
 #[test]
 fn bad_settings_fail_before_the_server_starts() {
     let desk = Desk::new("alow t.*");
-    for (arguments, cause) in [
-        ("wrap --name t", "--policy"),
-        ("wrap --name t -p a.policy", "a.policy:1"),
-        ("wrap --name t -p missing.policy", "cannot read missing.policy"),
-        ("wrap --name a.b --observe", "cannot name a server"),
+    desk.write("empty.policy", "# soon\n");
+    desk.write("good.policy", "allow t.*");
+    desk.write("via.policy", "ask t.* via finance");
+    for (flags, cause) in [
+        ("--name t", "--policy"),
+        ("--name t -p a.policy", "a.policy:1"),
+        ("--name t -p missing.policy", "cannot read missing.policy"),
+        ("--name t -p good.policy -p empty.policy", "empty.policy is empty"),
+        ("--name t -p via.policy", "via.policy:1: no channel named `finance`"),
+        ("--name t -p good.policy --store a.policy/x.db", "a.policy"),
+        ("--name a.b --observe", "cannot name a server"),
     ] {
-        let (status, out, log) = desk.run(arguments, &[&fixture(), "session"]);
-        assert_eq!((status, &*out), (Some(2), ""));
-        assert!(log.contains(cause) && !log.contains("is up"), "{log}");
+        desk.assert_will_not_start(flags, cause);
     }
 }
 
 #[test]
-fn a_store_that_cannot_be_opened_is_a_warning() {
+fn a_store_that_cannot_be_opened_is_a_warning_when_observing() {
     let desk = Desk::new("");
     let mut client = desk.connect("--observe --store a.policy/x.db", Era::Session, "session");
     assert_eq!(refusal(&client.call("echo", json!(1))), &Value::Null);
@@ -124,8 +122,10 @@ fn no_value_reaches_the_store_the_log_or_a_report() {
     const MARKER: &str = "zq9marker";
     let desk = Desk::new("allow t.*\ndeny t.log");
     let mut kept = Vec::new();
-    for ((era, kind), mode) in PAIRS.into_iter().zip(["--observe", "", "", "--observe"]) {
-        let mut client = desk.connect(&format!("{mode} -p a.policy --user {MARKER}"), era, kind);
+    // The audit log names users, but observing keeps none.
+    let observing = format!("--observe --user {MARKER}");
+    for ((era, kind), mode) in PAIRS.into_iter().zip([&*observing, "", "", &*observing]) {
+        let mut client = desk.connect(&format!("{mode} -p a.policy"), era, kind);
         for tool in ["echo", "fail", "log"] {
             client.call(tool, json!({ MARKER: [MARKER] }));
         }
@@ -141,8 +141,9 @@ fn no_value_reaches_the_store_the_log_or_a_report() {
         kept.push(report);
     }
     kept.push(desk.run("suggest", &[]).1);
-    for file in std::fs::read_dir(desk.0.path()).unwrap() {
-        kept.push(String::from_utf8_lossy(&std::fs::read(file.unwrap().path()).unwrap()).into());
+    let entries = walkdir::WalkDir::new(desk.0.path()).into_iter().map(Result::unwrap);
+    for file in entries.filter(|entry| entry.file_type().is_file()) {
+        kept.push(String::from_utf8_lossy(&std::fs::read(file.path()).unwrap()).into());
     }
     assert_eq!(kept.iter().find(|text| text.contains(MARKER)), None);
 }

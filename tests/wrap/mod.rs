@@ -1,11 +1,18 @@
 //! `gavel wrap` and `gavel tools`, between a client that writes raw JSON and the fixture server.
 
+mod approvals;
 mod client;
+mod config;
 mod forwarding;
 mod guarding;
 #[cfg(unix)]
 mod processes;
+#[cfg(unix)]
+#[path = "../races/mod.rs"]
+mod races;
+mod reload;
 mod tools;
+mod webhook;
 
 use std::path::Path;
 use std::process::{Command, Output};
@@ -32,14 +39,39 @@ fn fixture() -> String {
     path.to_str().unwrap().to_owned()
 }
 
+/// What gavel says of a call that it refused, or null for one that ran.
+fn decision(answer: &Value) -> &Value {
+    assert!(answer["result"].is_object(), "{answer}");
+    &answer["result"]["_meta"]["gavel/decision"]
+}
+
+fn refusal(answer: &Value) -> &Value {
+    &decision(answer)["status"]
+}
+
 /// A folder with a policy `a.policy`, where gavel runs and keeps its store.
 struct Desk(TempDir);
 
 impl Desk {
     fn new(policy: &str) -> Self {
-        let folder = TempDir::new().unwrap();
-        std::fs::write(folder.path().join("a.policy"), policy).unwrap();
-        Self(folder)
+        let desk = Self(TempDir::new().unwrap());
+        desk.write("a.policy", policy);
+        desk
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+
+    /// `gavel wrap` must give up for this cause before it starts the server.
+    #[track_caller]
+    fn assert_will_not_start(&self, flags: &str, cause: &str) -> String {
+        let (status, out, log) = self.run(&format!("wrap {flags}"), &[&fixture(), "session"]);
+        assert_eq!((status, &*out), (Some(2), ""), "{log}");
+        assert!(log.contains(cause) && !log.contains("is up"), "{log}");
+        log
     }
 
     /// `arguments` are split at white space; `server` follows them after `--`.

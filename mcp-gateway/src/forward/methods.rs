@@ -29,6 +29,9 @@ impl ServerHandler for Forwarder {
             info.capabilities = server.capabilities;
             // rmcp drops the fields that the tasks of 2025-11-25 need.
             info.capabilities.extra.remove("tasks");
+            if let Some(tools) = info.capabilities.tools.as_mut().filter(|_| self.0.is_filtered) {
+                tools.list_changed = Some(true);
+            }
             info.server_info = server.server_info.unwrap_or(info.server_info);
             info.instructions = server.instructions;
             info.meta = server.meta;

@@ -6,11 +6,12 @@ mod relay;
 use std::sync::{Arc, Mutex};
 
 use rmcp::{
-    ErrorData, RoleServer,
-    model::{ClientNotification, ClientRequest, GetMeta, ServerResult},
+    ErrorData, RoleServer, ServerHandler,
+    model::{ClientNotification, ClientRequest, GetMeta, ServerNotification, ServerResult},
     service::{NotificationContext, RequestContext},
 };
 use serde::de::DeserializeOwned;
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use self::relay::Relay;
@@ -34,6 +35,8 @@ struct Shared {
     /// `None` until the client has spoken.
     upstream: Mutex<Option<Result<Arc<Upstream>, Error>>>,
     hung_up: CancellationToken,
+    /// Lists are cut to fit a policy, so they change with it.
+    is_filtered: bool,
 }
 
 impl Forwarder {
@@ -42,12 +45,32 @@ impl Forwarder {
         command: ServerCommand,
         children: Children,
         hung_up: CancellationToken,
+        is_filtered: bool,
     ) -> Result<Self, Error> {
         let relay = Arc::new(Relay::default());
         let launcher = Launcher::new(command, children, relay.clone());
         let ungreeted = Some(launcher.launch()?).into();
         let upstream = Mutex::default();
-        Ok(Self(Arc::new(Shared { launcher, relay, ungreeted, upstream, hung_up })))
+        Ok(Self(Arc::new(Shared { launcher, relay, ungreeted, upstream, hung_up, is_filtered })))
+    }
+
+    /// After each reload, tells the client to list again whatever it was told can change.
+    pub(crate) async fn announce(self, mut reloads: watch::Receiver<()>) {
+        use ServerNotification::{
+            PromptListChangedNotification as Prompts, ResourceListChangedNotification as Resources,
+            ToolListChangedNotification as Tools,
+        };
+        while reloads.changed().await.is_ok() {
+            let offered = self.get_info().capabilities;
+            let lists = [
+                (offered.tools.and_then(|it| it.list_changed), Tools(Default::default())),
+                (offered.prompts.and_then(|it| it.list_changed), Prompts(Default::default())),
+                (offered.resources.and_then(|it| it.list_changed), Resources(Default::default())),
+            ];
+            for (_, change) in lists.into_iter().filter(|(can, _)| *can == Some(true)) {
+                self.0.relay.tell(change).await;
+            }
+        }
     }
 
     /// Must see each request before the handler does. Says whether this one made the connection.

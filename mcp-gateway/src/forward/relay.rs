@@ -89,7 +89,7 @@ impl Relay {
         }
     }
 
-    async fn tell(&self, mut notification: ServerNotification) {
+    pub(super) async fn tell(&self, mut notification: ServerNotification) {
         let Some((client, era)) = self.client.get() else { return };
         if notification.get_meta().contains_key(SUBSCRIPTION_ID) {
             notification.get_meta_mut().remove(SUBSCRIPTION_ID);

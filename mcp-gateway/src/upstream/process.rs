@@ -24,13 +24,22 @@ const GRACE: Duration = Duration::from_secs(1);
 pub struct ServerCommand {
     program: OsString,
     arguments: Vec<OsString>,
+    withheld: Vec<String>,
 }
 
 impl ServerCommand {
     /// A program and then its arguments.
     pub fn new(words: impl IntoIterator<Item = OsString>) -> Self {
         let mut words = words.into_iter();
-        Self { program: words.next().unwrap_or_default(), arguments: words.collect() }
+        let program = words.next().unwrap_or_default();
+        Self { program, arguments: words.collect(), withheld: Vec::new() }
+    }
+
+    /// Keeps these environment variables from the server.
+    #[must_use]
+    pub fn withholding<'v>(mut self, variables: impl IntoIterator<Item = &'v str>) -> Self {
+        self.withheld.extend(variables.into_iter().map(Into::into));
+        self
     }
 }
 
@@ -40,10 +49,13 @@ pub(super) struct Process {
 }
 
 impl Process {
-    /// The server shares our environment, directory and standard error.
+    /// The server shares our environment, less what is withheld, our directory and standard error.
     pub(super) fn spawn(server: &ServerCommand) -> Result<(Self, ChildStdout, ChildStdin), Error> {
         let mut command = Command::new(&server.program);
         command.args(&server.arguments).kill_on_drop(true);
+        for variable in &server.withheld {
+            command.env_remove(variable);
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::inherit());
         let (mut child, group) = Group::spawn(&mut command).map_err(|source| Error::Spawn {
             program: server.program.to_string_lossy().into_owned(),

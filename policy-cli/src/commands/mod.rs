@@ -1,5 +1,7 @@
 //! The subcommands. Each is one file with an `Args` and a `run`.
 
+mod approvals;
+mod audit;
 mod check;
 mod diff;
 mod eval;
@@ -30,6 +32,8 @@ pub(crate) enum Command {
     Observe(observe::Args),
     Report(report::Args),
     Suggest(suggest::Args),
+    Approvals(approvals::Args),
+    Audit(audit::Args),
 }
 
 impl Command {
@@ -46,6 +50,8 @@ impl Command {
             Self::Observe(args) => observe::run(&args, out),
             Self::Report(args) => report::run(&args, out),
             Self::Suggest(args) => suggest::run(&args, out),
+            Self::Approvals(args) => approvals::run(&args, out),
+            Self::Audit(args) => audit::run(&args, out),
         }
     }
 }

@@ -4,13 +4,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use mcp_binding::Binding;
-use mcp_gateway::ServerCommand;
-use policy_guard::{Caller, Guard, Mode};
+use mcp_gateway::{Enforced, Reloads, ServerCommand};
+use policy_guard::{Caller, Mode};
 
 use super::Status;
+use crate::config::Config;
 use crate::error::Error;
-use crate::input::load_layers;
-use crate::store::StoreArgs;
+use crate::guarding::GuardArgs;
 
 /// Guards one stdio MCP server, or only records how it is used
 #[derive(clap::Args)]
@@ -18,12 +18,11 @@ pub(crate) struct Args {
     /// The server's name in actions: its tools are SERVER.TOOL
     #[arg(long, value_name = "SERVER")]
     name: String,
-    /// A policy file; repeat it for each layer
-    #[arg(short, long = "policy", value_name = "FILE", required_unless_present = "observe")]
-    policies: Vec<PathBuf>,
-    /// Record every call and enforce nothing
-    #[arg(long)]
-    observe: bool,
+    /// A gavel.toml; the other options add to it or override it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    guard: GuardArgs,
     /// `user` in the policy [default: the operating system's user]
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
@@ -33,11 +32,6 @@ pub(crate) struct Args {
     /// `cwd` in the policy: where the server resolves relative paths from [default: unknown]
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
-    /// Keep no range or median of numeric arguments
-    #[arg(long)]
-    no_numbers: bool,
-    #[command(flatten)]
-    store: StoreArgs,
     /// The server to start, with its arguments
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -45,30 +39,26 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     mcp_gateway::log_to_stderr();
-    let guard = guard(args)?;
-    let binding = Binding::builder(&args.name, guard.clone()).caller(caller(args)?).build()?;
-    let enforced = (!args.observe).then(|| guard.policy());
-    let command = ServerCommand::new(args.command.clone());
-    let served = mcp_gateway::wrap(command, &binding, &args.name, enforced);
-    if let Err(error) = guard.flush() {
-        tracing::warn!("the last calls were not recorded: {error}");
-    }
-    served?;
-    Ok(Status::Success)
-}
+    let config = Config::load(args.config.as_deref())?;
+    let (reloads, actions) = (Reloads::default(), config.actions(&args.name));
+    let running = args.guard.start(&config, reloads.announcer())?;
+    let guard = &running.guard;
 
-fn guard(args: &Args) -> Result<Guard, Error> {
-    let mode = if args.observe { Mode::Observe } else { Mode::Enforce };
-    let mut builder = Guard::builder(load_layers(&args.policies)?).mode(mode);
-    // No verdict depends on the inventory, so the server works without it.
-    match args.store.open() {
-        Ok(store) => builder = builder.store(store),
-        Err(error) => tracing::warn!("NOTHING IS BEING RECORDED: {error}"),
+    let mut binding = Binding::builder(&args.name, guard.clone()).caller(caller(args)?);
+    for (tools, action) in &actions {
+        binding = binding.action(*tools, *action);
     }
-    if args.no_numbers {
-        builder = builder.without_numbers();
-    }
-    Ok(builder.build()?)
+    let enforced = (guard.mode() != Mode::Observe).then(|| Enforced {
+        policy: guard.policy(),
+        actions: actions
+            .iter()
+            .map(|(tools, action)| ((*tools).into(), (*action).into()))
+            .collect(),
+        reloads,
+    });
+    let command = ServerCommand::new(args.command.clone()).withholding(config.secret_variables());
+    mcp_gateway::wrap(command, &binding.build()?, &args.name, enforced)?;
+    Ok(Status::Success)
 }
 
 /// What cannot be found out stays unknown, which never loosens a verdict.

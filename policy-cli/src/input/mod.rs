@@ -6,6 +6,6 @@ mod requests;
 mod text;
 
 pub(crate) use catalogs::CatalogArgs;
-pub(crate) use policies::{find_policies, load_layers, read_policy};
+pub(crate) use policies::{find_policies, load_layers, read_policy, read_text};
 pub(crate) use requests::{BadLine, Line, RequestLines};
 pub(crate) use text::NotText;

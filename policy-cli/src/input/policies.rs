@@ -61,7 +61,7 @@ pub(crate) fn read_policy(path: &Path) -> Result<String, Error> {
 }
 
 /// A text file no larger than a policy may be.
-pub(super) fn read_text(path: &Path, too_large: fn(PathBuf) -> Error) -> Result<String, Error> {
+pub(crate) fn read_text(path: &Path, too_large: fn(PathBuf) -> Error) -> Result<String, Error> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_POLICY_BYTES as u64 + 1).read_to_end(&mut bytes))

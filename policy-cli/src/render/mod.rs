@@ -1,5 +1,6 @@
 //! Results in each format. Text from users goes through `printable` on its way to a terminal.
 
+pub(crate) mod approvals;
 pub(crate) mod changes;
 pub(crate) mod findings;
 mod json;

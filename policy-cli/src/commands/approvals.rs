@@ -1,0 +1,103 @@
+//! `gavel approvals`: lists and answers asks, as the operating system's user.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use policy_guard::{AnswerError, Approval, Approver};
+
+use super::Status;
+use crate::config::Config;
+use crate::error::Error;
+use crate::output::Output;
+use crate::render::{approvals, write_json_line};
+use crate::store::StoreArgs;
+
+/// List and answer the calls that wait for approval
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Action,
+    /// A gavel.toml that names the store
+    #[arg(long, value_name = "FILE", global = true)]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    store: StoreArgs,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show each open approval, with its arguments in full
+    List {
+        /// How to print them
+        #[arg(long, default_value = "text")]
+        format: Format,
+    },
+    /// Approve a call, as your user and with your groups as roles
+    Approve {
+        /// The approval's id
+        id: String,
+    },
+    /// Reject a call
+    Reject {
+        /// The approval's id
+        id: String,
+        /// Why; the model is told this
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+    },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+#[derive(serde::Serialize)]
+struct Json {
+    approvals: Vec<Approval>,
+}
+
+pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
+    let config = Config::load(args.config.as_deref())?;
+    let open = args.store.or_configured(&config)?.open_existing()?.approvals();
+    let answer = match &args.action {
+        Action::List { format } => {
+            match format {
+                Format::Text => approvals::write_list(out, &open.list()?),
+                Format::Json => write_json_line(out, &Json { approvals: open.list()? }),
+            }?;
+            return Ok(Status::Success);
+        }
+        Action::Approve { id } => open.approve(id, &approver()?).map(|it| approvals::approved(&it)),
+        Action::Reject { id, reason } => {
+            open.reject(id, &approver()?, reason.as_deref()).map(|it| approvals::rejected(&it))
+        }
+    };
+    match answer {
+        Ok(message) => Ok(writeln!(out, "{message}").map(|()| Status::Success)?),
+        Err(AnswerError::Store(error)) => Err(error.into()),
+        Err(refused) => {
+            Error::Answer(refused).report();
+            Ok(Status::Found)
+        }
+    }
+}
+
+/// From the process's ids. `$USER` is whatever its owner likes.
+fn approver() -> Result<Approver, Error> {
+    Ok(Approver::new(whoami::username().map_err(|_| Error::NoUser)?).roles(groups()))
+}
+
+/// A group that cannot be looked up is left out, which only takes a role away.
+#[cfg(unix)]
+fn groups() -> Vec<String> {
+    let others = uzers::group_access_list().unwrap_or_default();
+    let names = others.iter().map(|group| group.name().to_owned());
+    names.chain(uzers::get_effective_groupname()).filter_map(|it| it.into_string().ok()).collect()
+}
+
+#[cfg(not(unix))]
+fn groups() -> Vec<String> {
+    Vec::new()
+}

@@ -1,0 +1,93 @@
+//! `[channels.NAME]`: who answers the asks that name it.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use policy_guard::{Channel, Webhook, WebhookError};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::Config;
+use crate::error::Error;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as [channels.finance]")]
+pub(super) struct Table {
+    roles: Option<Vec<String>>,
+    users: Option<Vec<String>>,
+    approvers: Option<NonZeroUsize>,
+    requester_may_answer: Option<bool>,
+    expires: Option<Span>,
+    webhook: Option<WebhookTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `url` and `secret_env`")]
+struct WebhookTable {
+    url: Spanned<String>,
+    secret_env: Spanned<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Span(Duration);
+
+impl TryFrom<String> for Span {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        // humantime reads `30M` as months, which whoever typed it is unlikely to mean.
+        let span = humantime::parse_duration(&text.to_lowercase()).ok().filter(|it| !it.is_zero());
+        span.map(Self)
+            .ok_or("expected a time above zero, such as \"90s\", \"15m\", \"1h\" or \"2d\"")
+    }
+}
+
+impl Table {
+    pub(super) fn secret_variable(&self) -> Option<&Spanned<String>> {
+        self.webhook.as_ref().map(|webhook| &webhook.secret_env)
+    }
+
+    /// Reads as "nobody", but a channel with no list is open to everybody.
+    fn lists_nobody(&self) -> bool {
+        let mut lists = self.roles.iter().chain(&self.users).peekable();
+        lists.peek().is_some() && lists.all(Vec::is_empty)
+    }
+}
+
+impl Config {
+    pub(super) fn check_channels(&self) -> Result<(), Error> {
+        let cause = "this channel lists nobody: name a user or a role, or leave both keys out to \
+                     let anyone answer";
+        let empty = self.keys.channels.values().find(|table| table.get_ref().lists_nobody());
+        empty.map_or(Ok(()), |table| Err(self.source.error(table.span(), cause)))
+    }
+
+    /// Starts their webhooks.
+    pub(crate) fn channels(&self) -> Result<Vec<Channel>, Error> {
+        self.keys.channels.iter().map(|(name, table)| self.channel(name, table.get_ref())).collect()
+    }
+
+    fn channel(&self, name: &str, table: &Table) -> Result<Channel, Error> {
+        let mut channel = Channel::new(name)
+            .roles(table.roles.iter().flatten())
+            .users(table.users.iter().flatten());
+        if let Some(count) = table.approvers {
+            channel = channel.approvers(count.get());
+        }
+        if let Some(may) = table.requester_may_answer {
+            channel = channel.requester_may_answer(may);
+        }
+        if let Some(Span(after)) = table.expires {
+            channel = channel.expires(after);
+        }
+        if let Some(WebhookTable { url, secret_env }) = &table.webhook {
+            let secret = self.source.secret("secret_env", secret_env)?;
+            channel = channel.webhook(Webhook::new(url.get_ref(), &secret).map_err(|error| {
+                let key = if matches!(error, WebhookError::Secret) { secret_env } else { url };
+                self.source.error(key.span(), error)
+            })?);
+        }
+        Ok(channel)
+    }
+}

@@ -1,0 +1,75 @@
+//! `gavel.toml`. Each table has a file of its own, and a field in [`Keys`].
+
+mod channels;
+mod source;
+mod store;
+mod tools;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use policy_guard::Mode;
+use serde::Deserialize;
+use toml::Spanned;
+
+use self::source::Source;
+use crate::error::Error;
+
+/// Without a file, nothing is set. Secrets are looked up only by the command that needs them.
+#[derive(Default)]
+pub(crate) struct Config {
+    source: Source,
+    keys: Keys,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Keys {
+    policies: Vec<PathBuf>,
+    store: Option<Spanned<String>>,
+    store_env: Option<Spanned<String>>,
+    mode: ModeName,
+    channels: BTreeMap<String, Spanned<channels::Table>>,
+    tools: BTreeMap<Spanned<String>, tools::Table>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ModeName {
+    #[default]
+    Enforce,
+    Observe,
+    Production,
+}
+
+impl Config {
+    pub(crate) fn load(path: Option<&Path>) -> Result<Self, Error> {
+        let Some(path) = path else { return Ok(Self::default()) };
+        let source = Source::read(path)?;
+        let config = Self { keys: source.parse()?, source };
+        config.check_store()?;
+        config.check_channels()?;
+        config.check_tools()?;
+        Ok(config)
+    }
+
+    pub(crate) fn policies(&self) -> impl Iterator<Item = PathBuf> {
+        self.keys.policies.iter().map(|path| self.source.resolve(path))
+    }
+
+    pub(crate) fn mode(&self) -> Mode {
+        match self.keys.mode {
+            ModeName::Enforce => Mode::Enforce,
+            ModeName::Observe => Mode::Observe,
+            ModeName::Production => Mode::Production,
+        }
+    }
+
+    /// The environment variables that hold gavel's own secrets, which no server should inherit.
+    pub(crate) fn secret_variables(&self) -> impl Iterator<Item = &str> {
+        let webhooks = self.keys.channels.values().filter_map(|it| it.get_ref().secret_variable());
+        let named = self.keys.store_env.iter().chain(webhooks).map(|name| name.get_ref().as_str());
+        let holds_url = |name: &&str| std::env::var(name).is_ok_and(|it| it.contains("://"));
+        named.chain(Some("GAVEL_STORE").filter(holds_url))
+    }
+}

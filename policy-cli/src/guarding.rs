@@ -1,0 +1,100 @@
+//! A running guard, from flags and `gavel.toml`.
+
+use std::path::PathBuf;
+
+use policy_guard::{Guard, Mode, Policy, Watcher};
+
+use crate::config::Config;
+use crate::error::Error;
+use crate::input::load_layers;
+use crate::store::StoreArgs;
+
+#[derive(clap::Args)]
+pub(crate) struct GuardArgs {
+    /// A policy file, reloaded when it changes; repeat it for each layer
+    #[arg(short, long = "policy", value_name = "FILE")]
+    policies: Vec<PathBuf>,
+    /// Record every call and enforce nothing
+    #[arg(long)]
+    observe: bool,
+    /// Refuse to start without a durable store and a policy that denies by default
+    #[arg(long, conflicts_with = "observe")]
+    production: bool,
+    /// Keep no range or median of numeric arguments
+    #[arg(long)]
+    no_numbers: bool,
+    #[command(flatten)]
+    store: StoreArgs,
+}
+
+/// A guard whose policy follows its files. Dropping it writes what is still in memory.
+pub(crate) struct Running {
+    pub(crate) guard: Guard,
+    _watcher: Option<Watcher>,
+}
+
+impl GuardArgs {
+    pub(crate) fn start(
+        &self,
+        config: &Config,
+        reloaded: impl FnMut() + Send + 'static,
+    ) -> Result<Running, Error> {
+        let mode = self.mode(config)?;
+        let layers: Vec<_> = config.policies().chain(self.policies.iter().cloned()).collect();
+        let policy = load_layers(&layers)?;
+        let mut channels = Vec::new();
+        if mode != Mode::Observe {
+            require_rules(&policy, &layers)?;
+            channels = config.channels()?;
+        }
+        let mut builder = Guard::builder(policy).mode(mode);
+        for channel in channels {
+            builder = builder.channel(channel);
+        }
+        match self.store.or_configured(config).and_then(|store| store.open()) {
+            Ok(store) => builder = builder.store(store),
+            // No verdict is acted on, so the server works without its record.
+            Err(error) if mode == Mode::Observe => {
+                tracing::warn!("NOTHING IS BEING RECORDED: {error}");
+            }
+            Err(error) => return Err(error),
+        }
+        if self.no_numbers {
+            builder = builder.without_numbers();
+        }
+        let guard = builder.build()?;
+        let watcher = (!layers.is_empty()).then(|| guard.watch(layers, reloaded)).transpose();
+        let watcher = watcher.unwrap_or_else(|error| {
+            tracing::warn!("the policy will not be reloaded: {error}");
+            None
+        });
+        Ok(Running { guard, _watcher: watcher })
+    }
+
+    fn mode(&self, config: &Config) -> Result<Mode, Error> {
+        match config.mode() {
+            Mode::Production if self.observe => Err(Error::ObserveInProduction),
+            _ if self.observe => Ok(Mode::Observe),
+            _ if self.production => Ok(Mode::Production),
+            configured => Ok(configured),
+        }
+    }
+}
+
+/// An empty file is far more often a failed copy than a wish to deny everything.
+fn require_rules(policy: &Policy, layers: &[PathBuf]) -> Result<(), Error> {
+    for (layer, path) in layers.iter().enumerate() {
+        if !policy.rules().any(|rule| rule.layer() == layer) {
+            return Err(Error::EmptyPolicy(path.clone()));
+        }
+    }
+    if layers.is_empty() { Err(Error::NoPolicy) } else { Ok(()) }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Err(error) = self.guard.flush() {
+            tracing::warn!("the last calls were not recorded: {error}");
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Approvals, for the person who answers them. Nothing is cut: what is not seen is not approved.
+
+use std::io::{self, Write};
+
+use humantime::format_rfc3339_seconds;
+use policy_eval::printable;
+use policy_guard::Approval;
+
+use crate::output::{Output, Tone};
+
+pub(crate) fn write_list(out: &mut Output, approvals: &[Approval]) -> io::Result<()> {
+    if approvals.is_empty() {
+        return writeln!(out, "No approval is open.");
+    }
+    for (at, approval) in approvals.iter().enumerate() {
+        if at > 0 {
+            writeln!(out)?;
+        }
+        write_one(out, approval)?;
+    }
+    Ok(())
+}
+
+fn write_one(out: &mut Output, approval: &Approval) -> io::Result<()> {
+    let id = out.paint(Tone::Heading, printable(approval.id()));
+    writeln!(out, "{id}  {}", printable(approval.action()))?;
+    let status = if approval.is_approved() {
+        "approved, and runs when it is repeated".to_owned()
+    } else {
+        format!("needs {}", still_needed(approval))
+    };
+    let approvers = approval.approved_by().collect::<Vec<_>>().join(", ");
+    let expires = format_rfc3339_seconds(approval.expires_at()).to_string();
+    let facts = [
+        ("status", Some(&*status)),
+        ("approved", Some(&*approvers).filter(|names| !names.is_empty())),
+        ("user", approval.user()),
+        ("tenant", approval.tenant()),
+        ("rule", approval.rule()),
+        ("expires", Some(&*expires)),
+        ("resource", approval.resource()),
+    ];
+    for (label, value) in facts {
+        if let Some(value) = value {
+            writeln!(out, "  {label:<9} {}", printable(value))?;
+        }
+    }
+    // As JSON, so that no key or value can pass for another, or for one of the lines above.
+    let mut label = "args";
+    for line in serde_json::to_string_pretty(approval.args())?.lines() {
+        writeln!(out, "  {:<9} {}", std::mem::take(&mut label), printable(line))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn approved(approval: &Approval) -> String {
+    let action = printable(approval.action());
+    if approval.is_approved() {
+        return format!("Approved. {action} runs once, when the call is repeated.");
+    }
+    let needed = still_needed(approval);
+    format!("Your approval is recorded. {action} still needs {}.", printable(&needed))
+}
+
+pub(crate) fn rejected(approval: &Approval) -> String {
+    format!("Rejected. {} will not run.", printable(approval.action()))
+}
+
+fn still_needed(approval: &Approval) -> String {
+    let short = approval.channels().filter(|(_, has, needs)| has < needs);
+    let each = short.map(|(name, has, needs)| {
+        let more = if has == 0 { "" } else { " more" };
+        let plural = if needs - has == 1 { "" } else { "s" };
+        format!("{}{more} approver{plural} on {name}", needs - has)
+    });
+    each.collect::<Vec<_>>().join(" and ")
+}

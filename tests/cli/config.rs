@@ -1,0 +1,50 @@
+//! Mistakes in `gavel.toml`, and in the use of `gavel approvals`.
+
+use super::{Sandbox, utf16};
+
+#[test]
+fn a_mistake_is_named_with_its_line_however_the_file_was_saved() {
+    for (text, cause) in [
+        ("mode = 'enforce'\npolices = []", ":2: unknown field `polices`"),
+        ("[channels.a]\n\nrole = ['x']", ":3: unknown field `role`"),
+        ("[channels.a.webhook]\nurl = ''\nsecret = 'hunter2'", ":3: unknown field `secret`"),
+        ("[tools.'a.b']\nactoin = 'c'", ":2: unknown field `actoin`"),
+        ("\n[tools.b]\naction = 'c'", ":2: a tool is named with its server"),
+        ("\nmode = 'prod'", ":2: unknown variant `prod`"),
+        ("\npolicies = 'a.policy'", ":2: invalid type"),
+        ("\nstore = \"hunter2", ":2:"),
+        ("[channels.a]\nexpires = 'soon'", ":2: expected a time"),
+        ("[channels.a]\napprovers = 0", ":2: invalid value"),
+        ("\n[channels.a]\nroles = []", ":2: this channel lists nobody"),
+        ("store_env = 'A'\nstore = 'a.db'", ":2: give `store` or `store_env`"),
+        ("\nstore = 'postgres://ana:hunter2@localhost/a'", ":2: `store` holds a password"),
+        ("\nstore = 'postgres://localhost/a?password=hunter2'", ":2: `store` holds a password"),
+    ] {
+        for saved in [text.to_owned(), format!("\u{feff}{}\r\n", text.replace('\n', "\r\n"))] {
+            let run = Sandbox::new().file("g.toml", saved).run("approvals list --config g.toml");
+            run.assert_refused(&format!("g.toml{cause}"));
+            assert!(!run.stderr.contains("hunter2"), "{run:#?}");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_named() {
+    let sandbox = Sandbox::new().file("wide.toml", utf16("mode = 'enforce'"));
+    sandbox.run("approvals list --config wide.toml").assert_refused("save it as UTF-8");
+    sandbox.run("approvals list --config no.toml").assert_refused("cannot read no.toml");
+}
+
+#[test]
+fn answering_needs_a_store_and_an_open_approval_but_no_secret() {
+    let hook = "channels.a.webhook = { url = 'http://127.0.0.1:1', secret_env = 'NEVER_SET' }";
+    let sandbox = Sandbox::new().file("g.toml", hook);
+    sandbox.run("approvals list").assert_refused("there is no store");
+    let sandbox = sandbox.observe("", [serde_json::json!({ "action": "a" })]);
+    let list = sandbox.run("approvals list --format json --config g.toml");
+    list.assert_prints(0, "{\"approvals\":[]}\n");
+    for answer in ["approve", "reject"] {
+        let run = sandbox.run(&format!("approvals {answer} 0123"));
+        assert!(run.status == 1 && run.stderr.contains("no approval with this id"), "{run:#?}");
+    }
+}
