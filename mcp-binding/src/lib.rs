@@ -31,6 +31,6 @@ mod tasks;
 pub use binding::Binding;
 pub use builder::{BindingBuilder, ConfigError};
 pub use handler::Guarded;
-pub use policy_guard::{Caller, Guard, Mode, Policy, Store};
+pub use policy_guard::{Caller, Channel, Guard, Mode, Policy, Store};
 
 type Context = rmcp::service::RequestContext<rmcp::RoleServer>;

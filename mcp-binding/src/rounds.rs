@@ -76,9 +76,11 @@ pub(crate) fn ask(question: &Question) -> InputRequiredResult {
     InputRequiredResult::new(Some([(ANSWER_KEY.to_owned(), form)].into()), Some(state))
 }
 
-pub(crate) fn nest_state(response: &mut impl Reply, continuation: Option<Continuation>) {
+/// Without a ticket the state goes out as it is, and the next round is decided as a new call.
+pub(crate) async fn nest_state(response: &mut impl Reply, continuation: Option<Continuation>) {
     if let Some(InputRequiredResult { request_state: state, .. }) = response.input_required()
-        && let Some(ticket) = continuation.and_then(|it| it.ticket(state.as_deref()))
+        && let Some(continuation) = continuation
+        && let Ok(ticket) = continuation.ticket(state.as_deref()).await
     {
         let inner = state.take().map(|inner| format!(":{inner}")).unwrap_or_default();
         *state = Some(format!("{RUNNING}{ticket}{inner}"));

@@ -1,14 +1,12 @@
 //! A guard's settings.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
-use policy_eval::{Policy, RuleKind};
+use policy_eval::Policy;
 
 use crate::{
-    BuildError, Guard, Store,
-    guard::Shared,
-    inventory::{Recorder, Settings},
-    tickets::Tickets,
+    Approvals, BuildError, Channel, Clock, Guard, Store, approvals::DEFAULT_CHANNEL, guard::Shared,
+    inventory::Settings, janitor::Janitor, loaded::Loaded,
 };
 
 /// Whether a guard acts on its verdicts.
@@ -20,6 +18,8 @@ pub enum Mode {
     Enforce,
     /// Every call is decided and recorded, and then runs whatever the verdict.
     Observe,
+    /// Enforces, and refuses to start unless the store is durable and the policy denies by default.
+    Production,
 }
 
 /// Builds a [`Guard`]; see [`Guard::builder`].
@@ -29,14 +29,16 @@ pub struct GuardBuilder {
     policy: Policy,
     mode: Mode,
     store: Option<Store>,
+    channels: Vec<Channel>,
+    clock: Clock,
     keeps_numbers: bool,
     allows_undeclared: bool,
 }
 
 impl GuardBuilder {
     pub(crate) fn new(policy: Policy) -> Self {
-        let mode = Mode::default();
-        Self { policy, mode, store: None, keeps_numbers: true, allows_undeclared: false }
+        let (mode, store, channels, clock) = Default::default();
+        Self { policy, mode, store, channels, clock, keeps_numbers: true, allows_undeclared: false }
     }
 
     /// Sets the mode. To observe with no policy, give one with no layers.
@@ -45,9 +47,22 @@ impl GuardBuilder {
         self
     }
 
-    /// Keeps an inventory of the calls in `store`, in either mode.
+    /// Keeps approvals, limits, the audit log and an inventory of the calls in `store`. Without
+    /// one there is no inventory, and the rest is kept in memory.
     pub fn store(mut self, store: Store) -> Self {
         self.store = Some(store);
+        self
+    }
+
+    /// Adds a channel for `via` to name. The channel `default` is there unless you give your own.
+    pub fn channel(mut self, channel: Channel) -> Self {
+        self.channels.push(channel);
+        self
+    }
+
+    /// Sets the clock, for a test.
+    pub fn clock(mut self, clock: Clock) -> Self {
+        self.clock = clock;
         self
     }
 
@@ -68,21 +83,46 @@ impl GuardBuilder {
     /// Builds the guard. In observe mode it logs a warning that nothing is enforced.
     ///
     /// # Errors
-    /// [`BuildError::Limit`] when the policy holds a `limit`.
+    /// When a channel is missing or unusable, or production mode's conditions are not met.
     pub fn build(self) -> Result<Guard, BuildError> {
-        let Self { policy, mode, store, keeps_numbers, allows_undeclared } = self;
-        if let Some(limit) = policy.rules().find(|rule| rule.kind() == RuleKind::Limit) {
-            return Err(BuildError::Limit { file: limit.file().to_owned(), line: limit.line() });
-        }
+        let Self { policy, mode, store, channels, clock, keeps_numbers, allows_undeclared } = self;
         let observing = mode == Mode::Observe;
+        let inventory = store.is_some().then_some(Settings { observing, keeps_numbers });
+        let store = store.unwrap_or_else(Store::memory);
+        if mode == Mode::Production && !store.is_durable() {
+            return Err(BuildError::VolatileStore);
+        }
+        let channels = by_name(channels)?;
+        let loaded = Loaded::new(policy, mode, &channels, inventory.map(|it| (&store, it)))?;
         if observing {
             tracing::warn!("observe mode: nothing is enforced, and every call runs");
         }
-        let settings = Settings { observing, keeps_numbers };
-        let recorder = store.map(|store| Recorder::start(store, &policy, settings));
-        let (policy, tickets) = (Arc::new(policy), Tickets::default());
-        Ok(Guard {
-            shared: Arc::new(Shared { policy, mode, recorder, tickets, allows_undeclared }),
-        })
+        let approvals = Approvals { store: store.clone(), clock: clock.clone() };
+        let shared = Shared {
+            loaded: Arc::new(loaded).into(),
+            mode,
+            channels,
+            allows_undeclared,
+            inventory,
+            clock,
+            _janitor: (!observing).then(|| Janitor::start(approvals)),
+            store,
+        };
+        Ok(Guard { shared: Arc::new(shared) })
     }
+}
+
+fn by_name(channels: Vec<Channel>) -> Result<HashMap<String, Channel>, BuildError> {
+    let mut named = HashMap::new();
+    for channel in channels {
+        let name = channel.terms.name.clone();
+        if let Some(flaw) =
+            channel.flaw().or(named.contains_key(&name).then_some("it is given twice"))
+        {
+            return Err(BuildError::BadChannel { channel: name, flaw });
+        }
+        named.insert(name, channel);
+    }
+    named.entry(DEFAULT_CHANNEL.into()).or_insert_with(|| Channel::new(DEFAULT_CHANNEL));
+    Ok(named)
 }

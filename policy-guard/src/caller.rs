@@ -12,9 +12,9 @@ use serde_json::Value;
 /// `allow` that tests it grants nothing.
 #[derive(Clone, Default)]
 pub struct Caller {
-    user: Option<String>,
-    tenant: Option<String>,
-    agent: Option<String>,
+    pub(crate) user: Option<String>,
+    pub(crate) tenant: Option<String>,
+    pub(crate) agent: Option<String>,
     roles: Option<Vec<String>>,
     pub(crate) cwd: Option<String>,
     pub(crate) home: Option<String>,

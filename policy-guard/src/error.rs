@@ -1,20 +1,45 @@
 //! Why a guard could not be built, and why a call gave no result.
 
-use crate::{Question, Refusal};
+use policy_eval::printable;
+
+use crate::{Question, Refusal, refusal::quote};
 
 /// Why a [`Guard`](crate::Guard) could not be built.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BuildError {
-    /// The policy holds a `limit`, which the guard would have to ignore.
-    #[error("{file}:{line}: this guard cannot enforce a `limit`; remove it from the policy")]
+    /// A `via` names a channel that the guard was not given.
+    #[error("{}:{line}: no channel named {} is configured", printable(file), quote(channel))]
     #[non_exhaustive]
-    Limit {
-        /// The file that holds the limit.
+    UnknownChannel {
+        /// The file that holds the rule.
+        file: String,
+        /// Its line, counted from 1.
+        line: u32,
+        /// The name after `via`.
+        channel: String,
+    },
+    /// Nothing could ever be approved on a channel, or it was given twice.
+    #[error("the channel {} cannot be used: {flaw}", quote(channel))]
+    #[non_exhaustive]
+    BadChannel {
+        /// Its name.
+        channel: String,
+        /// What is wrong with it.
+        flaw: &'static str,
+    },
+    /// In production mode, no layer denies by default.
+    #[error("{}:{line}: production mode needs `default deny`", printable(file))]
+    #[non_exhaustive]
+    LenientDefault {
+        /// The file that holds the default.
         file: String,
         /// Its line, counted from 1.
         line: u32,
     },
+    /// In production mode, the store would not outlast the process.
+    #[error("production mode needs a durable store: SQLite or PostgreSQL")]
+    VolatileStore,
 }
 
 /// Why [`Guard::run`](crate::Guard::run) has no result. `E` is the handler's own error.

@@ -1,48 +1,86 @@
 //! A digest that tells one call from every other.
 
+use hmac::{Hmac, Mac};
 use serde_json::Value;
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
 
-use crate::{Invocation, Object};
+use crate::{Invocation, Object, Store, ids::hex};
 
-/// Covers the action, the resource, the exact arguments and who is calling.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Fingerprint([u8; 32]);
+type Digest = [u8; 16];
+
+/// Keyed with the store's secret, so that an exported digest is no test for a guess.
+#[derive(Clone)]
+pub(crate) struct Fingerprint {
+    caller: Digest,
+    /// The action, the resource and the exact arguments.
+    call: Digest,
+    /// These say what a relative path in the arguments means.
+    directories: [Option<String>; 2],
+    mac: Hmac<Sha256>,
+}
 
 impl Fingerprint {
-    pub(crate) fn of(call: &Invocation) -> Self {
-        let mut hasher = Hasher(Sha256::new());
-        hasher.text(&call.action);
-        hasher.optional(call.resource.as_deref());
-        call.caller.principal().parts().into_iter().for_each(|part| hasher.optional(part));
-        // These say what a relative path in the arguments means.
-        hasher.optional(call.caller.cwd.as_deref());
-        hasher.optional(call.caller.home.as_deref());
-        hasher.object(&call.args);
-        Self(hasher.0.finalize().into())
+    pub(crate) fn of(call: &Invocation, store: &Store) -> Self {
+        let mac = store.mac();
+        let caller = Hasher::digest(&mac, "caller", |hasher| {
+            call.caller.principal().parts().into_iter().for_each(|part| hasher.optional(part));
+        });
+        let directories = [call.caller.cwd.clone(), call.caller.home.clone()];
+        let call = Hasher::digest(&mac, "call", |hasher| {
+            hasher.text(&call.action);
+            hasher.optional(call.resource.as_deref());
+            hasher.object(&call.args);
+        });
+        Self { caller, call, directories, mac }
     }
 
-    /// The same call, at the point where its handler left `state`.
-    pub(crate) fn at(self, state: Option<&str>) -> Self {
-        let mut hasher = Hasher(Sha256::new_with_prefix(self.0));
-        hasher.optional(state);
-        Self(hasher.0.finalize().into())
+    /// Stands for the arguments in the audit log.
+    pub(crate) fn digest(&self) -> String {
+        hex(&self.call)
+    }
+
+    /// How the key of each of this caller's calls starts.
+    pub(crate) fn caller_prefix(&self) -> String {
+        hex(&self.caller) + "/"
+    }
+
+    /// This call by this caller.
+    pub(crate) fn key(&self) -> String {
+        self.at(None)
+    }
+
+    /// The same, at the point where its handler left `state`.
+    pub(crate) fn at(&self, state: Option<&str>) -> String {
+        let digest = Hasher::digest(&self.mac, "key", |hasher| {
+            hasher.0.update(&self.call);
+            self.directories.iter().for_each(|directory| hasher.optional(directory.as_deref()));
+            hasher.optional(state);
+        });
+        self.caller_prefix() + &hex(&digest)
     }
 }
 
 /// Each part has a tag and a length, so no two calls give the same bytes. Canonical JSON would
 /// not do: it rounds integers above 2^53.
-struct Hasher(Sha256);
+struct Hasher(Hmac<Sha256>);
 
 impl Hasher {
+    fn digest(mac: &Hmac<Sha256>, purpose: &str, write: impl FnOnce(&mut Self)) -> Digest {
+        let mut hasher = Self(mac.clone());
+        hasher.text(purpose);
+        write(&mut hasher);
+        let whole: [u8; 32] = hasher.0.finalize().into_bytes().into();
+        whole.first_chunk().copied().unwrap_or_default()
+    }
+
     fn head(&mut self, tag: u8, length: usize) {
-        self.0.update([tag]);
-        self.0.update((length as u64).to_le_bytes());
+        self.0.update(&[tag]);
+        self.0.update(&(length as u64).to_le_bytes());
     }
 
     fn text(&mut self, text: &str) {
         self.head(b's', text.len());
-        self.0.update(text);
+        self.0.update(text.as_bytes());
     }
 
     fn optional(&mut self, text: Option<&str>) {

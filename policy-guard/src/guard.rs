@@ -1,18 +1,27 @@
 //! Decides a call, then runs its handler or refuses it.
 
-use std::{fmt, sync::Arc};
+use std::{
+    collections::HashMap,
+    fmt, mem,
+    sync::{Arc, PoisonError, RwLock},
+};
 
 use policy_eval::{Decision, Policy, Request, RequestError, Verdict};
 use serde_json::Value;
 
 use crate::{
-    BuildError, Cleared, Continuation, GuardBuilder, Invocation, Mode, Object, Question, Refusal,
-    RunError, Status, StoreError, bounds,
-    fingerprint::Fingerprint,
-    inventory::Recorder,
+    Approvals, BuildError, Caller, Channel, Cleared, Clock, GuardBuilder, Invocation, Mode, Object,
+    Refusal, RunError, Status, Store, StoreError,
+    approvals::Record,
+    audit::{Entry, Event},
+    bounds,
+    enforce::{Run, unrecorded},
+    inventory::{Recorder, Settings},
     invocation::Round,
-    question, schema,
-    tickets::{Stage, Tickets},
+    janitor::Janitor,
+    loaded::Loaded,
+    schema,
+    store::Access,
 };
 
 /// Enforces a policy around handlers. Clones are cheap and share everything.
@@ -22,24 +31,19 @@ pub struct Guard {
 }
 
 pub(crate) struct Shared {
-    pub(crate) policy: Arc<Policy>,
+    pub(crate) loaded: RwLock<Arc<Loaded>>,
     pub(crate) mode: Mode,
-    pub(crate) recorder: Option<Recorder>,
-    pub(crate) tickets: Tickets,
+    pub(crate) channels: HashMap<String, Channel>,
     pub(crate) allows_undeclared: bool,
-}
-
-/// What an earlier request settled about a call.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
-    New,
-    Running,
-    Approved,
-    Declined,
+    /// `None` when no inventory is kept.
+    pub(crate) inventory: Option<Settings>,
+    pub(crate) clock: Clock,
+    pub(crate) _janitor: Option<Janitor>,
+    pub(crate) store: Store,
 }
 
 impl Guard {
-    /// A guard with the default settings.
+    /// A guard with the default settings, which keeps its state in memory.
     ///
     /// # Errors
     /// As for [`GuardBuilder::build`].
@@ -47,7 +51,8 @@ impl Guard {
         Self::builder(policy).build()
     }
 
-    /// Starts a guard with other settings.
+    /// Starts a guard with other settings. It enforces limits, so the policy may be compiled with
+    /// `host_enforces_limits()`.
     pub fn builder(policy: Policy) -> GuardBuilder {
         GuardBuilder::new(policy)
     }
@@ -59,16 +64,41 @@ impl Guard {
 
     /// The policy in force.
     pub fn policy(&self) -> Arc<Policy> {
-        Arc::clone(&self.shared.policy)
+        Arc::clone(&self.loaded().policy)
     }
 
-    /// Decides `call` and, if it is cleared, runs `handler` on the decided arguments. In observe
-    /// mode every call is cleared.
+    /// The SHA-256 of the policy in force, in hex, as the audit log names it.
+    pub fn policy_hash(&self) -> String {
+        self.loaded().hash.to_string()
+    }
+
+    /// Puts another policy in force, at once and whole. This may block.
     ///
     /// # Errors
-    /// [`RunError::Refused`] when the call is invalid, denied or not approved,
-    /// [`RunError::Question`] when its user is to be asked, and [`RunError::Handler`] with the
-    /// handler's own error.
+    /// As for [`GuardBuilder::build`]. The policy in force then stays.
+    pub fn reload(&self, policy: Policy) -> Result<(), BuildError> {
+        let Shared { loaded, mode, channels, inventory, store, .. } = &*self.shared;
+        let inventory = inventory.map(|settings| (store, settings));
+        let next = Arc::new(Loaded::new(policy, *mode, channels, inventory)?);
+        let mut current = loaded.write().unwrap_or_else(PoisonError::into_inner);
+        let previous = mem::replace(&mut *current, next);
+        // The old recorder writes as it is dropped, and no call should wait for that.
+        drop(current);
+        drop(previous);
+        Ok(())
+    }
+
+    /// The approvals in its store.
+    pub fn approvals(&self) -> Approvals {
+        Approvals { store: self.shared.store.clone(), clock: self.shared.clock.clone() }
+    }
+
+    /// Decides `call` and, if it is cleared and on record, runs `handler` on the decided
+    /// arguments. In observe mode every call is cleared.
+    ///
+    /// # Errors
+    /// [`RunError::Refused`] when the call does not run, [`RunError::Question`] when its user is
+    /// to be asked, and [`RunError::Handler`] with the handler's own error.
     pub async fn run<T, E, F>(
         &self,
         call: Invocation,
@@ -77,41 +107,84 @@ impl Guard {
     where
         F: Future<Output = Result<T, E>>,
     {
-        let action = call.action.clone();
-        let cleared = match self.mode() {
-            Mode::Observe => Ok(self.observe(call)),
-            Mode::Enforce => self.enforce(call),
+        let (loaded, action, mut run) = (self.loaded(), call.action.clone(), Run::new(self));
+        let cleared = if self.mode() == Mode::Observe {
+            if matches!(call.round, Round::First) {
+                loaded.count(&call, loaded.policy.decide(&call.request()));
+            }
+            Cleared { args: call.args, continuation: None }
+        } else {
+            self.enforce(&loaded, call, &mut run).await.inspect_err(|error| {
+                if let RunError::Refused(refusal) = error {
+                    // The message is left out: it can quote keys of the arguments.
+                    let action = crate::refusal::quote(&action);
+                    tracing::info!(%action, status = refusal.status().as_str(), "refused a call");
+                }
+            })?
         };
-        if let Err(RunError::Refused(refusal)) = &cleared {
-            // The message is left out: it can quote keys of the arguments.
-            let (action, status) = (crate::refusal::quote(&action), refusal.status().as_str());
-            tracing::info!(%action, status, "refused a call");
-        }
-        handler(cleared?).await.map_err(|error| {
-            self.shared.recorder.iter().for_each(|recorder| recorder.failure(&action));
+        let result = handler(cleared).await;
+        run.outcome = run.outcome.and(Some(if result.is_ok() { "ok" } else { "error" }));
+        result.map_err(|error| {
+            loaded.recorder.iter().for_each(|recorder| recorder.failure(&action));
             RunError::Handler(error)
         })
+    }
+
+    /// Runs the call that an approval holds, as repeating it would. `caller` must be who made it.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run). An approval that has ended is refused, and none is opened.
+    pub async fn resume<T, E, F>(
+        &self,
+        approval: &str,
+        caller: impl Into<Arc<Caller>>,
+        handler: impl FnOnce(Cleared) -> F,
+    ) -> Result<T, RunError<E>>
+    where
+        F: Future<Output = Result<T, E>>,
+    {
+        let (id, now) = (approval.to_owned(), self.shared.clock.now());
+        let found =
+            self.shared.store.submit(Access::Read, move |records| Record::open(records, &id, now));
+        let found = found.await.map_err(|error| RunError::Refused(unrecorded(approval, &error)))?;
+        let (record, held) = found
+            .filter(|_| self.mode() != Mode::Observe)
+            .ok_or_else(|| RunError::Refused(Refusal::ended(approval)))?;
+        let mut call = Invocation::new(record.action).caller(caller);
+        (call.args, call.resource) = (held.args, held.resource);
+        (call.scope, call.hints, call.round) = (held.scope, held.hints, Round::Held(record.id));
+        self.run(call, handler).await
     }
 
     /// Whether this caller could run the action with some arguments, if need be with approval.
     /// An unset resource is left open too. Use it to choose what to list; it clears no call.
     pub fn could_run(&self, call: &Invocation) -> bool {
         self.mode() == Mode::Observe
-            || (call.bar.is_none() && self.shared.policy.could_run(&call.request()))
+            || (call.bar.is_none() && self.loaded().policy.could_run(&call.request()))
     }
 
-    /// Whether this very call would run with nobody asked. Use it to choose what to suggest; only
+    /// Whether the rules allow this very call. Use it to choose what to suggest; only
     /// [`run`](Self::run) clears a call.
     pub fn would_allow(&self, call: &Invocation) -> bool {
         let allowed = |decision: Decision<'_>| decision.verdict() == Verdict::Allow;
-        self.mode() == Mode::Observe || self.decide(call).is_ok_and(allowed)
+        self.mode() == Mode::Observe || self.decide(&self.loaded(), call).is_ok_and(allowed)
+    }
+
+    /// Puts a request for a list in the audit log, before it is served.
+    ///
+    /// # Errors
+    /// When it cannot be recorded, and so should not be served.
+    pub async fn note_list_request(&self, request: &Invocation) -> Result<(), Refusal> {
+        if self.mode() == Mode::Observe {
+            return Ok(());
+        }
+        let entry = Entry { status: "cleared", ..self.entry(&self.loaded(), request, Event::List) };
+        self.log(entry).await.map_err(|error| unrecorded(&request.action, &error))
     }
 
     /// Tells the inventory that a tool is on offer, so that it can name those never called.
     pub fn note_listed(&self, tool: &Invocation) {
-        if let Some(recorder) = &self.shared.recorder {
-            recorder.listed(&tool.request());
-        }
+        self.loaded().recorder.iter().for_each(|recorder| recorder.listed(&tool.request()));
     }
 
     /// Decides a JSON request for a call that was made elsewhere, and adds it to the inventory.
@@ -119,66 +192,42 @@ impl Guard {
     /// # Errors
     /// When the value is not a request.
     pub fn record(&self, request: &Value) -> Result<(), RequestError> {
-        let call = Request::from_value(request)?;
-        if let Some(recorder) = &self.shared.recorder {
-            let (policy, none) = (&*self.shared.policy, Object::new());
+        let (call, loaded) = (Request::from_value(request)?, self.loaded());
+        if let Some(recorder) = &loaded.recorder {
+            let (policy, none) = (&*loaded.policy, Object::new());
             let args = request.get("args").and_then(Value::as_object).unwrap_or(&none);
             recorder.call(&call, args, None, policy.decide(&call), policy);
         }
         Ok(())
     }
 
-    /// Writes the inventory to the store now, blocking the thread. That also happens several
-    /// times a second, and when the last clone is dropped.
+    /// Writes the inventory and the latest outcomes to the store now, blocking the thread. That
+    /// also happens in the background, and when the last clone is dropped.
     ///
     /// # Errors
-    /// When the store cannot be written. The counts are kept for the next attempt.
+    /// When the store cannot be written. What it did not take is kept for the next attempt.
     pub fn flush(&self) -> Result<(), StoreError> {
-        self.shared.recorder.as_ref().map_or(Ok(()), Recorder::flush)
+        let outcomes = self.shared.store.drain();
+        self.loaded().recorder.as_ref().map_or(Ok(()), Recorder::flush).and(outcomes)
     }
 
-    fn observe(&self, call: Invocation) -> Cleared {
-        if matches!(call.round, Round::First) {
-            self.count(&call, self.shared.policy.decide(&call.request()));
-        }
-        Cleared { args: call.args, continuation: None }
-    }
-
-    fn enforce<E>(&self, call: Invocation) -> Result<Cleared, RunError<E>> {
-        let decision = self.decide(&call).map_err(RunError::Refused)?;
-        let fingerprint = Fingerprint::of(&call);
-        let standing = self.standing(&call, fingerprint);
-        if standing == Standing::New {
-            self.count(&call, decision);
-        }
-        let approved = standing == Standing::Approved;
-        match decision.verdict() {
-            _ if standing == Standing::Declined => {
-                let why = "the user did not approve it";
-                Err(RunError::Refused(Refusal::undecided(&call, Status::Rejected, why)))
-            }
-            Verdict::Deny => Err(self.refuse(&call, decision)),
-            Verdict::Ask if !(approved && self.is_the_users(&call)) => {
-                Err(self.ask(call, decision, fingerprint))
-            }
-            Verdict::Allow | Verdict::Ask => {
-                let tickets = self.shared.tickets.clone();
-                let continuation = Some(Continuation { tickets, call: fingerprint, approved });
-                Ok(Cleared { args: call.args, continuation })
-            }
-        }
+    fn loaded(&self) -> Arc<Loaded> {
+        Arc::clone(&self.shared.loaded.read().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// The policy's decision, if the call is fit to have one.
-    fn decide(&self, call: &Invocation) -> Result<Decision<'_>, Refusal> {
-        let invalid = |why: String| Refusal::undecided(call, Status::Invalid, &why);
+    pub(crate) fn decide<'l>(
+        &self,
+        loaded: &'l Loaded,
+        call: &Invocation,
+    ) -> Result<Decision<'l>, Refusal> {
+        let invalid = |why: String| Refusal::undecided(&call.action, Status::Invalid, &why);
         if let Some((status, why)) = &call.bar {
-            return Err(Refusal::undecided(call, *status, why));
+            return Err(Refusal::undecided(&call.action, *status, why));
         }
         bounds::check(&call.args).map_err(invalid)?;
 
-        let policy = &self.shared.policy;
-        let request = call.request();
+        let (policy, request) = (&loaded.policy, call.request());
         let decision = policy.decide(&request);
         if let Some(schema) = &call.schema
             && !self.shared.allows_undeclared
@@ -190,61 +239,11 @@ impl Guard {
         }
         Ok(decision)
     }
-
-    /// A ticket that is unknown, spent, expired or for another call counts for nothing.
-    fn standing(&self, call: &Invocation, fingerprint: Fingerprint) -> Standing {
-        let redeem = |ticket, fingerprint| self.shared.tickets.redeem(ticket, fingerprint);
-        match &call.round {
-            Round::First => Standing::New,
-            Round::Answer { ticket, accepted } => match redeem(ticket, fingerprint) {
-                Some(Stage::Asked) if *accepted => Standing::Approved,
-                Some(Stage::Asked) => Standing::Declined,
-                _ => Standing::New,
-            },
-            Round::Resume { ticket, state } => {
-                match redeem(ticket, fingerprint.at(state.as_deref())) {
-                    Some(Stage::Running { approved: true }) => Standing::Approved,
-                    Some(Stage::Running { approved: false }) => Standing::Running,
-                    _ => Standing::New,
-                }
-            }
-        }
-    }
-
-    /// Only the `default` channel is the caller's own user to answer. Roles or claims may change
-    /// between a question and its answer, so this is checked at both.
-    fn is_the_users(&self, call: &Invocation) -> bool {
-        self.shared.policy.channels(&call.request()) == ["default"]
-    }
-
-    fn ask<E>(&self, call: Invocation, decision: Decision<'_>, id: Fingerprint) -> RunError<E> {
-        let (policy, request) = (&self.shared.policy, call.request());
-        let is_theirs = call.attended && self.is_the_users(&call);
-        match is_theirs.then(|| self.shared.tickets.issue(id, Stage::Asked)).flatten() {
-            Some(ticket) => {
-                let text = question::word(&call, decision, &policy.doubts(&request));
-                RunError::Question(Box::new(Question { ticket, text, call }))
-            }
-            None => self.refuse(&call, decision),
-        }
-    }
-
-    fn refuse<E>(&self, call: &Invocation, decision: Decision<'_>) -> RunError<E> {
-        let doubts = self.shared.policy.doubts(&call.request());
-        RunError::Refused(Refusal::decided(call, decision, &doubts))
-    }
-
-    fn count(&self, call: &Invocation, decision: Decision<'_>) {
-        if let Some(recorder) = &self.shared.recorder {
-            let (schema, policy) = (call.schema.as_ref(), &self.shared.policy);
-            recorder.call(&call.request(), &call.args, schema, decision, policy);
-        }
-    }
 }
 
 impl fmt::Debug for Guard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Shared { policy, mode, .. } = &*self.shared;
-        f.debug_struct("Guard").field("policy", policy).field("mode", mode).finish_non_exhaustive()
+        let mut guard = f.debug_struct("Guard");
+        guard.field("policy", &self.policy()).field("mode", &self.mode()).finish_non_exhaustive()
     }
 }

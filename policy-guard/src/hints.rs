@@ -6,7 +6,7 @@ use policy_eval::{Fields, Value};
 ///
 /// A hint that is not given takes its most cautious value: the tool writes, destroys, is not
 /// idempotent and reaches the open world. Each setter takes a `bool` or an `Option<bool>`.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Hints {
     read_only: Option<bool>,
     destructive: Option<bool>,

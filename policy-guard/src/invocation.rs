@@ -19,8 +19,8 @@ pub struct Invocation {
     pub(crate) resource: Option<String>,
     pub(crate) attended: bool,
     pub(crate) round: Round,
-    scope: Option<String>,
-    hints: Option<Hints>,
+    pub(crate) scope: Option<String>,
+    pub(crate) hints: Option<Hints>,
 }
 
 /// How a request follows from an earlier one for the same call.
@@ -29,6 +29,8 @@ pub(crate) enum Round {
     First,
     Answer { ticket: String, accepted: bool },
     Resume { ticket: String, state: Option<String> },
+    /// The call was read back from this approval.
+    Held(String),
 }
 
 impl Invocation {

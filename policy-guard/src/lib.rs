@@ -23,25 +23,42 @@
 //!
 //! This crate knows nothing of MCP; `mcp-binding` puts a guard in front of an rmcp server.
 
+mod admission;
+mod approvals;
+mod audit;
 mod bounds;
 mod builder;
 mod caller;
 mod cleared;
+mod clock;
+mod continuation;
+mod enforce;
 mod error;
 mod fingerprint;
 mod guard;
 mod hints;
+mod ids;
 mod inventory;
 mod invocation;
+mod janitor;
+mod limits;
+mod loaded;
 mod question;
 mod refusal;
 mod schema;
 mod store;
-mod tickets;
+pub mod testing;
+mod watch;
+#[cfg(feature = "webhook")]
+mod webhook;
 
+pub use approvals::{AnswerError, Approval, Approvals, Approver, Channel};
+pub use audit::{AuditError, AuditFinding, AuditHead, AuditLog, ParseHeadError, Verification};
 pub use builder::{GuardBuilder, Mode};
 pub use caller::{Caller, Principal};
 pub use cleared::Cleared;
+pub use clock::Clock;
+pub use continuation::Continuation;
 pub use error::{BuildError, RunError};
 pub use guard::Guard;
 pub use hints::Hints;
@@ -51,6 +68,8 @@ pub use policy_eval::{Policy, Verdict};
 pub use question::Question;
 pub use refusal::{Refusal, Status};
 pub use store::{Store, StoreError};
-pub use tickets::Continuation;
+pub use watch::Watcher;
+#[cfg(feature = "webhook")]
+pub use webhook::{Webhook, WebhookError};
 
 type Object = serde_json::Map<String, serde_json::Value>;

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use policy_eval::{Decision, Doubt, printable};
+use policy_eval::{Doubt, printable};
 use serde_json::Value;
 
-use crate::{Invocation, refusal::quote};
+use crate::{Invocation, audit::RuleRef, refusal::quote};
 
 /// Each argument is cut alone, so that a long one cannot push another out of sight.
 const MAX_VALUE_CHARS: usize = 2_000;
@@ -44,7 +44,7 @@ impl fmt::Debug for Question {
     }
 }
 
-pub(crate) fn word(call: &Invocation, decision: Decision<'_>, doubts: &[Doubt]) -> String {
+pub(crate) fn word(call: &Invocation, rule: Option<&RuleRef>, doubts: &[Doubt]) -> String {
     let mut lines = vec![format!("Allow this call of {}?", quote(&call.action)), String::new()];
     lines
         .extend(call.resource.iter().map(|it| format!("Resource: {}", shown(&it.as_str().into()))));
@@ -55,9 +55,9 @@ pub(crate) fn word(call: &Invocation, decision: Decision<'_>, doubts: &[Doubt]) 
         lines.push(format!("  [{} more arguments NOT SHOWN]", call.args.len() - MAX_ARGUMENTS));
     }
     lines.push(String::new());
-    if let Some(rule) = decision.rule() {
-        let (text, file) = (printable(rule.text()), printable(rule.file()));
-        lines.push(format!("Rule: {text} ({file}:{})", rule.line()));
+    if let Some(rule) = rule {
+        let (text, file) = (printable(&rule.text), printable(&rule.file));
+        lines.push(format!("Rule: {text} ({file}:{})", rule.line));
     }
     lines.extend(doubts.iter().map(|doubt| format!("The rule is unsure: {doubt}.")));
     lines.join("\n")

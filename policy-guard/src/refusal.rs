@@ -1,20 +1,33 @@
 //! A call that did not run, told to the model and to programs.
 
+use std::time::{Duration, SystemTime};
+
 use policy_eval::{Decision, Doubt, Verdict, printable};
 use serde_json::{Value, json};
 
-use crate::{Invocation, Object};
+use crate::{
+    Invocation, Object,
+    admission::Admission,
+    audit::RuleRef,
+    clock::{rfc3339, system_time},
+    limits::Excess,
+};
 
 const MAX_QUOTED_CHARS: usize = 120;
+const GIVE_UP: &str = "Do not retry it or work around it; tell the user.";
 
 /// Why a call did not run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Status {
-    /// The call is not permitted, or needs an approval that nobody can give.
+    /// The call is not permitted, or could not be checked or recorded.
     Denied,
+    /// The call waits for approval, and runs when it is repeated after that.
+    Pending,
     /// A person was asked, and did not approve it.
     Rejected,
+    /// The call would pass a limit.
+    Limited,
     /// The call is malformed; a corrected one may run.
     Invalid,
 }
@@ -24,7 +37,9 @@ impl Status {
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Denied => "denied",
+            Self::Pending => "pending",
             Self::Rejected => "rejected",
+            Self::Limited => "limited",
             Self::Invalid => "invalid",
         }
     }
@@ -36,15 +51,45 @@ impl Status {
 pub struct Refusal {
     status: Status,
     message: String,
-    ruling: Option<Box<Ruling>>,
+    facts: Box<Facts>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Facts {
+    ruling: Option<Ruling>,
+    approval: Option<String>,
+    expires: Option<u64>,
+    retry_after: Option<Duration>,
+    rejection: Option<String>,
 }
 
 /// What the policy said.
 #[derive(Debug, Clone)]
 struct Ruling {
     verdict: Verdict,
-    decision: Value,
+    unsure: bool,
+    rule: Option<Value>,
+    reason: Option<String>,
     doubts: Vec<String>,
+}
+
+impl Ruling {
+    fn new(verdict: Verdict, rule: Option<&RuleRef>, reason: Option<&str>) -> Self {
+        let rule = rule.map(|it| json!({"file": it.file, "line": it.line, "text": it.text}));
+        Self { verdict, unsure: false, rule, reason: reason.map(Into::into), doubts: Vec::new() }
+    }
+
+    fn doubting(self, unsure: bool, doubts: &[Doubt]) -> Self {
+        Self { unsure, doubts: doubts.iter().map(Doubt::to_string).collect(), ..self }
+    }
+
+    fn ground(&self) -> String {
+        match (&self.reason, self.rule.as_ref().and_then(|rule| rule.get("text")?.as_str())) {
+            (Some(reason), _) => printable(reason).into_owned(),
+            (None, Some(text)) => quote(text),
+            (None, None) => "no rule allows it".to_owned(),
+        }
+    }
 }
 
 impl Refusal {
@@ -60,72 +105,161 @@ impl Refusal {
 
     /// The policy's verdict, or `None` if the call was refused for another cause.
     pub fn verdict(&self) -> Option<Verdict> {
-        self.ruling.as_ref().map(|ruling| ruling.verdict)
+        self.facts.ruling.as_ref().map(|ruling| ruling.verdict)
     }
 
     /// What the policy could not be sure of, such as "args.amount is missing".
     pub fn doubts(&self) -> impl Iterator<Item = &str> {
-        let doubts = self.ruling.iter().flat_map(|ruling| &ruling.doubts);
-        doubts.map(String::as_str)
+        self.facts.ruling.iter().flat_map(|ruling| &ruling.doubts).map(String::as_str)
     }
 
-    /// For programs: an object with `status` and, if the policy refused the call, its `verdict`,
-    /// `unsure`, `rule`, `reason` and `doubts`.
+    /// The approval that the call waits for, or that was rejected.
+    pub fn approval_id(&self) -> Option<&str> {
+        self.facts.approval.as_deref()
+    }
+
+    /// When a pending approval ends.
+    pub fn expires_at(&self) -> Option<SystemTime> {
+        self.facts.expires.map(system_time)
+    }
+
+    /// How long until a limit has room for the call, if it ever will.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.facts.retry_after
+    }
+
+    /// For programs: an object with `status`; with `verdict`, `unsure`, `rule`, `reason` and
+    /// `doubts` if the policy decided; and with `approvalId`, `expiresAt`, `retryAfterSeconds` and
+    /// `rejection` where they apply.
     pub fn details(&self) -> Value {
+        let Facts { ruling, approval, expires, retry_after, rejection } = &*self.facts;
         let mut details = Object::new();
-        details.insert("status".into(), self.status.as_str().into());
-        if let Some(ruling) = &self.ruling {
-            details.extend(ruling.decision.as_object().cloned().unwrap_or_default());
-            details.insert("doubts".into(), json!(ruling.doubts));
+        let mut add = |key: &str, value| details.insert(key.into(), value);
+        add("status", json!(self.status.as_str()));
+        if let Some(Ruling { verdict, unsure, rule, reason, doubts }) = ruling {
+            add("verdict", json!(verdict.as_str()));
+            add("unsure", json!(unsure));
+            add("rule", json!(rule));
+            add("reason", json!(reason));
+            add("doubts", json!(doubts));
         }
+        let optional = [
+            ("approvalId", json!(approval)),
+            ("expiresAt", json!(expires.map(rfc3339))),
+            ("retryAfterSeconds", json!(retry_after.map(|wait| wait.as_secs()))),
+            ("rejection", json!(rejection)),
+        ];
+        details.extend(
+            optional.into_iter().filter(|(_, it)| !it.is_null()).map(|(key, it)| (key.into(), it)),
+        );
         details.into()
     }
 
-    pub(crate) fn undecided(call: &Invocation, status: Status, why: &str) -> Self {
-        let next = match status {
-            Status::Denied | Status::Rejected => "Do not retry it; tell the user.",
-            Status::Invalid => "Correct the call before you try again.",
-        };
-        Self {
-            status,
-            message: format!("{} did not run: {why}. {next}", quote(&call.action)),
-            ruling: None,
-        }
+    fn new(action: &str, status: Status, why: &str, next: &str, facts: Facts) -> Self {
+        let message = format!("{} did not run: {why}. {next}", quote(action));
+        Self { status, message, facts: Box::new(facts) }
     }
 
-    pub(crate) fn decided(call: &Invocation, decision: Decision<'_>, doubts: &[Doubt]) -> Self {
-        let doubts: Vec<_> = doubts.iter().map(Doubt::to_string).collect();
-        let verdict = decision.verdict();
-        let why = match verdict {
-            Verdict::Ask => {
-                "it needs a person's approval, and nobody who may give one can be asked"
+    pub(crate) fn undecided(action: &str, status: Status, why: &str) -> Self {
+        let next = match status {
+            Status::Invalid => "Correct the call before you try again.",
+            Status::Limited | Status::Pending => {
+                "Tell the user, and try again once some are answered."
             }
-            _ => "the policy denies it",
+            Status::Denied | Status::Rejected => "Do not retry it; tell the user.",
         };
-        let ground = match (decision.reason(), decision.rule()) {
-            (Some(reason), _) => printable(reason).into_owned(),
-            (None, Some(rule)) => quote(rule.text()),
-            (None, None) => "no rule allows it".to_owned(),
-        };
+        Self::new(action, status, why, next, Facts::default())
+    }
+
+    pub(crate) fn unrecorded(action: &str) -> Self {
+        let why = "the guard's store is out of reach, so the call could not be recorded";
+        Self::new(
+            action,
+            Status::Denied,
+            why,
+            "Try again later, and tell the user.",
+            Facts::default(),
+        )
+    }
+
+    pub(crate) fn ended(action: &str) -> Self {
+        Self::undecided(action, Status::Denied, "this caller has no such open approval")
+    }
+
+    pub(crate) fn denied(call: &Invocation, decision: Decision<'_>, doubts: &[Doubt]) -> Self {
+        let rule = decision.rule().map(RuleRef::from);
+        let ruling = Ruling::new(Verdict::Deny, rule.as_ref(), decision.reason());
+        let ruling = ruling.doubting(decision.is_unsure(), doubts);
         let next = if doubts.is_empty() {
-            "Do not retry it or work around it; tell the user.".to_owned()
+            GIVE_UP.to_owned()
         } else {
             format!(
                 "The policy could not be sure: {}. If an argument is at fault, correct it and \
                  try again; otherwise tell the user.",
-                doubts.join("; ")
+                ruling.doubts.join("; ")
             )
         };
-        let action = quote(&call.action);
-        Self {
-            status: Status::Denied,
-            message: format!("{action} did not run: {why} ({ground}). {next}"),
-            ruling: Some(Box::new(Ruling {
-                verdict,
-                decision: serde_json::to_value(decision).unwrap_or_default(),
-                doubts,
-            })),
-        }
+        let why = format!("the policy denies it ({})", ruling.ground());
+        Self::new(
+            &call.action,
+            Status::Denied,
+            &why,
+            &next,
+            Facts { ruling: Some(ruling), ..Facts::default() },
+        )
+    }
+
+    pub(crate) fn pending(
+        admission: &Admission,
+        doubts: &[Doubt],
+        id: String,
+        expires: u64,
+    ) -> Self {
+        let Admission { call, entry, reason, .. } = admission;
+        let ruling = Ruling::new(Verdict::Ask, entry.rule.as_ref(), reason.as_deref());
+        let ruling = ruling.doubting(entry.unsure, doubts);
+        let why = format!("it needs a person's approval ({})", ruling.ground());
+        let next = format!(
+            "Tell the user that approval {id} is waiting, until {}. Once it is approved, repeat \
+             this call with exactly the same arguments.",
+            rfc3339(expires)
+        );
+        let facts = Facts {
+            ruling: Some(ruling),
+            approval: Some(id),
+            expires: Some(expires),
+            ..Facts::default()
+        };
+        Self::new(&call.action, Status::Pending, &why, &next, facts)
+    }
+
+    /// `reason` is an approver's; without one it was the caller's own user who said no.
+    pub(crate) fn rejected(admission: &Admission, reason: Option<&str>) -> Self {
+        let why = match reason {
+            None => "the user did not approve it".to_owned(),
+            Some("") => "an approver rejected it".to_owned(),
+            Some(reason) => format!("an approver rejected it, saying: {}", printable(reason)),
+        };
+        let rejection = reason.filter(|reason| !reason.is_empty()).map(Into::into);
+        let facts =
+            Facts { approval: admission.entry.approval.clone(), rejection, ..Facts::default() };
+        Self::new(&admission.call.action, Status::Rejected, &why, GIVE_UP, facts)
+    }
+
+    pub(crate) fn limited(action: &str, excess: &Excess, now: u64) -> Self {
+        let ruling = Ruling::new(excess.verdict, Some(&excess.rule), excess.reason.as_deref());
+        let wait =
+            excess.retry_at.map(|at| Duration::from_secs(at.saturating_sub(now).div_ceil(1000)));
+        let next = match (&excess.problem, excess.retry_at.zip(wait)) {
+            (Some(problem), _) => format!("The call could not be counted: {problem}."),
+            (None, Some((at, wait))) => {
+                format!("Retry in {}, at {}.", humantime::format_duration(wait), rfc3339(at))
+            }
+            (None, None) => format!("Waiting will not help. {GIVE_UP}"),
+        };
+        let why = format!("it would pass a limit ({})", ruling.ground());
+        let facts = Facts { ruling: Some(ruling), retry_after: wait, ..Facts::default() };
+        Self::new(action, Status::Limited, &why, &next, facts)
     }
 }
 

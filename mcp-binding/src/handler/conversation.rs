@@ -31,7 +31,7 @@ impl<H> Guarded<H> {
                 let continuation = cleared.take_continuation();
                 let running = handler(request.clone(), cleared.into_args(), context.clone());
                 let mut response = running.await?;
-                rounds::nest_state(&mut response, continuation);
+                rounds::nest_state(&mut response, continuation).await;
                 Ok(response)
             };
             call = match self.guard().run(call, start).await {

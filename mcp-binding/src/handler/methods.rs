@@ -134,7 +134,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let calls = self.identify("tools/list", &context).await?;
+        let calls = self.list("tools/list", &context).await?;
         let mut page = self.inner.list_tools(request, context).await?;
         page.tools.iter().for_each(|tool| self.guard().note_listed(&calls.tool(tool)));
         if self.is_observing() {
@@ -149,7 +149,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let calls = self.identify("prompts/list", &context).await?;
+        let calls = self.list("prompts/list", &context).await?;
         let mut page = self.inner.list_prompts(request, context).await?;
         self.filter(&mut page.cache_scope, &mut page.prompts, |prompt| calls.prompt(&prompt.name));
         Ok(page)
@@ -160,7 +160,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourcesResult, ErrorData> {
-        let calls = self.identify("resources/list", &context).await?;
+        let calls = self.list("resources/list", &context).await?;
         let mut page = self.inner.list_resources(request, context).await?;
         self.filter(&mut page.cache_scope, &mut page.resources, |item| calls.resource(&item.uri));
         Ok(page)
@@ -171,7 +171,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
-        let calls = self.identify("resources/templates/list", &context).await?;
+        let calls = self.list("resources/templates/list", &context).await?;
         let mut page = self.inner.list_resource_templates(request, context).await?;
         self.filter(&mut page.cache_scope, &mut page.resource_templates, |_| calls.any_resource());
         Ok(page)
@@ -182,7 +182,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Result<ListSkillsResult, ErrorData> {
-        let calls = self.identify("skills/list", &context).await?;
+        let calls = self.list("skills/list", &context).await?;
         let mut page = self.inner.list_skills(request, context).await?;
         self.filter(&mut page.cache_scope, &mut page.skills, |skill| calls.resource(&skill.uri));
         Ok(page)

@@ -3,7 +3,7 @@
 mod conversation;
 mod methods;
 
-use policy_guard::{Cleared, Guard, Invocation, Mode};
+use policy_guard::{Cleared, Guard, Invocation, Mode, RunError};
 use rmcp::{ErrorData, model::CacheScope};
 
 use crate::{Binding, Context, invocations::Invocations, reply};
@@ -64,6 +64,14 @@ impl<H> Guarded<H> {
         if !calls.is_identified() {
             self.refuse(calls.method(method)).await?;
         }
+        Ok(calls)
+    }
+
+    /// For a list, which is on record before it is served.
+    async fn list(&self, method: &str, context: &Context) -> Result<Invocations<'_>, ErrorData> {
+        let calls = self.identify(method, context).await?;
+        let noted = self.guard().note_list_request(&calls.method(method)).await;
+        noted.map_err(|refusal| reply::protocol_error(RunError::Refused(refusal)))?;
         Ok(calls)
     }
 

@@ -115,10 +115,14 @@ async fn nothing_but_an_accept_runs_the_call() {
 
 #[tokio::test]
 async fn the_user_is_not_asked_what_is_not_theirs_to_answer() {
-    for policy in ["ask s.close via finance", "ask s.close\nask s.* via finance", "deny s.close"] {
+    for (policy, status) in [
+        ("ask s.close via finance", "pending"),
+        ("ask s.close\nask s.* via finance", "pending"),
+        ("deny s.close", "denied"),
+    ] {
         for era in ERAS {
             let session = Session::new(era, policy, ACCEPT).await;
-            assert_eq!(session.call(json!({})).await, "denied");
+            assert_eq!(session.call(json!({})).await, status);
             assert_eq!((session.asked().len(), session.1.take().len()), (0, 0));
         }
     }
@@ -150,4 +154,23 @@ async fn an_approval_outlasts_the_handlers_own_rounds_but_cannot_restart_them() 
     assert_eq!(session.round("slow", &halfway).await["isError"], false);
     assert!(is_question(&session.round("slow", &halfway).await));
     assert_eq!(session.1.take(), [r#"close {"id":"slow"}"#]);
+}
+
+#[tokio::test]
+async fn an_accept_that_was_never_asked_for_does_not_answer_another_channel() {
+    let session = Session::new(Era::Stateless, "ask s.close via finance", ACCEPT).await;
+    let pending = session.round("1", &Value::Null).await;
+    let id = pending["_meta"]["gavel/decision"]["approvalId"].as_str().unwrap();
+    let again = session.round("1", &json!({"requestState": format!("gavel-ask:{id}")})).await;
+    assert_eq!(again["_meta"], pending["_meta"]);
+    assert_eq!(session.1.take(), [""; 0]);
+}
+
+#[tokio::test]
+async fn the_rounds_of_one_call_count_once_against_a_limit() {
+    let session = Session::new(Era::Stateless, "allow s.close\nlimit s.close to 1", ACCEPT).await;
+    let halfway = session.round("slow", &Value::Null).await;
+    assert_eq!(session.round("slow", &halfway).await["isError"], false);
+    let replayed = session.round("slow", &halfway).await;
+    assert_eq!(replayed["_meta"]["gavel/decision"]["status"], "limited");
 }

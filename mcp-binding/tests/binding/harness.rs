@@ -1,6 +1,6 @@
 //! Connects rmcp's client to a guarded server, and speaks to it in JSON.
 
-use mcp_binding::{Binding, BindingBuilder, Guard, Policy};
+use mcp_binding::{Binding, BindingBuilder, Channel, Guard, Policy};
 use rmcp::{
     ErrorData, RoleClient, ServiceError, ServiceExt,
     model::*,
@@ -31,7 +31,8 @@ impl Era {
 pub(crate) const ERAS: [Era; 2] = [Era::Handshake, Era::Stateless];
 
 pub(crate) fn guard(policy: &str) -> Guard {
-    Guard::new(Policy::compile("test.policy", policy).unwrap()).unwrap()
+    let policy = Policy::builder().layer("test.policy", policy).host_enforces_limits();
+    Guard::builder(policy.build().unwrap()).channel(Channel::new("finance")).build().unwrap()
 }
 
 pub(crate) fn binding(policy: &str) -> BindingBuilder {

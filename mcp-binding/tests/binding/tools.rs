@@ -18,7 +18,7 @@ async fn only_an_allowed_call_reaches_the_handler() {
             ("close", json!({"force": true}), "denied"),
             ("close", json!({"force": "true"}), "denied"),
             ("close", json!({"Force": true}), "invalid"),
-            ("wipe", json!({}), "denied"),
+            ("wipe", json!({}), "pending"),
             ("job", json!({}), "denied"),
             ("unlisted", json!({}), "invalid"),
         ] {

@@ -36,7 +36,11 @@ fn texts(layers: &[Vec<String>]) -> Vec<String> {
 }
 
 /// Tries at least `cases` inputs.
-pub(crate) fn check<S: Strategy>(cases: u32, inputs: S, property: impl Fn(S::Value) -> TestCaseResult) {
+pub(crate) fn check<S: Strategy>(
+    cases: u32,
+    inputs: S,
+    property: impl Fn(S::Value) -> TestCaseResult,
+) {
     let mut config =
         Config { failure_persistence: None, max_shrink_iters: 4000, ..Config::default() };
     let raised = std::env::var_os("PROPTEST_CASES").is_some();

@@ -1,8 +1,8 @@
 use policy_eval::{JsonRequest, MAX_REQUEST_BYTES};
-use policy_guard::{Caller, Guard, Hints, Invocation, Policy, RunError, Status, Verdict};
+use policy_guard::{Caller, Channel, Guard, Hints, Invocation, RunError, Status, Verdict};
 use serde_json::{Value, json};
 
-use crate::{attempt, guard};
+use crate::{attempt, guard, policy};
 
 fn pay(args: Value) -> Invocation {
     Invocation::new("pay").args(args)
@@ -20,11 +20,16 @@ async fn the_handler_gets_the_decided_arguments_and_keeps_its_error() {
 #[tokio::test]
 async fn an_ask_does_not_run_and_says_so() {
     let refusal = attempt(&guard("ask pay"), pay(json!({}))).await.unwrap_err();
-    assert_eq!((refusal.status(), refusal.verdict()), (Status::Denied, Some(Verdict::Ask)));
+    assert_eq!((refusal.status(), refusal.verdict()), (Status::Pending, Some(Verdict::Ask)));
+    let details = refusal.details();
+    let [id, until] = ["approvalId", "expiresAt"].map(|key| details[key].as_str().unwrap());
     assert_eq!(
         refusal.message(),
-        "`pay` did not run: it needs a person's approval, and nobody who may give one can be asked \
-         (`ask pay`). Do not retry it or work around it; tell the user."
+        format!(
+            "`pay` did not run: it needs a person's approval (`ask pay`). Tell the user that \
+             approval {id} is waiting, until {until}. Once it is approved, repeat this call with \
+             exactly the same arguments."
+        )
     );
 }
 
@@ -113,16 +118,10 @@ async fn an_action_stays_one_short_line_in_the_message() {
     assert!(!refusal.message().contains(char::is_control));
 }
 
-#[test]
-fn a_policy_with_a_limit_does_not_load() {
-    let builder = Policy::builder().layer("shop.policy", "allow pay\nlimit pay to 5 per day");
-    let error = Guard::new(builder.host_enforces_limits().build().unwrap()).unwrap_err();
-    assert!(error.to_string().starts_with("shop.policy:2: "), "{error}");
-}
-
 #[tokio::test]
 async fn an_answer_does_not_hold_for_a_caller_who_has_changed() {
-    let guard = guard("ask pay\nask pay where any roles = trainee via finance");
+    let policy = policy("ask pay\nask pay where any roles = trainee via finance");
+    let guard = Guard::builder(policy).channel(Channel::new("finance")).build().unwrap();
     let by = |roles: &[&str], cwd| Caller::new().user("ana").roles(roles.iter().copied()).cwd(cwd);
     for (later, runs) in
         [(by(&[], "/a"), true), (by(&["trainee"], "/a"), false), (by(&[], "/b"), false)]

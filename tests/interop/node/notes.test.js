@@ -10,7 +10,7 @@ const refusedCalls = [
   ["write_note", { name: "welcome", text: "x" }, "denied", /the policy denies it/],
   ["write_note", { name: "draft-1", text: "x", Name: "welcome" }, "invalid", /args\.Name/],
   ["read_note", { name: "private-diary" }, "denied", /not for agents/],
-  ["delete_note", { name: "welcome" }, "denied", /needs a person's approval/],
+  ["delete_note", { name: "welcome" }, "pending", /needs a person's approval/],
   ["erase_all", {}, "denied", /the policy denies it/],
   ["unlisted", {}, "invalid", /no such tool/],
 ];

@@ -1,0 +1,238 @@
+//! The one transaction before a call: its limits, its approval and its audit entry.
+//!
+//! They are written together or not at all, so nothing is counted or used up for a call that has
+//! no record, and two processes cannot both take what only one may have.
+
+use std::time::{Duration, Instant};
+
+use policy_eval::Verdict;
+
+use crate::{
+    Approval, Channel, Clock, Invocation, StoreError,
+    approvals::{HeldCall, Record, Requester, Terms},
+    audit::{self, Entry},
+    clock,
+    continuation::{self, Clearance, micros_since},
+    fingerprint::Fingerprint,
+    ids,
+    invocation::Round,
+    limits::{Charges, Excess},
+    store::{Table, Transaction},
+};
+
+/// Open approvals, and rejections that still stand, for one caller.
+pub(crate) const MAX_OPEN: usize = 100;
+
+/// A call that the rules allow or ask about.
+pub(crate) struct Admission {
+    pub(crate) call: Invocation,
+    pub(crate) fingerprint: Fingerprint,
+    /// Who must approve by the rules, and who must if a limit asks.
+    pub(crate) channels: Vec<Channel>,
+    pub(crate) default_channel: Option<Channel>,
+    pub(crate) reason: Option<String>,
+    pub(crate) charges: Charges,
+    pub(crate) entry: Entry,
+    pub(crate) run: String,
+    pub(crate) instance: String,
+    pub(crate) clock: Clock,
+    pub(crate) started: Instant,
+}
+
+pub(crate) enum Ruling {
+    Cleared(Clearance),
+    /// With the approval, if this call opened it.
+    Pending {
+        id: String,
+        expires: u64,
+        opened: Option<Box<Approval>>,
+    },
+    /// With the approver's reason, or `None` if the caller's own user said no.
+    Rejected(Option<String>),
+    Limited(Excess),
+    TooManyOpen,
+    /// The approval that was to be resumed has ended.
+    Ended,
+}
+
+pub(crate) struct Admitted {
+    pub(crate) admission: Admission,
+    pub(crate) ruling: Ruling,
+    /// False for a later request of a call that the inventory has counted.
+    pub(crate) is_new: bool,
+}
+
+impl Admission {
+    pub(crate) fn decide(mut self, records: &mut dyn Transaction) -> Result<Admitted, StoreError> {
+        // Read under the store's lock, so that no total is judged at a time already past.
+        self.entry.time = self.clock.now();
+        let fresh_id = self.entry.call.clone();
+        let continued = self.continued(records)?;
+        let ruling = match continued.clone() {
+            Some(clearance) => Ruling::Cleared(clearance),
+            None => self.rule(records)?,
+        };
+        self.entry.latency_us = micros_since(self.started);
+        self.entry.status = match &ruling {
+            Ruling::Cleared(_) if continued.is_some() => "continued",
+            Ruling::Cleared(_) => "cleared",
+            Ruling::Pending { .. } => "pending",
+            Ruling::Rejected(_) => "rejected",
+            Ruling::Limited(_) | Ruling::TooManyOpen => "limited",
+            Ruling::Ended => "denied",
+        };
+        match ruling {
+            Ruling::Cleared(_) => audit::begin(records, &self.run, &self.instance, &self.entry)?,
+            _ => audit::append(records, &self.entry)?,
+        }
+        Ok(Admitted { is_new: self.entry.call == fresh_id, admission: self, ruling })
+    }
+
+    /// A later round of a call that was cleared. If the policy now wants a channel that did not
+    /// approve, it is a new call.
+    fn continued(
+        &mut self,
+        records: &mut dyn Transaction,
+    ) -> Result<Option<Clearance>, StoreError> {
+        let Round::Resume { ticket, state } = &self.call.round else { return Ok(None) };
+        let issued_for = self.fingerprint.at(state.as_deref());
+        let clearance = continuation::redeem(records, ticket, &issued_for, self.entry.time)?;
+        let clearance = clearance.filter(|clearance| {
+            self.channels.iter().all(|channel| clearance.channels.contains(&channel.terms.name))
+        });
+        clearance.iter().for_each(|clearance| self.entry.call.clone_from(&clearance.call));
+        Ok(clearance)
+    }
+
+    fn rule(&mut self, records: &mut dyn Transaction) -> Result<Ruling, StoreError> {
+        let now = self.entry.time;
+        if let Some(excess) = self.charges.check(records, now)? {
+            if self.entry.verdict < Some(excess.verdict) {
+                (self.entry.verdict, self.entry.unsure) = (Some(excess.verdict), false);
+                (self.entry.rule, self.reason) = (Some(excess.rule.clone()), excess.reason.clone());
+            }
+            let asked = self.default_channel.take().filter(|_| excess.verdict == Verdict::Ask);
+            let Some(asked) = asked else { return Ok(Ruling::Limited(excess)) };
+            if self.channels.iter().all(|channel| channel.terms.name != asked.terms.name) {
+                self.channels.push(asked);
+            }
+        }
+        let follows_approval = matches!(self.call.round, Round::Answer { .. } | Round::Held(_));
+        // A limit that asked may have room by now, and the approval must not outlive this run.
+        if (follows_approval || self.charges.may_ask() || !self.channels.is_empty())
+            && let Some(refusal) = self.take_approval(records)?
+        {
+            return Ok(refusal);
+        }
+        self.charges.reserve(records, now)?;
+        let channels = self.channels.iter().map(|channel| channel.terms.name.clone()).collect();
+        Ok(Ruling::Cleared(Clearance { call: self.entry.call.clone(), channels }))
+    }
+
+    /// Whether the caller's own user can settle it in their client.
+    pub(crate) fn is_the_users(&self) -> bool {
+        self.call.attended && self.channels.iter().all(|channel| channel.terms.is_the_users())
+    }
+
+    /// Uses up the call's approval, or says why the call cannot run.
+    fn take_approval(
+        &mut self,
+        records: &mut dyn Transaction,
+    ) -> Result<Option<Ruling>, StoreError> {
+        let now = self.entry.time;
+        let mut found = records.get::<Record>(Table::Approvals, &self.fingerprint.key())?;
+        // A channel's expiry may have been shortened since the ask.
+        if let Some((record, lifetime)) = found.as_mut().zip(self.lifetime()) {
+            record.expires = record.expires.min(clock::later(record.created, lifetime));
+        }
+        let found = match found {
+            Some(record) if !record.expire(records, now)? => Some(record),
+            _ => None,
+        };
+        let mut record = match (found, &self.call.round) {
+            (Some(record), Round::Held(id)) if record.id != *id => return Ok(Some(Ruling::Ended)),
+            (Some(record), _) => record,
+            (None, Round::Held(_)) => return Ok(Some(Ruling::Ended)),
+            (None, Round::Answer { accepted: false, .. }) => {
+                return Ok(Some(Ruling::Rejected(None)));
+            }
+            (None, _) if self.channels.is_empty() => return Ok(None),
+            (None, _) => return self.open(records).map(Some),
+        };
+        self.entry.call.clone_from(&record.call);
+        self.entry.approval = Some(record.id.clone());
+        if record.rejection.is_some() {
+            return Ok(Some(Ruling::Rejected(record.rejection)));
+        }
+        // The answers so far are held to the policy and the channels that are in force now.
+        let terms = self.terms();
+        let has_changed = record.channels != terms;
+        record.channels = terms;
+        let answer = match &self.call.round {
+            Round::Answer { ticket, accepted } if *ticket == record.id => Some(*accepted),
+            _ => None,
+        };
+        let user = record.requester.user.as_deref();
+        if answer == Some(false) {
+            record.log(records, "rejected", user, now)?;
+            return record.remove(records).map(|()| Some(Ruling::Rejected(None)));
+        }
+        if answer == Some(true) && self.is_the_users() {
+            record.log(records, "approved", user, now)?;
+        } else if !self.channels.is_empty() && !record.is_approved() {
+            if has_changed {
+                record.save(records)?;
+            }
+            return Ok(Some(Ruling::Pending {
+                id: record.id,
+                expires: record.expires,
+                opened: None,
+            }));
+        }
+        record.remove(records).map(|()| None)
+    }
+
+    fn lifetime(&self) -> Option<Duration> {
+        self.channels.iter().map(|channel| channel.expires).min()
+    }
+
+    fn terms(&self) -> Vec<Terms> {
+        self.channels.iter().map(|channel| channel.terms.clone()).collect()
+    }
+
+    fn open(&mut self, records: &mut dyn Transaction) -> Result<Ruling, StoreError> {
+        let (now, call, key) = (self.entry.time, &self.call, self.fingerprint.key());
+        let others = Record::all(records, &self.fingerprint.caller_prefix())?;
+        if others.iter().filter(|other| now < other.expires).count() >= MAX_OPEN {
+            return Ok(Ruling::TooManyOpen);
+        }
+        let Entry { user, tenant, agent, .. } = self.entry.clone();
+        let record = Record {
+            id: ids::fresh(),
+            key: key.clone(),
+            call: self.entry.call.clone(),
+            action: call.action.clone(),
+            requester: Requester { user, tenant, agent },
+            channels: self.terms(),
+            approvers: Vec::new(),
+            created: now,
+            expires: clock::later(now, self.lifetime().unwrap_or(Duration::ZERO)),
+            rejection: None,
+        };
+        let held = HeldCall {
+            key,
+            args: call.args.clone(),
+            resource: call.resource.clone(),
+            scope: call.scope.clone(),
+            hints: call.hints,
+            rule: self.entry.rule.as_ref().map(|rule| rule.text.clone()),
+            reason: self.reason.clone(),
+        };
+        record.save(records)?;
+        records.put(Table::HeldCalls, &record.id, &held)?;
+        record.log(records, "requested", None, now)?;
+        self.entry.approval = Some(record.id.clone());
+        let (id, expires) = (record.id.clone(), record.expires);
+        Ok(Ruling::Pending { id, expires, opened: Some(Box::new(Approval { record, held })) })
+    }
+}

@@ -1,0 +1,165 @@
+//! Who answers an ask.
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Approval, Approvals};
+
+pub(crate) const DEFAULT_CHANNEL: &str = "default";
+
+type Notify = Arc<dyn Fn(&Approval, &Approvals) + Send + Sync>;
+
+/// Who approves the asks whose `via` names it.
+///
+/// With neither [`users`](Self::users) nor [`roles`](Self::roles), anyone may answer; with either,
+/// a listed user or anyone with a listed role. An approver who has a tenant answers only that
+/// tenant's calls.
+#[derive(Clone)]
+#[must_use]
+pub struct Channel {
+    pub(crate) terms: Terms,
+    pub(crate) expires: Duration,
+    pub(crate) notify: Vec<Notify>,
+}
+
+/// Kept with each approval, so that a process with no configuration can hold an answer to them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Terms {
+    pub(crate) name: String,
+    users: Vec<String>,
+    roles: Vec<String>,
+    pub(crate) approvers: usize,
+    requester_may_answer: bool,
+}
+
+/// A person who answers an ask. The host must have verified who they are.
+#[derive(Clone, Serialize, Deserialize)]
+#[must_use]
+pub struct Approver {
+    pub(crate) user: String,
+    pub(crate) tenant: Option<String>,
+    pub(crate) roles: Vec<String>,
+}
+
+/// Who made the call.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Requester {
+    pub(crate) user: Option<String>,
+    pub(crate) tenant: Option<String>,
+    pub(crate) agent: Option<String>,
+}
+
+impl Channel {
+    /// A channel with one approver and an hour to answer and run. The requester may answer only
+    /// on the one named `default`.
+    pub fn new(name: impl Into<String>) -> Self {
+        let name = name.into();
+        let requester_may_answer = name == DEFAULT_CHANNEL;
+        let (users, roles) = Default::default();
+        let terms = Terms { name, users, roles, approvers: 1, requester_may_answer };
+        Self { terms, expires: Duration::from_secs(3600), notify: Vec::new() }
+    }
+
+    /// Lets these users answer.
+    pub fn users(mut self, users: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.terms.users.extend(users.into_iter().map(Into::into));
+        self
+    }
+
+    /// Lets anyone with one of these roles answer.
+    pub fn roles(mut self, roles: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.terms.roles.extend(roles.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets how many different people must approve. One rejection is enough to refuse.
+    pub fn approvers(mut self, count: usize) -> Self {
+        self.terms.approvers = count;
+        self
+    }
+
+    /// Sets whether the user who made the call may be one of them.
+    pub fn requester_may_answer(mut self, may: bool) -> Self {
+        self.terms.requester_may_answer = may;
+        self
+    }
+
+    /// Sets how long after the ask the call can be approved and run.
+    pub fn expires(mut self, after: Duration) -> Self {
+        self.expires = after;
+        self
+    }
+
+    /// Calls `notify` for each new approval, on the thread of the call, so it must not block.
+    pub fn notify(
+        mut self,
+        notify: impl Fn(&Approval, &Approvals) + Send + Sync + 'static,
+    ) -> Self {
+        self.notify.push(Arc::new(notify));
+        self
+    }
+
+    /// Why nothing could ever be approved on it, if that is so.
+    pub(crate) fn flaw(&self) -> Option<&'static str> {
+        let Terms { users, roles, approvers, .. } = &self.terms;
+        if *approvers == 0 {
+            Some("it needs at least one approver")
+        } else if self.expires.is_zero() {
+            Some("it expires at once")
+        } else if roles.is_empty() && (1..*approvers).contains(&users.len()) {
+            Some("it needs more approvers than it has users")
+        } else {
+            None
+        }
+    }
+}
+
+impl fmt::Debug for Channel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Channel").field("name", &self.terms.name).finish_non_exhaustive()
+    }
+}
+
+impl Terms {
+    pub(crate) fn admits(&self, approver: &Approver, requester: &Requester) -> bool {
+        let is_open = self.users.is_empty() && self.roles.is_empty();
+        let is_listed = self.users.contains(&approver.user)
+            || approver.roles.iter().any(|role| self.roles.contains(role));
+        let is_requester = requester.user.as_ref() == Some(&approver.user);
+        (is_open || is_listed)
+            && (self.requester_may_answer || !is_requester)
+            && (approver.tenant.is_none() || approver.tenant == requester.tenant)
+    }
+
+    /// Whether the caller's own word, given through their client, is all that it needs.
+    pub(crate) fn is_the_users(&self) -> bool {
+        *self == Channel::new(DEFAULT_CHANNEL).terms
+    }
+}
+
+impl Approver {
+    /// A person with no tenant and no roles.
+    pub fn new(user: impl Into<String>) -> Self {
+        Self { user: user.into(), tenant: None, roles: Vec::new() }
+    }
+
+    /// Confines them to one tenant's calls.
+    pub fn tenant(mut self, tenant: impl Into<String>) -> Self {
+        self.tenant = Some(tenant.into());
+        self
+    }
+
+    /// Sets their roles.
+    pub fn roles(mut self, roles: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.roles = roles.into_iter().map(Into::into).collect();
+        self
+    }
+}
+
+/// Shows no value, so that identities stay out of logs.
+impl fmt::Debug for Approver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Approver").finish_non_exhaustive()
+    }
+}

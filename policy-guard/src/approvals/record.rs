@@ -1,0 +1,131 @@
+//! An approval as the store keeps it.
+//!
+//! A [`Record`] is found by its caller and call, so that a repeat finds it. The arguments are
+//! apart, in a [`HeldCall`] under the approval's id, and are deleted as soon as it ends.
+
+use std::ops::ControlFlow;
+
+use serde::{Deserialize, Serialize};
+
+use super::channel::{Approver, Requester, Terms};
+use crate::{
+    Hints, Object, StoreError,
+    audit::{self, Entry, Event},
+    store::{Table, Transaction},
+};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub(crate) id: String,
+    /// The caller's digest, a slash, and the call's.
+    pub(crate) key: String,
+    /// The id of the call in the audit log.
+    pub(crate) call: String,
+    pub(crate) action: String,
+    pub(crate) requester: Requester,
+    pub(crate) channels: Vec<Terms>,
+    pub(crate) approvers: Vec<Approver>,
+    pub(crate) created: u64,
+    pub(crate) expires: u64,
+    /// Set once somebody has said no, to their reason or nothing.
+    pub(crate) rejection: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct HeldCall {
+    pub(crate) key: String,
+    pub(crate) args: Object,
+    pub(crate) resource: Option<String>,
+    pub(crate) scope: Option<String>,
+    pub(crate) hints: Option<Hints>,
+    /// The statement that asked.
+    pub(crate) rule: Option<String>,
+    pub(crate) reason: Option<String>,
+}
+
+impl Record {
+    /// The approval with this id, unless it has ended.
+    pub(crate) fn open(
+        records: &mut dyn Transaction,
+        id: &str,
+        now: u64,
+    ) -> Result<Option<(Self, HeldCall)>, StoreError> {
+        let Some(held) = records.get::<HeldCall>(Table::HeldCalls, id)? else { return Ok(None) };
+        let record = records.get::<Self>(Table::Approvals, &held.key)?;
+        Ok(record.filter(|it| it.id == id && now < it.expires).map(|record| (record, held)))
+    }
+
+    /// Those whose keys start with `prefix`, ended or not.
+    pub(crate) fn all(
+        records: &mut dyn Transaction,
+        prefix: &str,
+    ) -> Result<Vec<Self>, StoreError> {
+        let mut found = Vec::new();
+        records.scan_from(Table::Approvals, prefix, |key, record| {
+            if !key.starts_with(prefix) {
+                return ControlFlow::Break(());
+            }
+            found.push(record);
+            ControlFlow::Continue(())
+        })?;
+        Ok(found)
+    }
+
+    pub(crate) fn answers(&self, channel: &Terms) -> usize {
+        self.approvers.iter().filter(|it| channel.admits(it, &self.requester)).count()
+    }
+
+    pub(crate) fn is_approved(&self) -> bool {
+        let is_met = |channel: &Terms| self.answers(channel) >= channel.approvers;
+        self.rejection.is_none() && !self.channels.is_empty() && self.channels.iter().all(is_met)
+    }
+
+    pub(crate) fn save(&self, records: &mut dyn Transaction) -> Result<(), StoreError> {
+        records.put(Table::Approvals, &self.key, self)
+    }
+
+    pub(crate) fn remove(&self, records: &mut dyn Transaction) -> Result<(), StoreError> {
+        records.delete(Table::HeldCalls, &self.id)?;
+        records.delete(Table::Approvals, &self.key)
+    }
+
+    /// Removes it if its time is up, and says whether it was.
+    pub(crate) fn expire(
+        &self,
+        records: &mut dyn Transaction,
+        now: u64,
+    ) -> Result<bool, StoreError> {
+        if now < self.expires {
+            return Ok(false);
+        }
+        if self.rejection.is_none() {
+            self.log(records, "expired", None, now)?;
+        }
+        self.remove(records).map(|()| true)
+    }
+
+    pub(crate) fn log(
+        &self,
+        records: &mut dyn Transaction,
+        status: &'static str,
+        approver: Option<&str>,
+        now: u64,
+    ) -> Result<(), StoreError> {
+        let Requester { user, tenant, agent } = self.requester.clone();
+        let entry = Entry {
+            time: now,
+            event: Event::Approval,
+            call: self.call.clone(),
+            action: self.action.clone(),
+            user,
+            tenant,
+            agent,
+            status,
+            approval: Some(self.id.clone()),
+            approver: approver.map(str::to_owned),
+            latency_us: now.saturating_sub(self.created).saturating_mul(1000),
+            ..Entry::default()
+        };
+        audit::append(records, &entry)
+    }
+}

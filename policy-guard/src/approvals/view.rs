@@ -1,0 +1,124 @@
+//! An approval as its approvers see it.
+
+use std::{fmt, time::SystemTime};
+
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value, json};
+
+use super::{
+    Approver,
+    record::{HeldCall, Record},
+};
+use crate::clock::{rfc3339, system_time};
+
+/// A call that waits for approval, or that has it and has yet to run.
+///
+/// It holds the arguments, which are the model's own text: escape them wherever they are shown.
+#[derive(Clone)]
+pub struct Approval {
+    pub(crate) record: Record,
+    pub(crate) held: HeldCall,
+}
+
+impl Approval {
+    /// Its id.
+    pub fn id(&self) -> &str {
+        &self.record.id
+    }
+
+    /// The action.
+    pub fn action(&self) -> &str {
+        &self.record.action
+    }
+
+    /// The exact arguments that would run.
+    pub fn args(&self) -> &Map<String, Value> {
+        &self.held.args
+    }
+
+    /// What is acted on, if the host said.
+    pub fn resource(&self) -> Option<&str> {
+        self.held.resource.as_deref()
+    }
+
+    /// The user who made the call.
+    pub fn user(&self) -> Option<&str> {
+        self.record.requester.user.as_deref()
+    }
+
+    /// That user's tenant.
+    pub fn tenant(&self) -> Option<&str> {
+        self.record.requester.tenant.as_deref()
+    }
+
+    /// The text of the statement that asked.
+    pub fn rule(&self) -> Option<&str> {
+        self.held.rule.as_deref()
+    }
+
+    /// That statement's `because`.
+    pub fn reason(&self) -> Option<&str> {
+        self.held.reason.as_deref()
+    }
+
+    /// Each channel, with how many approvals it has and how many it needs.
+    pub fn channels(&self) -> impl Iterator<Item = (&str, usize, usize)> {
+        self.record.channels.iter().map(|it| (&*it.name, self.record.answers(it), it.approvers))
+    }
+
+    /// The users who have approved.
+    pub fn approved_by(&self) -> impl Iterator<Item = &str> {
+        self.record.approvers.iter().map(|approver| &*approver.user)
+    }
+
+    /// Whether every channel has approved, so that repeating the call runs it.
+    pub fn is_approved(&self) -> bool {
+        self.record.is_approved()
+    }
+
+    /// Whether one of its channels lets this person answer.
+    pub fn may_answer(&self, approver: &Approver) -> bool {
+        self.record.channels.iter().any(|it| it.admits(approver, &self.record.requester))
+    }
+
+    /// When the call was first made.
+    pub fn created_at(&self) -> SystemTime {
+        system_time(self.record.created)
+    }
+
+    /// When it ends, if it has not run by then.
+    pub fn expires_at(&self) -> SystemTime {
+        system_time(self.record.expires)
+    }
+}
+
+impl Serialize for Approval {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let channel = |(name, has, needs)| json!({"name": name, "approvals": has, "needed": needs});
+        json!({
+            "id": self.id(),
+            "action": self.action(),
+            "status": if self.is_approved() { "approved" } else { "pending" },
+            "args": self.args(),
+            "resource": self.resource(),
+            "user": self.user(),
+            "tenant": self.tenant(),
+            "agent": self.record.requester.agent,
+            "rule": self.rule(),
+            "reason": self.reason(),
+            "channels": self.channels().map(channel).collect::<Vec<_>>(),
+            "approvedBy": self.approved_by().collect::<Vec<_>>(),
+            "createdAt": rfc3339(self.record.created),
+            "expiresAt": rfc3339(self.record.expires),
+        })
+        .serialize(serializer)
+    }
+}
+
+/// Shows no value, so that arguments stay out of logs.
+impl fmt::Debug for Approval {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut approval = f.debug_struct("Approval");
+        approval.field("id", &self.id()).field("action", &self.action()).finish_non_exhaustive()
+    }
+}
