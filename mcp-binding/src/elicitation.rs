@@ -43,20 +43,21 @@ fn accepts(result: &ElicitResult) -> bool {
     result.action == ElicitationAction::Accept
 }
 
-/// Whether the user accepted. It must run in the handler's own task, to reach the call's stream.
-pub(crate) async fn during_call(question: &Question, context: &Context) -> bool {
+/// Whether the user accepted, or `None` if no answer came. It must run in the handler's own task,
+/// to reach the call's stream.
+pub(crate) async fn during_call(question: &Question, context: &Context) -> Option<bool> {
     let request = ServerRequest::ElicitRequest(form(question));
     let sent = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options());
-    let Ok(mut pending) = sent.await else { return false };
+    let mut pending = sent.await.ok()?;
     match context.ct.run_until_cancelled(&mut pending.rx).await {
         Some(Ok(Ok(ClientResult::ElicitResult(result)))) => {
-            accepts(&result) && !context.ct.is_cancelled()
+            (!context.ct.is_cancelled()).then(|| accepts(&result))
         }
-        Some(_) => false,
+        Some(_) => None,
         None => {
             // The call is given up, so the question is taken off the user's screen if it can be.
             let _ = pending.cancel(None).await;
-            false
+            None
         }
     }
 }

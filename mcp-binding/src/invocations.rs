@@ -93,7 +93,8 @@ impl<'b> Invocations<'b> {
 
     fn named_tool(&self, name: &str) -> Invocation {
         let actions = &self.binding.actions;
-        let (action, is_taken) = match actions.get(name) {
+        let mapped = actions.get(name);
+        let (action, is_taken) = match mapped {
             Some(action) => (action.clone(), false),
             None => {
                 // A tool named `issue.close` must not inherit the rules for another tool that the
@@ -104,7 +105,8 @@ impl<'b> Invocations<'b> {
             }
         };
         if !is_taken && !is_ambiguous(name) {
-            return self.by_caller(action);
+            let call = self.by_caller(action);
+            return if mapped.is_some() { call.tool(self.action(name)) } else { call };
         }
         // An observer still counts the call. The `*` keeps it apart from the action that it
         // resembles, and out of suggested rules.

@@ -21,7 +21,9 @@ pub(crate) enum Error {
     ConfigTooLarge(PathBuf),
     #[error("{path}:{line}: {cause}")]
     Config { path: PathBuf, line: usize, cause: String },
-    #[error("there is no policy to enforce: give --policy, or `policies` in --config, or --observe")]
+    #[error(
+        "there is no policy to enforce: give --policy, or `policies` in --config, or --observe"
+    )]
     NoPolicy,
     #[error("{0} is empty: it has no rule. To refuse everything, write `default deny`")]
     EmptyPolicy(PathBuf),
@@ -62,7 +64,9 @@ pub(crate) enum Error {
     NoStore(PathBuf),
     #[error("{0} holds no call yet: record some with `gavel wrap --observe` or `gavel observe`")]
     NoCalls(PathBuf),
-    #[error("a store is the path of an SQLite file or a postgres:// URL, not a URL of another kind")]
+    #[error(
+        "a store is the path of an SQLite file or a postgres:// URL, not a URL of another kind"
+    )]
     StoreUrl,
     #[error("cannot find your home directory: name a store with --store or GAVEL_STORE")]
     NoHome,

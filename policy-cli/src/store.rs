@@ -21,6 +21,26 @@ pub(crate) struct StoreArgs {
     store: Option<PathBuf>,
 }
 
+/// For a command that works on what guards have stored.
+#[derive(clap::Args)]
+pub(crate) struct ExistingStore {
+    /// A gavel.toml that names the store
+    #[arg(long, value_name = "FILE", global = true)]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    store: StoreArgs,
+}
+
+impl ExistingStore {
+    pub(crate) fn locate(&self) -> Result<StoreArgs, Error> {
+        self.store.or_configured(&Config::load(self.config.as_deref())?)
+    }
+
+    pub(crate) fn open(&self) -> Result<Store, Error> {
+        self.locate()?.open_existing()
+    }
+}
+
 impl StoreArgs {
     /// The option, or else the variable, or else what `gavel.toml` says.
     pub(crate) fn or_configured(&self, config: &Config) -> Result<Self, Error> {

@@ -3,7 +3,7 @@
 //! They are written together or not at all, so nothing is counted or used up for a call that has
 //! no record, and two processes cannot both take what only one may have.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use policy_eval::Verdict;
 
@@ -20,7 +20,7 @@ use crate::{
     store::{Table, Transaction},
 };
 
-/// Open approvals, and rejections that still stand, for one caller.
+/// Open approvals for one caller. Each rejection takes a person, so those need no bound.
 pub(crate) const MAX_OPEN: usize = 100;
 
 /// A call that the rules allow or ask about.
@@ -41,11 +41,11 @@ pub(crate) struct Admission {
 
 pub(crate) enum Ruling {
     Cleared(Clearance),
-    /// With the approval, if this call opened it.
     Pending {
         id: String,
         expires: u64,
-        opened: Option<Box<Approval>>,
+        /// The approval, and the channels that have not been told of it yet.
+        news: Option<(Box<Approval>, Vec<Channel>)>,
     },
     /// With the approver's reason, or `None` if the caller's own user said no.
     Rejected(Option<String>),
@@ -118,11 +118,12 @@ impl Admission {
             }
         }
         let follows_approval = matches!(self.call.round, Round::Answer { .. } | Round::Held(_));
-        // A limit that asked may have room by now, and the approval must not outlive this run.
-        if (follows_approval || self.charges.may_ask() || !self.channels.is_empty())
-            && let Some(refusal) = self.take_approval(records)?
-        {
-            return Ok(refusal);
+        let heeds_rejection =
+            follows_approval || self.charges.may_ask() || !self.channels.is_empty();
+        // Even a call that needs no approval by now ends the one that it has, or it could run twice.
+        match self.take_approval(records)? {
+            Some(refusal) if heeds_rejection => return Ok(refusal),
+            _ => {}
         }
         self.charges.reserve(records, now)?;
         let channels = self.channels.iter().map(|channel| channel.terms.name.clone()).collect();
@@ -141,10 +142,7 @@ impl Admission {
     ) -> Result<Option<Ruling>, StoreError> {
         let now = self.entry.time;
         let mut found = records.get::<Record>(Table::Approvals, &self.fingerprint.key())?;
-        // A channel's expiry may have been shortened since the ask.
-        if let Some((record, lifetime)) = found.as_mut().zip(self.lifetime()) {
-            record.expires = record.expires.min(clock::later(record.created, lifetime));
-        }
+        let newly_asked = found.as_mut().map(|it| self.ask_channels(it)).unwrap_or_default();
         let found = match found {
             Some(record) if !record.expire(records, now)? => Some(record),
             _ => None,
@@ -171,29 +169,38 @@ impl Admission {
         let answer = match &self.call.round {
             Round::Answer { ticket, accepted } if *ticket == record.id => Some(*accepted),
             _ => None,
-        };
+        }
+        .filter(|_| self.is_the_users());
         let user = record.requester.user.as_deref();
         if answer == Some(false) {
             record.log(records, "rejected", user, now)?;
             return record.remove(records).map(|()| Some(Ruling::Rejected(None)));
         }
-        if answer == Some(true) && self.is_the_users() {
+        if answer == Some(true) {
             record.log(records, "approved", user, now)?;
         } else if !self.channels.is_empty() && !record.is_approved() {
             if has_changed {
                 record.save(records)?;
             }
-            return Ok(Some(Ruling::Pending {
-                id: record.id,
-                expires: record.expires,
-                opened: None,
-            }));
+            let (id, expires) = (record.id.clone(), record.expires);
+            let held =
+                if newly_asked.is_empty() { None } else { records.get(Table::HeldCalls, &id)? };
+            let news = held.map(|held| (Box::new(Approval { record, held }), newly_asked));
+            return Ok(Some(Ruling::Pending { id, expires, news }));
         }
         record.remove(records).map(|()| None)
     }
 
-    fn lifetime(&self) -> Option<Duration> {
-        self.channels.iter().map(|channel| channel.expires).min()
+    /// Holds the record to each channel's expiry, which may have been shortened since that
+    /// channel was asked. Returns those that are asked for the first time.
+    fn ask_channels(&self, record: &mut Record) -> Vec<Channel> {
+        let is_new = |channel: &&Channel| !record.asked.contains_key(&channel.terms.name);
+        let newly_asked = self.channels.iter().filter(is_new).cloned().collect();
+        for channel in &self.channels {
+            let asked = record.asked.entry(channel.terms.name.clone()).or_insert(self.entry.time);
+            record.expires = record.expires.min(clock::later(*asked, channel.expires));
+        }
+        newly_asked
     }
 
     fn terms(&self) -> Vec<Terms> {
@@ -203,11 +210,12 @@ impl Admission {
     fn open(&mut self, records: &mut dyn Transaction) -> Result<Ruling, StoreError> {
         let (now, call, key) = (self.entry.time, &self.call, self.fingerprint.key());
         let others = Record::all(records, &self.fingerprint.caller_prefix())?;
-        if others.iter().filter(|other| now < other.expires).count() >= MAX_OPEN {
+        let is_open = |other: &&Record| now < other.expires && other.rejection.is_none();
+        if others.iter().filter(is_open).count() >= MAX_OPEN {
             return Ok(Ruling::TooManyOpen);
         }
         let Entry { user, tenant, agent, .. } = self.entry.clone();
-        let record = Record {
+        let mut record = Record {
             id: ids::fresh(),
             key: key.clone(),
             call: self.entry.call.clone(),
@@ -216,11 +224,14 @@ impl Admission {
             channels: self.terms(),
             approvers: Vec::new(),
             created: now,
-            expires: clock::later(now, self.lifetime().unwrap_or(Duration::ZERO)),
+            expires: u64::MAX,
+            asked: Default::default(),
             rejection: None,
         };
+        let channels = self.ask_channels(&mut record);
         let held = HeldCall {
             key,
+            tool: call.tool.clone(),
             args: call.args.clone(),
             resource: call.resource.clone(),
             scope: call.scope.clone(),
@@ -233,6 +244,7 @@ impl Admission {
         record.log(records, "requested", None, now)?;
         self.entry.approval = Some(record.id.clone());
         let (id, expires) = (record.id.clone(), record.expires);
-        Ok(Ruling::Pending { id, expires, opened: Some(Box::new(Approval { record, held })) })
+        let news = Some((Box::new(Approval { record, held }), channels));
+        Ok(Ruling::Pending { id, expires, news })
     }
 }

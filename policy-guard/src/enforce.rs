@@ -133,19 +133,20 @@ impl Guard {
                 };
                 return Ok(Cleared { args: admission.call.args, continuation: Some(continuation) });
             }
-            Ruling::Pending { id, expires, opened } => {
-                if let Some(approval) = opened {
-                    let listeners = admission.channels.iter().flat_map(|channel| &channel.notify);
+            Ruling::Pending { id, expires, news } => {
+                if let Some((approval, channels)) = news {
+                    let listeners = channels.iter().flat_map(|channel| &channel.notify);
                     listeners.for_each(|notify| notify(&approval, &self.approvals()));
                 }
                 let (rule, doubts) =
                     (admission.entry.rule.as_ref(), loaded.policy.doubts(&call.request()));
+                let pending = Refusal::pending(&admission, &doubts, id.clone(), expires);
                 if admission.is_the_users() {
                     let text = question::word(call, rule, &doubts);
-                    let question = Question { ticket: id, text, call: admission.call };
+                    let question = Question { ticket: id, text, call: admission.call, pending };
                     return Err(RunError::Question(Box::new(question)));
                 }
-                Refusal::pending(&admission, &doubts, id, expires)
+                pending
             }
             Ruling::Rejected(reason) => Refusal::rejected(&admission, reason.as_deref()),
             Ruling::Limited(excess) => Refusal::limited(action, &excess, admission.entry.time),
@@ -163,6 +164,7 @@ impl Guard {
             event,
             call: ids::fresh(),
             action: call.action.clone(),
+            tool: call.tool.clone(),
             user: call.caller.user.clone(),
             tenant: call.caller.tenant.clone(),
             agent: call.caller.agent.clone(),

@@ -12,7 +12,7 @@ type Digest = [u8; 16];
 #[derive(Clone)]
 pub(crate) struct Fingerprint {
     caller: Digest,
-    /// The action, the resource and the exact arguments.
+    /// The action, tool, scope and resource, and the exact arguments.
     call: Digest,
     /// These say what a relative path in the arguments means.
     directories: [Option<String>; 2],
@@ -28,6 +28,8 @@ impl Fingerprint {
         let directories = [call.caller.cwd.clone(), call.caller.home.clone()];
         let call = Hasher::digest(&mac, "call", |hasher| {
             hasher.text(&call.action);
+            hasher.optional(call.tool.as_deref());
+            hasher.optional(call.effective_scope());
             hasher.optional(call.resource.as_deref());
             hasher.object(&call.args);
         });

@@ -20,6 +20,7 @@ use crate::{
     invocation::Round,
     janitor::Janitor,
     loaded::Loaded,
+    refusal::NO_SUCH_APPROVAL,
     schema,
     store::Access,
 };
@@ -147,11 +148,15 @@ impl Guard {
         let found =
             self.shared.store.submit(Access::Read, move |records| Record::open(records, &id, now));
         let found = found.await.map_err(|error| RunError::Refused(unrecorded(approval, &error)))?;
-        let (record, held) = found
-            .filter(|_| self.mode() != Mode::Observe)
-            .ok_or_else(|| RunError::Refused(Refusal::ended(approval)))?;
+        if self.mode() == Mode::Observe {
+            return Err(RunError::Refused(Refusal::ended(approval)));
+        }
+        let Some((record, held)) = found else {
+            let attempt = Invocation::new(approval).caller(caller).denied(NO_SUCH_APPROVAL);
+            return self.run(attempt, handler).await;
+        };
         let mut call = Invocation::new(record.action).caller(caller);
-        (call.args, call.resource) = (held.args, held.resource);
+        (call.tool, call.args, call.resource) = (held.tool, held.args, held.resource);
         (call.scope, call.hints, call.round) = (held.scope, held.hints, Round::Held(record.id));
         self.run(call, handler).await
     }

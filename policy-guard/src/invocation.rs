@@ -12,6 +12,7 @@ use crate::{Caller, Hints, Object, Status};
 #[derive(Clone)]
 pub struct Invocation {
     pub(crate) action: String,
+    pub(crate) tool: Option<String>,
     pub(crate) args: Object,
     pub(crate) schema: Option<Arc<Object>>,
     pub(crate) bar: Option<(Status, String)>,
@@ -27,8 +28,14 @@ pub struct Invocation {
 #[derive(Clone)]
 pub(crate) enum Round {
     First,
-    Answer { ticket: String, accepted: bool },
-    Resume { ticket: String, state: Option<String> },
+    Answer {
+        ticket: String,
+        accepted: bool,
+    },
+    Resume {
+        ticket: String,
+        state: Option<String>,
+    },
     /// The call was read back from this approval.
     Held(String),
 }
@@ -38,6 +45,7 @@ impl Invocation {
     pub fn new(action: impl Into<String>) -> Self {
         Self {
             action: action.into(),
+            tool: None,
             args: Object::new(),
             schema: None,
             bar: None,
@@ -48,6 +56,14 @@ impl Invocation {
             attended: false,
             round: Round::First,
         }
+    }
+
+    /// Names what would run, where that is not the action itself. Tools that share an action
+    /// then do not share approvals. Approvers and the audit log see it; the policy does not.
+    #[must_use]
+    pub fn tool(mut self, name: impl Into<String>) -> Self {
+        self.tool = Some(name.into());
+        self
     }
 
     /// Sets the arguments: an object, or null for none. Anything else makes the call invalid.
@@ -138,13 +154,15 @@ impl Invocation {
         self
     }
 
+    pub(crate) fn effective_scope(&self) -> Option<&str> {
+        self.scope.as_deref().or(self.hints.as_ref().map(Hints::scope))
+    }
+
     pub(crate) fn request(&self) -> Request<'_> {
-        let implied_scope = self.hints.as_ref().map(Hints::scope);
-        let scope = self.scope.as_deref().or(implied_scope);
         let request = Request::new(&self.action)
             .args(&self.args)
             .resource(&self.resource)
-            .scope(scope.map_or(Attribute::NULL, Attribute::from))
+            .scope(self.effective_scope().map_or(Attribute::NULL, Attribute::from))
             .tool(self.hints.as_ref().map_or(Attribute::NULL, Attribute::object));
         self.caller.describe(request)
     }

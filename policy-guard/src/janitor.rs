@@ -17,10 +17,13 @@ impl Janitor {
     pub(crate) fn start(approvals: Approvals) -> Self {
         let (stop, stopped) = mpsc::channel();
         let rounds = move || {
+            let mut was_failing = false;
             loop {
-                if let Err(error) = tend(&approvals) {
-                    tracing::debug!(%error, "could not clear up the store");
+                let tended = tend(&approvals);
+                if let Some(error) = tended.as_ref().err().filter(|_| !was_failing) {
+                    tracing::warn!(%error, "could not clear up the store");
                 }
+                was_failing = tended.is_err();
                 if stopped.recv_timeout(INTERVAL) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }
@@ -35,10 +38,11 @@ impl Janitor {
 
 fn tend(approvals: &Approvals) -> Result<(), StoreError> {
     let (store, now) = (&approvals.store, approvals.clock.now());
-    audit::tend(store, now)?;
-    approvals.expire()?;
-    continuation::tend(store, now)?;
-    limits::tend(store, now)
+    // One that fails must not keep the others from being done.
+    audit::tend(store, now)
+        .and(approvals.expire())
+        .and(continuation::tend(store, now))
+        .and(limits::tend(store, now))
 }
 
 impl Drop for Janitor {

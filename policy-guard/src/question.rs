@@ -5,7 +5,7 @@ use std::fmt;
 use policy_eval::{Doubt, printable};
 use serde_json::Value;
 
-use crate::{Invocation, audit::RuleRef, refusal::quote};
+use crate::{Invocation, Refusal, audit::RuleRef, refusal::quote};
 
 /// Each argument is cut alone, so that a long one cannot push another out of sight.
 const MAX_VALUE_CHARS: usize = 2_000;
@@ -18,6 +18,7 @@ pub struct Question {
     pub(crate) ticket: String,
     pub(crate) text: String,
     pub(crate) call: Invocation,
+    pub(crate) pending: Refusal,
 }
 
 impl Question {
@@ -35,6 +36,11 @@ impl Question {
     pub fn answer(self, accepted: bool) -> Invocation {
         self.call.answer(self.ticket, accepted)
     }
+
+    /// For when the user could not be reached. The approval stays open for any approver.
+    pub fn unanswered(self) -> Refusal {
+        self.pending
+    }
 }
 
 /// Shows no value, so that arguments stay out of logs.
@@ -46,6 +52,7 @@ impl fmt::Debug for Question {
 
 pub(crate) fn word(call: &Invocation, rule: Option<&RuleRef>, doubts: &[Doubt]) -> String {
     let mut lines = vec![format!("Allow this call of {}?", quote(&call.action)), String::new()];
+    lines.extend(call.tool.iter().map(|it| format!("Tool: {}", shown(&it.as_str().into()))));
     lines
         .extend(call.resource.iter().map(|it| format!("Resource: {}", shown(&it.as_str().into()))));
     lines.push(if call.args.is_empty() { "No arguments." } else { "Arguments:" }.to_owned());

@@ -14,6 +14,7 @@ use crate::{
 };
 
 const MAX_QUOTED_CHARS: usize = 120;
+pub(crate) const NO_SUCH_APPROVAL: &str = "this caller has no such open approval";
 const GIVE_UP: &str = "Do not retry it or work around it; tell the user.";
 
 /// Why a call did not run.
@@ -183,7 +184,7 @@ impl Refusal {
     }
 
     pub(crate) fn ended(action: &str) -> Self {
-        Self::undecided(action, Status::Denied, "this caller has no such open approval")
+        Self::undecided(action, Status::Denied, NO_SUCH_APPROVAL)
     }
 
     pub(crate) fn denied(call: &Invocation, decision: Decision<'_>, doubts: &[Doubt]) -> Self {

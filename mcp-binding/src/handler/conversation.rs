@@ -36,8 +36,10 @@ impl<H> Guarded<H> {
             };
             call = match self.guard().run(call, start).await {
                 Err(RunError::Question(question)) if way == Some(Way::DuringCall) => {
-                    let accepted = elicitation::during_call(&question, context).await;
-                    question.answer(accepted)
+                    match elicitation::during_call(&question, context).await {
+                        Some(accepted) => question.answer(accepted),
+                        None => return Err(RunError::Refused(question.unanswered())),
+                    }
                 }
                 Err(RunError::Question(question)) => return Ok(rounds::ask(&question).into()),
                 result => return result,

@@ -116,7 +116,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         if self.is_observing() {
             return self.inner.complete(request, context).await;
         }
-        let calls = self.calls(&context);
+        let calls = self.list("completion/complete", &context).await?;
         let subject = completion::subject(&calls, &request);
         if !self.guard().could_run(&subject) {
             self.require(subject).await?;

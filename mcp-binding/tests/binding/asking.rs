@@ -106,11 +106,18 @@ async fn a_long_argument_hides_no_other() {
 async fn nothing_but_an_accept_runs_the_call() {
     let refusals = [Some(ElicitationAction::Decline), Some(ElicitationAction::Cancel)];
     let cases = ERAS.into_iter().flat_map(|era| refusals.clone().map(|answer| (era, answer)));
-    for (era, answer) in cases.chain([(Era::Handshake, None)]) {
+    for (era, answer) in cases {
         let session = Session::new(era, "ask s.close", answer).await;
         assert_eq!(session.call(json!({})).await, "rejected");
         assert_eq!((session.asked().len(), session.1.take().len()), (1, 0));
     }
+}
+
+#[tokio::test]
+async fn a_question_that_gets_no_answer_stays_pending() {
+    let session = Session::new(Era::Handshake, "ask s.close", None).await;
+    assert_eq!(session.call(json!({})).await, "pending");
+    assert_eq!((session.asked().len(), session.1.take().len()), (1, 0));
 }
 
 #[tokio::test]

@@ -1,27 +1,22 @@
 //! `gavel approvals`: lists and answers asks, as the operating system's user.
 
 use std::io::Write;
-use std::path::PathBuf;
 
 use policy_guard::{AnswerError, Approval, Approver};
 
 use super::Status;
-use crate::config::Config;
 use crate::error::Error;
 use crate::output::Output;
 use crate::render::{approvals, write_json_line};
-use crate::store::StoreArgs;
+use crate::store::ExistingStore;
 
 /// List and answer the calls that wait for approval
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
-    /// A gavel.toml that names the store
-    #[arg(long, value_name = "FILE", global = true)]
-    config: Option<PathBuf>,
     #[command(flatten)]
-    store: StoreArgs,
+    store: ExistingStore,
 }
 
 #[derive(clap::Subcommand)]
@@ -59,8 +54,7 @@ struct Json {
 }
 
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
-    let config = Config::load(args.config.as_deref())?;
-    let open = args.store.or_configured(&config)?.open_existing()?.approvals();
+    let open = args.store.open()?.approvals();
     let answer = match &args.action {
         Action::List { format } => {
             match format {

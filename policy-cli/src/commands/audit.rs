@@ -10,13 +10,15 @@ use crate::error::Error;
 use crate::output::{Output, Tone, warn};
 use crate::render::write_json_line;
 use crate::report::words::number;
-use crate::store::StoreArgs;
+use crate::store::ExistingStore;
 
 /// Verify, export or prune the audit log
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    store: ExistingStore,
 }
 
 #[derive(clap::Subcommand)]
@@ -30,23 +32,14 @@ enum Command {
         /// How to print the result
         #[arg(long, default_value = "text")]
         format: Format,
-
-        #[command(flatten)]
-        store: StoreArgs,
     },
     /// Print every entry, as JSON Lines
-    Export {
-        #[command(flatten)]
-        store: StoreArgs,
-    },
+    Export,
     /// Delete old entries; exit 1, and delete none, if the log does not verify
     #[command(after_help = "Example:\n  gavel audit prune --older-than 90d")]
     Prune {
         #[command(flatten)]
         age: Age,
-
-        #[command(flatten)]
-        store: StoreArgs,
     },
 }
 
@@ -85,31 +78,30 @@ struct FindingJson<'a> {
 }
 
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
+    let log = args.store.open()?.audit_log();
     match &args.command {
-        Command::Verify { head, format, store } => {
-            let report = store.open_existing()?.audit_log().verify(head.as_ref())?;
+        Command::Verify { head, format } => {
+            let report = log.verify(head.as_ref())?;
             match format {
                 Format::Text => write_text(&report, out),
                 Format::Json => write_json(&report, out),
             }?;
             Ok(if report.is_intact() { Status::Success } else { Status::Found })
         }
-        Command::Export { store } => {
-            store.open_existing()?.audit_log().export(out)?;
+        Command::Export => {
+            log.export(out)?;
             Ok(Status::Success)
         }
-        Command::Prune { age, store } => {
-            match store.open_existing()?.audit_log().prune(age.cutoff()) {
-                Err(error @ AuditError::Unverified(_)) => {
-                    warn(error);
-                    Ok(Status::Found)
-                }
-                pruned => {
-                    writeln!(out, "pruned {}", entries(pruned?))?;
-                    Ok(Status::Success)
-                }
+        Command::Prune { age } => match log.prune(age.cutoff()) {
+            Err(error @ AuditError::Unverified(_)) => {
+                warn(error);
+                Ok(Status::Found)
             }
-        }
+            pruned => {
+                writeln!(out, "pruned {}", entries(pruned?))?;
+                Ok(Status::Success)
+            }
+        },
     }
 }
 

@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::output::Output;
 use crate::render::write_json_line;
 use crate::report::{Notice, View, write_html, write_markdown, write_text};
-use crate::store::StoreArgs;
+use crate::store::ExistingStore;
 
 /// Print the inventory: what was called, how, and with what verdicts
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub(crate) struct Args {
     format: Format,
 
     #[command(flatten)]
-    store: StoreArgs,
+    store: ExistingStore,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -37,7 +37,7 @@ struct Json<'a> {
 }
 
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
-    let inventory = &args.store.open_existing()?.inventory()?;
+    let inventory = &args.store.open()?.inventory()?;
     match args.format {
         Format::Text => write_text(&View::new(inventory), out),
         Format::Markdown => write_markdown(&View::new(inventory), out),

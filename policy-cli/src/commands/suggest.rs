@@ -7,7 +7,7 @@ use policy_eval::Policy;
 use super::Status;
 use crate::error::Error;
 use crate::output::{Output, warn};
-use crate::store::StoreArgs;
+use crate::store::ExistingStore;
 use crate::suggestion::Suggestion;
 
 /// Print a starter policy from the inventory
@@ -19,13 +19,13 @@ Example:
   gavel suggest > agent.policy")]
 pub(crate) struct Args {
     #[command(flatten)]
-    store: StoreArgs,
+    store: ExistingStore,
 }
 
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
-    let inventory = args.store.open_existing()?.inventory()?;
+    let inventory = args.store.open()?.inventory()?;
     if inventory.calls() == 0 {
-        return Err(Error::NoCalls(args.store.path()?));
+        return Err(Error::NoCalls(args.store.locate()?.path()?));
     }
     let suggestion = Suggestion::new(&inventory);
     let text = suggestion.to_string();

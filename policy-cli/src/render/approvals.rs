@@ -32,6 +32,7 @@ fn write_one(out: &mut Output, approval: &Approval) -> io::Result<()> {
     let approvers = approval.approved_by().collect::<Vec<_>>().join(", ");
     let expires = format_rfc3339_seconds(approval.expires_at()).to_string();
     let facts = [
+        ("tool", approval.tool()),
         ("status", Some(&*status)),
         ("approved", Some(&*approvers).filter(|names| !names.is_empty())),
         ("user", approval.user()),

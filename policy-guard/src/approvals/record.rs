@@ -3,7 +3,7 @@
 //! A [`Record`] is found by its caller and call, so that a repeat finds it. The arguments are
 //! apart, in a [`HeldCall`] under the approval's id, and are deleted as soon as it ends.
 
-use std::ops::ControlFlow;
+use std::{collections::BTreeMap, ops::ControlFlow};
 
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +27,8 @@ pub(crate) struct Record {
     pub(crate) approvers: Vec<Approver>,
     pub(crate) created: u64,
     pub(crate) expires: u64,
+    /// When each channel was first asked. A limit or a reload can add one later.
+    pub(crate) asked: BTreeMap<String, u64>,
     /// Set once somebody has said no, to their reason or nothing.
     pub(crate) rejection: Option<String>,
 }
@@ -34,6 +36,7 @@ pub(crate) struct Record {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct HeldCall {
     pub(crate) key: String,
+    pub(crate) tool: Option<String>,
     pub(crate) args: Object,
     pub(crate) resource: Option<String>,
     pub(crate) scope: Option<String>,

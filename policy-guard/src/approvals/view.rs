@@ -31,6 +31,11 @@ impl Approval {
         &self.record.action
     }
 
+    /// What would run, if that has a name apart from the action.
+    pub fn tool(&self) -> Option<&str> {
+        self.held.tool.as_deref()
+    }
+
     /// The exact arguments that would run.
     pub fn args(&self) -> &Map<String, Value> {
         &self.held.args
@@ -98,6 +103,7 @@ impl Serialize for Approval {
         json!({
             "id": self.id(),
             "action": self.action(),
+            "tool": self.tool(),
             "status": if self.is_approved() { "approved" } else { "pending" },
             "args": self.args(),
             "resource": self.resource(),

@@ -16,6 +16,7 @@ pub(crate) struct Entry {
     pub(crate) event: Event,
     pub(crate) call: String,
     pub(crate) action: String,
+    pub(crate) tool: Option<String>,
     pub(crate) user: Option<String>,
     pub(crate) tenant: Option<String>,
     pub(crate) agent: Option<String>,
@@ -80,6 +81,8 @@ pub(super) struct Body<'a> {
     #[serde(flatten)]
     subject: Option<Subject<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    tool: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     policy: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     verdict: Option<&'static str>,
@@ -122,6 +125,7 @@ impl Entry {
             event: self.event,
             status: Some(self.status),
             subject: Some(self.subject()),
+            tool: self.tool.as_deref().map(name),
             policy: self.policy.as_deref(),
             verdict: self.verdict.map(Verdict::as_str),
             unsure: self.unsure,

@@ -20,6 +20,8 @@ fn no_other_call_can_use_it() {
         pay(json!({"id": big, "to": ["a", "b"], "force": null})),
         Invocation::new("pay2").caller(ana()).args(args.clone()),
         same().resource("other"),
+        same().tool("other"),
+        same().scope("write"),
         same().caller(Caller::new()),
         same().caller(Caller::new().user("bo")),
         same().caller(ana().tenant("acme")),
@@ -27,8 +29,8 @@ fn no_other_call_can_use_it() {
         same().caller(ana().cwd("/elsewhere")),
         same().caller(ana().claims(json!({"sub": "another"}))),
     ];
-    assert_eq!(others.map(|other| outcome(&guard, other)), ["pending"; 13]);
-    assert_eq!(guard.approvals().list().unwrap().len(), 14);
+    assert_eq!(others.map(|other| outcome(&guard, other)), ["pending"; 15]);
+    assert_eq!(guard.approvals().list().unwrap().len(), 16);
     assert_eq!(outcome(&guard, same()), "ran");
 }
 

@@ -120,3 +120,10 @@ fn a_missing_or_unusable_channel_stops_the_guard_from_starting() {
         assert!(matches!(builder.build(), Err(BuildError::BadChannel { .. })));
     }
 }
+
+#[test]
+fn the_callers_own_no_does_not_end_another_channels_approval() {
+    let guard = TestGuard::with_channels("ask pay via legal", [Channel::new("legal")]).unwrap();
+    let id = pending(&guard, call());
+    assert_eq!(pending(&guard, call().attended().answer(&id, false)), id);
+}

@@ -93,6 +93,8 @@ fn one_caller_has_at_most_a_hundred_open() {
     assert_eq!(outcome(&guard, nth(100).caller(Caller::new().user("cy"))), "pending");
     assert_eq!(approved(&guard, nth(0)), ids[0]);
     assert_eq!([0, 100, 101].map(|n| outcome(&guard, nth(n))), ["ran", "pending", "limited"]);
+    guard.approvals().reject(&ids[1], &crate::bo(), None).unwrap();
+    assert_eq!([101, 102].map(|n| outcome(&guard, nth(n))), ["pending", "limited"]);
     guard.clock().advance(60 * MINUTE);
-    assert_eq!(outcome(&guard, nth(101)), "pending");
+    assert_eq!(outcome(&guard, nth(102)), "pending");
 }

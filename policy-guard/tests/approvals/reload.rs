@@ -80,3 +80,32 @@ fn a_call_never_sees_half_of_each_policy() {
         assert_eq!(race(&[guard.clone(), guard.clone()], &call(), 200), 0);
     });
 }
+
+#[test]
+fn a_call_that_no_longer_needs_its_approval_still_uses_it_up() {
+    let guard = TestGuard::new("ask pay").unwrap();
+    let id = approved(&guard, call());
+    guard.reload(policy(&["allow pay"])).unwrap();
+    assert_eq!(outcome(&guard, call()), "ran");
+    let resumed = settle(guard.resume(&id, Caller::new().user("ana"), echo));
+    assert_eq!(resumed.unwrap_err().status(), Status::Denied);
+    guard.reload(policy(&["ask pay"])).unwrap();
+    assert_ne!(pending(&guard, call()), id);
+}
+
+#[test]
+fn a_channel_that_joins_late_is_told_and_gets_its_own_time() {
+    let (tell, told) = std::sync::mpsc::channel();
+    let legal = Channel::new("legal").notify(move |it, _| tell.send(it.id().to_owned()).unwrap());
+    let channels = [Channel::new("finance").expires(600 * MINUTE), legal];
+    let guard = TestGuard::with_channels("ask pay via finance", channels).unwrap();
+    let id = pending(&guard, call());
+    guard.clock().advance(300 * MINUTE);
+    guard.reload(policy(&["ask pay via finance\nask pay via legal"])).unwrap();
+    assert_eq!(pending(&guard, call()), id);
+    guard.clock().advance(59 * MINUTE);
+    assert_eq!(pending(&guard, call()), id);
+    assert_eq!(told.try_iter().collect::<Vec<_>>(), [id.as_str()]);
+    guard.clock().advance(MINUTE);
+    assert_ne!(pending(&guard, call()), id);
+}

@@ -25,6 +25,8 @@ impl Presence {
         loop {
             let file = options.write(true).create(true).open(&path)?;
             file.lock()?;
+            // Whoever shares the store must be able to test the lock.
+            file.set_permissions(fs::metadata(store)?.permissions())?;
             // Until it was locked, another process could take it for a leftover.
             if fs::exists(&path)? {
                 let presence = Self { prefix, path, _locked: file };
