@@ -84,6 +84,21 @@ impl Caller {
         self
     }
 
+    /// `user`, if it is set.
+    pub fn user_name(&self) -> Option<&str> {
+        self.user.as_deref()
+    }
+
+    /// `tenant`, if it is set.
+    pub fn tenant_name(&self) -> Option<&str> {
+        self.tenant.as_deref()
+    }
+
+    /// Whether `roles` is set and holds exactly `role`.
+    pub fn has_role(&self, role: &str) -> bool {
+        self.roles.iter().flatten().any(|held| held == role)
+    }
+
     /// The part of this caller that stays the same from one request, or token, to the next.
     pub fn principal(&self) -> Principal {
         let claim = |name| self.claims.get(name).map(Value::to_string);

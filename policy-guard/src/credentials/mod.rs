@@ -1,0 +1,84 @@
+//! Tokens for the services that tools call, fetched only for a call that is cleared.
+
+mod env;
+
+use std::fmt;
+
+pub use self::env::EnvToken;
+use crate::Caller;
+
+/// Gives the token for a connection. A guard asks only once a call is cleared, and does not run
+/// the call if the provider fails.
+pub trait CredentialProvider: Send + Sync + 'static {
+    /// A token that holds every scope of `request`.
+    fn token(
+        &self,
+        request: CredentialRequest<'_>,
+    ) -> impl Future<Output = Result<Token, CredentialError>> + Send;
+}
+
+/// A secret that a handler presents to another service. It cannot be displayed or serialized.
+#[derive(Clone)]
+pub struct Token(String);
+
+impl Token {
+    /// Wraps a secret.
+    pub fn new(secret: impl Into<String>) -> Self {
+        Self(secret.into())
+    }
+
+    /// The secret itself, to send to the service that it is for and nowhere else.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Shows nothing, not even the length.
+impl fmt::Debug for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Token").finish_non_exhaustive()
+    }
+}
+
+/// What a cleared call needs a token for.
+#[derive(Clone, Copy, Debug)]
+pub struct CredentialRequest<'a> {
+    connection: &'a str,
+    scopes: &'a [String],
+    caller: &'a Caller,
+}
+
+impl<'a> CredentialRequest<'a> {
+    pub(crate) fn new(connection: &'a str, scopes: &'a [String], caller: &'a Caller) -> Self {
+        Self { connection, scopes, caller }
+    }
+
+    /// The name of the connection.
+    pub fn connection(&self) -> &'a str {
+        self.connection
+    }
+
+    /// The OAuth scopes that the tool names.
+    pub fn scopes(&self) -> &'a [String] {
+        self.scopes
+    }
+
+    /// Who is acting.
+    pub fn caller(&self) -> &'a Caller {
+        self.caller
+    }
+}
+
+/// Why a provider has no token, or could not be made.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct CredentialError {
+    cause: String,
+}
+
+impl CredentialError {
+    /// `cause` may be logged, so it must hold no secret.
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into() }
+    }
+}
