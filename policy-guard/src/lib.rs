@@ -38,6 +38,8 @@ mod error;
 mod fingerprint;
 mod guard;
 mod hints;
+#[cfg(any(feature = "oauth", feature = "webhook"))]
+mod http;
 mod ids;
 mod inventory;
 mod invocation;
@@ -60,6 +62,8 @@ pub use caller::{Caller, Principal};
 pub use cleared::Cleared;
 pub use clock::Clock;
 pub use continuation::Continuation;
+#[cfg(feature = "oauth")]
+pub use credentials::ClientCredentials;
 pub use credentials::{CredentialError, CredentialProvider, CredentialRequest, EnvToken, Token};
 pub use error::{BuildError, RunError};
 pub use guard::Guard;

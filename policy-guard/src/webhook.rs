@@ -2,8 +2,7 @@
 
 use std::{
     fmt, io,
-    net::IpAddr,
-    sync::{Arc, Mutex, mpsc},
+    sync::{Mutex, mpsc},
     thread,
     time::Duration,
 };
@@ -12,12 +11,10 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use hmac::{Hmac, Mac};
 use serde_json::json;
 use sha2::Sha256;
-use ureq::{Agent, http::Uri, tls::TlsConfig};
 
-use crate::{Approval, Channel, Clock, clock::rfc3339, ids};
+use crate::{Approval, Channel, Clock, clock::rfc3339, http::Target, ids};
 
 const QUEUE: usize = 1_000;
-const TIMEOUT: Duration = Duration::from_secs(10);
 const PAUSES: [Duration; 3] =
     [Duration::from_millis(250), Duration::from_secs(2), Duration::from_secs(10)];
 const PATIENCE_AT_EXIT: Duration = Duration::from_secs(3);
@@ -53,8 +50,7 @@ struct Message {
 }
 
 struct Endpoint {
-    agent: Agent,
-    url: Uri,
+    target: Target,
     mac: Hmac<Sha256>,
 }
 
@@ -125,31 +121,13 @@ impl fmt::Debug for Webhook {
 
 impl Endpoint {
     fn new(url: &str, secret: &str) -> Result<Self, WebhookError> {
-        let url: Uri = url.parse().map_err(|_| WebhookError::Url)?;
-        let authority = url.authority().filter(|it| !it.as_str().contains('@'));
-        let host = authority.ok_or(WebhookError::Url)?.host().trim_matches(['[', ']']);
-        let is_loopback =
-            host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-        if !matches!((url.scheme_str(), is_loopback), (Some("https"), _) | (Some("http"), true)) {
-            return Err(WebhookError::Url);
-        }
+        let target = Target::new(url).ok_or(WebhookError::Url)?;
         let key = match secret.strip_prefix("whsec_") {
             Some(encoded) => BASE64_STANDARD.decode(encoded).ok(),
             None => Some(secret.into()),
         };
         let mac = key.filter(|key| !key.is_empty()).and_then(|key| Hmac::new_from_slice(&key).ok());
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
-        let ring = Arc::new(rustls::crypto::ring::default_provider());
-        let mut config = Agent::config_builder()
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(ring).build())
-            .timeout_global(Some(TIMEOUT))
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .user_agent("gavel");
-        if is_loopback {
-            config = config.proxy(None);
-        }
-        Ok(Self { agent: config.build().into(), url, mac: mac.ok_or(WebhookError::Secret)? })
+        Ok(Self { target, mac: mac.ok_or(WebhookError::Secret)? })
     }
 
     fn deliver(&self, Message { approval, body }: &Message) {
@@ -169,7 +147,7 @@ impl Endpoint {
 
     fn post(&self, id: &str, body: &str) -> Result<u16, ureq::Error> {
         let seconds = Clock::system().now() / 1000;
-        let request = self.agent.post(&self.url).content_type("application/json");
+        let request = self.target.post().content_type("application/json");
         let response = request
             .header("webhook-id", id)
             .header("webhook-timestamp", seconds)

@@ -1,10 +1,14 @@
 //! Tokens for the services that tools call, fetched only for a call that is cleared.
 
 mod env;
+#[cfg(feature = "oauth")]
+mod oauth;
 
 use std::fmt;
 
 pub use self::env::EnvToken;
+#[cfg(feature = "oauth")]
+pub use self::oauth::ClientCredentials;
 use crate::Caller;
 
 /// Gives the token for a connection. A guard asks only once a call is cleared, and does not run
