@@ -1,6 +1,7 @@
 //! Enforces `limit`: what a call adds to which totals, and whether they have room for it.
 
 mod expiry;
+mod rate;
 mod total;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use policy_eval::{Call, Charge, Policy, Verdict};
 use serde_json::Value;
 
 pub(crate) use self::expiry::tend;
+pub use self::rate::RateLimit;
 use self::total::Total;
 use crate::{
     Store, StoreError,

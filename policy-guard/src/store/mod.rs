@@ -146,6 +146,14 @@ impl Store {
         Ok(inventory)
     }
 
+    /// Makes one small read, for a health check.
+    ///
+    /// # Errors
+    /// When the store cannot be read.
+    pub async fn ping(&self) -> Result<(), StoreError> {
+        self.submit(Access::Read, |records| records.get_text(Table::Meta, "ping").map(drop)).await
+    }
+
     /// Runs `work` on one state of the store, and keeps its writes only if it succeeds.
     pub(crate) fn transact(
         &self,

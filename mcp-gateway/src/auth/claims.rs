@@ -1,0 +1,97 @@
+//! Reads `user`, `tenant` and `roles` from a verified token's claims.
+
+use std::time::SystemTime;
+
+use serde_json::Value;
+
+use super::{Identity, Rejection};
+
+/// Each is a claim's name, or a dotted path into one.
+pub struct ClaimNames {
+    /// A string, which every token must have.
+    pub user: String,
+    /// A string.
+    pub tenant: String,
+    /// A list of strings, or one string with spaces between them.
+    pub roles: String,
+}
+
+impl ClaimNames {
+    /// A claim that is absent stays unknown, and one of the wrong type refuses the token: taking
+    /// either for "none" would switch off a `deny` that tests it.
+    pub(super) fn read(&self, claims: Value, expires: SystemTime) -> Result<Identity, Rejection> {
+        let user = find(&claims, &self.user)?.and_then(name);
+        let user = user.ok_or(Rejection::Invalid("the token names no user"))?;
+        let bad_tenant = Rejection::Invalid("the tenant claim is not a name");
+        let tenant = find(&claims, &self.tenant)?.map(|it| name(it).ok_or(bad_tenant));
+        let bad_roles = Rejection::Invalid("the roles claim is not a list of names");
+        let roles = find(&claims, &self.roles)?.map(|it| names(it).ok_or(bad_roles));
+        Ok(Identity {
+            user: Some(user),
+            tenant: tenant.transpose()?,
+            roles: roles.transpose()?,
+            claims,
+            expires: Some(expires),
+        })
+    }
+}
+
+/// Some issuers name claims by URL, so a name with dots may be one claim and no path.
+fn find<'c>(claims: &'c Value, path: &str) -> Result<Option<&'c Value>, Rejection> {
+    let nested = path.split('.').try_fold(claims, |value, key| value.get(key));
+    match (claims.get(path), nested) {
+        (Some(whole), Some(nested)) if whole != nested => {
+            Err(Rejection::Invalid("a claim is given in two ways"))
+        }
+        (whole, nested) => Ok(whole.or(nested).filter(|value| !value.is_null())),
+    }
+}
+
+fn name(value: &Value) -> Option<String> {
+    value.as_str().filter(|name| !name.is_empty()).map(str::to_owned)
+}
+
+fn names(value: &Value) -> Option<Vec<String>> {
+    match value {
+        Value::String(text) => Some(text.split_whitespace().map(str::to_owned).collect()),
+        Value::Array(items) => items.iter().map(name).collect(),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn roles(claims: Value) -> Result<Option<Vec<String>>, Rejection> {
+        let names = ClaimNames { user: "sub".into(), tenant: "org".into(), roles: "a.b".into() };
+        names.read(claims, SystemTime::UNIX_EPOCH).map(|identity| identity.roles)
+    }
+
+    #[test]
+    fn roles_are_a_list_or_words_and_otherwise_unknown() {
+        let both = Ok(Some(vec!["x".to_owned(), "y".to_owned()]));
+        assert_eq!(roles(json!({"sub": "ana", "a": {"b": ["x", "y"]}})), both);
+        assert_eq!(roles(json!({"sub": "ana", "a.b": "x  y"})), both);
+        assert_eq!(roles(json!({"sub": "ana", "a": {"b": []}})), Ok(Some(vec![])));
+        assert_eq!(roles(json!({"sub": "ana", "a": {"b": null}})), Ok(None));
+        assert_eq!(roles(json!({"sub": "ana", "a": 1})), Ok(None));
+    }
+
+    #[test]
+    fn a_claim_of_the_wrong_type_refuses_the_token() {
+        for claims in [
+            json!({}),
+            json!({"sub": ""}),
+            json!({"sub": 7}),
+            json!({"sub": "ana", "org": ["acme"]}),
+            json!({"sub": "ana", "a": {"b": ["x", 1]}}),
+            json!({"sub": "ana", "a": {"b": {"x": true}}}),
+            json!({"sub": "ana", "a": {"b": "x"}, "a.b": "y"}),
+        ] {
+            assert!(roles(claims.clone()).is_err(), "{claims}");
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Turns a bearer token into who is calling.
+
+mod claims;
+mod jwks;
+mod jwt;
+mod key;
+mod tokens;
+
+use std::time::SystemTime;
+
+use policy_guard::Caller;
+use serde_json::Value;
+
+pub use self::{
+    claims::ClaimNames,
+    jwt::{Jwt, JwtKeys},
+    tokens::StaticTokens,
+};
+
+/// The tokens that are accepted.
+pub struct Auth {
+    /// Tried first.
+    pub tokens: StaticTokens,
+    /// For every other token.
+    pub jwt: Option<Jwt>,
+}
+
+/// What a token says of its bearer. What is `None` is unknown to the policy.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Identity {
+    user: Option<String>,
+    tenant: Option<String>,
+    roles: Option<Vec<String>>,
+    claims: Value,
+    pub(crate) expires: Option<SystemTime>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Rejection {
+    Missing,
+    /// The reason goes to the client in a quoted header, so it is never the token's own text.
+    Invalid(&'static str),
+    /// The token may be good, but there are no current keys to check it with.
+    NoKeys,
+}
+
+impl Auth {
+    pub(crate) async fn identify(&self, token: &str) -> Result<Identity, Rejection> {
+        match (self.tokens.find(token), &self.jwt) {
+            (Some(identity), _) => Ok(identity.clone()),
+            (None, Some(jwt)) => jwt.verify(token).await,
+            (None, None) => Err(Rejection::Invalid("the token is not known")),
+        }
+    }
+}
+
+impl Identity {
+    pub(crate) fn caller(&self) -> Caller {
+        let mut caller = Caller::new().claims(self.claims.clone());
+        if let Some(user) = &self.user {
+            caller = caller.user(user);
+        }
+        if let Some(tenant) = &self.tenant {
+            caller = caller.tenant(tenant);
+        }
+        if let Some(roles) = &self.roles {
+            caller = caller.roles(roles);
+        }
+        caller
+    }
+}

@@ -1,0 +1,98 @@
+//! A bound on requests, for a host to apply before it reads them.
+
+use std::{num::NonZeroU32, time::Duration};
+
+use bigdecimal::BigDecimal;
+use hmac::Mac;
+
+use super::{expiry, total::Total};
+use crate::{
+    Caller, Clock, Store, StoreError,
+    clock::later,
+    ids::hex,
+    store::{Access, Table},
+};
+
+/// Admits so many requests from each tenant in any stretch of one period.
+///
+/// Callers with no tenant are counted by user, and those with neither are counted together.
+/// Limits with the same store and period share their counts, across processes too. A
+/// [`Guard`](crate::Guard) on that store clears up the counts that have run out.
+#[derive(Debug, Clone)]
+pub struct RateLimit {
+    store: Store,
+    requests: NonZeroU32,
+    period: Duration,
+    clock: Clock,
+}
+
+impl RateLimit {
+    /// Admits `requests` in each `period`, which is at least a millisecond.
+    pub fn new(store: Store, requests: NonZeroU32, period: Duration) -> Self {
+        let period = period.max(Duration::from_millis(1));
+        Self { store, requests, period, clock: Clock::system() }
+    }
+
+    /// Counts a request and returns `None`, or returns how long the caller must wait. A request
+    /// that has to wait is not counted.
+    ///
+    /// # Errors
+    /// When the store cannot be used. Refuse the request then.
+    pub async fn admit(&self, caller: &Caller) -> Result<Option<Duration>, StoreError> {
+        let (key, period, clock) = (self.key(caller), self.period, self.clock.clone());
+        let room = BigDecimal::from(self.requests.get() - 1);
+        let admitted = self.store.submit(Access::Write, move |records| {
+            let now = clock.now();
+            let ends = later(now, period);
+            let stored: Option<Total> = records.get(Table::Totals, &key)?;
+            if stored.is_none() {
+                expiry::schedule(records, &key, ends)?;
+            }
+            let mut total = stored.unwrap_or_default();
+            let fits_at = total.falls_to(room, now).unwrap_or(ends);
+            if now < fits_at {
+                return Ok(Some(Duration::from_millis(fits_at - now)));
+            }
+            total.add(&1.into(), ends, now);
+            records.put(Table::Totals, &key, &total).map(|()| None)
+        });
+        admitted.await
+    }
+
+    /// A keyed digest, so the store holds no name.
+    fn key(&self, caller: &Caller) -> String {
+        let (kind, name) = match (&caller.tenant, &caller.user) {
+            (Some(tenant), _) => ("t", tenant.as_str()),
+            (None, Some(user)) => ("u", user.as_str()),
+            (None, None) => ("-", ""),
+        };
+        let period = self.period.as_millis().to_be_bytes();
+        let mac = self.store.mac().chain_update("rate").chain_update(period);
+        hex(&mac.chain_update(kind).chain_update(name).finalize().into_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::UNIX_EPOCH;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn each_tenant_or_lone_user_has_a_sliding_window() {
+        let second = Duration::from_secs(1);
+        let mut limit = RateLimit::new(Store::memory(), 2.try_into().unwrap(), 10 * second);
+        limit.clock = Clock::manual(UNIX_EPOCH);
+        let admit = async |caller: Caller| limit.admit(&caller).await.unwrap();
+        let acme = |user| Caller::new().tenant("acme").user(user);
+
+        assert_eq!(admit(acme("ana")).await, None);
+        limit.clock.advance(4 * second);
+        assert_eq!(admit(acme("bo")).await, None);
+        assert_eq!(admit(acme("cy")).await, Some(6 * second));
+        assert_eq!(admit(Caller::new().user("acme")).await, None);
+        limit.clock.advance(6 * second);
+        assert_eq!(admit(acme("cy")).await, None);
+        assert_eq!(admit(acme("cy")).await, Some(4 * second));
+    }
+}
