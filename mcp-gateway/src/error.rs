@@ -19,8 +19,23 @@ pub enum Error {
     /// The server exited, or closed its output.
     #[error("the MCP server has stopped; its standard error may say why")]
     Stopped,
+    /// No connection to the server could be made, so nothing was sent.
+    #[error("the MCP server cannot be reached: {0}")]
+    Unreachable(String),
+    /// The connection broke after a request may have been sent.
+    #[error("the MCP server did not answer, and may have acted on the request: {0}")]
+    Cut(String),
+    /// The server answered with an HTTP error.
+    #[error("the MCP server answered with HTTP status {0}")]
+    Status(u16),
+    /// The server no longer knows our session.
+    #[error("the MCP server has ended the session")]
+    SessionExpired,
+    /// A URL or a credential cannot be used.
+    #[error(transparent)]
+    Url(#[from] crate::UrlError),
     /// The server stayed silent.
-    #[error("the MCP server did not answer within {0} seconds; does it speak MCP on stdio?")]
+    #[error("the MCP server did not answer within {0} seconds; does it speak MCP?")]
     Silent(u64),
     /// The server answered with a JSON-RPC error.
     #[error("the MCP server answered with error {0}")]
@@ -37,6 +52,20 @@ pub enum Error {
     /// The client did not open the session as MCP has it.
     #[error("the client did not open an MCP session")]
     NoSession,
+    /// The address to listen on could not be bound.
+    #[error("cannot listen on {address}: {source}")]
+    Listen {
+        /// As it was configured.
+        address: std::net::SocketAddr,
+        /// What the operating system said.
+        source: Arc<io::Error>,
+    },
+    /// Other machines could call without a token.
+    #[error("{0} is not a loopback address, so it needs [auth.jwt] or [[auth.tokens]]")]
+    Exposed(std::net::SocketAddr),
+    /// The keys that verify tokens cannot be used, as the text says.
+    #[error("{0}")]
+    Keys(String),
     /// A signal ended the work before it was done.
     #[error("interrupted")]
     Interrupted,
@@ -56,7 +85,10 @@ impl From<ServiceError> for Error {
         match error {
             ServiceError::McpError(error) => Self::Refused(error.code.0),
             ServiceError::ResponseTooLarge { max_line_length } => Self::TooLarge(max_line_length),
-            ServiceError::TransportClosed | ServiceError::TransportSend(_) => Self::Stopped,
+            ServiceError::TransportClosed => Self::Stopped,
+            ServiceError::TransportSend(sent) => {
+                sent.error.downcast().map_or(Self::Stopped, |ours| *ours)
+            }
             _ => Self::Malformed,
         }
     }

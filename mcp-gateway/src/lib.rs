@@ -5,23 +5,29 @@
 //! `upstream` is one connection to one server. `forward` is an rmcp handler that serves one client
 //! from it. Neither decides anything: [`wrap()`] puts the handler behind `mcp-binding`.
 
+mod auth;
 mod catalog;
 mod enforced;
 mod error;
 mod forward;
+mod http;
 mod lines;
 mod log;
+mod manifest;
 mod runtime;
 mod stdio;
 mod unmatched;
 mod upstream;
 mod wrap;
 
+pub use auth::{Auth, ClaimNames, Jwt, JwtKeys, StaticTokens};
 pub use catalog::catalog;
 pub use enforced::{Enforced, Reloads};
 pub use error::Error;
+pub use http::{HttpSettings, secure_url};
 pub use log::log_to_stderr;
-pub use upstream::ServerCommand;
+pub use manifest::{Manifest, ManifestTool};
+pub use upstream::{Endpoint, ServerCommand, ServerUrl, UrlError};
 pub use wrap::wrap;
 
 /// No update under these locks can be left half done, so a poisoned one is still good.

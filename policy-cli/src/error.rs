@@ -51,6 +51,10 @@ pub(crate) enum Error {
     Guard(#[from] BuildError),
     #[error(transparent)]
     Binding(#[from] mcp_binding::ConfigError),
+    #[error("the environment variable that --token-env names is unset or empty")]
+    NoToken,
+    #[error(transparent)]
+    Url(#[from] mcp_gateway::UrlError),
     #[error(transparent)]
     Gateway(#[from] mcp_gateway::Error),
     #[error(transparent)]

@@ -27,3 +27,19 @@ fn a_program_that_cannot_start_is_named_without_its_arguments() {
         assert!(!log.contains("secret") && !log.contains('\u{1b}'), "{log}");
     }
 }
+
+#[test]
+fn a_bad_url_or_token_is_refused_without_being_shown() {
+    for (flags, cause) in [
+        ("", "<COMMAND>"),
+        ("--url http://127.0.0.1:1 -- server", "cannot be used with"),
+        ("--token-env PATH -- server", "cannot be used with"),
+        ("--url hunter2", "expected an http"),
+        ("--url http://me:hunter2@127.0.0.1:1", "no user or password"),
+        ("--url http://127.0.0.1:1 --token-env hunter2", "unset or empty"),
+    ] {
+        let (status, out, log) = Desk::new("").run(&format!("tools {flags}"), &[]);
+        assert_eq!((status, &*out), (Some(2), ""));
+        assert!(log.contains(cause) && !log.contains("hunter2"), "{flags}: {log}");
+    }
+}

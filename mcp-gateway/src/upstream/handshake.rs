@@ -28,6 +28,7 @@ pub(super) async fn shake_hands(
         Era::Session => initialize_or_discover(&link, greeting).await?,
         Era::Stateless => match discover(&link, greeting).await {
             Ok(server) => server,
+            Err(error @ Error::Unreachable(_)) => return Err(error),
             Err(error) => {
                 // Other older servers exit unless `initialize` comes first.
                 if matches!(error, Error::Stopped) {
@@ -44,7 +45,9 @@ pub(super) async fn shake_hands(
 
 async fn initialize_or_discover(link: &Link, greeting: &Greeting) -> Result<ServerPeerInfo, Error> {
     match initialize(link, greeting).await {
-        Err(refused @ Error::Refused(_)) => discover(link, greeting).await.map_err(|_| refused),
+        Err(refused @ (Error::Refused(_) | Error::Status(400))) => {
+            discover(link, greeting).await.map_err(|_| refused)
+        }
         other => other,
     }
 }

@@ -1,4 +1,4 @@
-//! A running server and the JSON-RPC channel to it, before any greeting.
+//! A server and the JSON-RPC channel to it, before any greeting.
 
 use std::{sync::Arc, time::Duration};
 
@@ -7,13 +7,15 @@ use rmcp::{
     ErrorData, Peer, RoleClient, Service,
     model::{ClientConfig, ClientResult, ErrorCode, ServerNotification, ServerRequest},
     service::{NotificationContext, RequestContext, serve_directly_with_ct},
+    transport::Transport,
 };
+use tokio::task::JoinHandle;
 use tokio_util::{
     sync::{CancellationToken, DropGuard},
     task::TaskTracker,
 };
 
-use super::{Greeting, ServerCommand, process::Process, tap::Tap, tools::ToolCache};
+use super::{Endpoint, Greeting, http::Http, process::Process, tap::Tap, tools::ToolCache};
 use crate::{Error, lines::Lines};
 
 /// How long output is still read after the server's exit, should a stray process hold the pipe.
@@ -56,54 +58,88 @@ impl Children {
     }
 }
 
-/// Starts one server, as often as needed.
+/// Starts one server, or connects to it, as often as needed.
 pub(crate) struct Launcher {
-    command: ServerCommand,
+    endpoint: Endpoint,
     children: Children,
     listener: Arc<dyn Listener>,
 }
 
 impl Launcher {
     pub(crate) fn new(
-        command: ServerCommand,
+        endpoint: impl Into<Endpoint>,
         children: Children,
         listener: Arc<dyn Listener>,
     ) -> Self {
-        Self { command, children, listener }
+        Self { endpoint: endpoint.into(), children, listener }
     }
 
     pub(crate) fn launch(&self) -> Result<Link, Error> {
-        let (process, output, input) = Process::spawn(&self.command)?;
         let tools = Arc::new(ToolCache::default());
-        let transport = Lines::<RoleClient, _, _>::new(output, input);
-        let transport = Tap::new(transport, Arc::clone(&self.listener), Arc::clone(&tools));
-
         let stop = self.children.stop.child_token();
         let channel = stop.child_token();
-        let client = Client(Arc::clone(&self.listener));
-        let running = serve_directly_with_ct(client, transport, None, channel.clone());
-        let peer = running.peer().clone();
-        // rmcp cancels `channel` when this ends, for whatever reason.
-        tokio::spawn(running.waiting());
-
+        let (peer, supervisor): (_, BoxFuture<'static, ()>) = match &self.endpoint {
+            Endpoint::Command(command) => {
+                let (process, output, input) = Process::spawn(command)?;
+                let transport = Lines::<RoleClient, _, _>::new(output, input);
+                let (peer, _) = self.serve(transport, &tools, &channel);
+                (peer, Box::pin(supervise(process, command.program(), stop.clone(), channel)))
+            }
+            Endpoint::Http(url) => {
+                let closed = channel.child_token();
+                let transport = Http::new(url.clone(), closed.clone())?;
+                let (peer, served) = self.serve(transport, &tools, &channel);
+                (peer, Box::pin(supervise_remote(closed, channel, served)))
+            }
+        };
         let gone = CancellationToken::new();
-        let (asked, signal_gone) = (stop.clone(), gone.clone().drop_guard());
+        let signal_gone = gone.clone().drop_guard();
         self.children.supervisors.spawn(async move {
-            supervise(process, asked, channel).await;
+            supervisor.await;
             drop(signal_gone);
         });
         Ok(Link { peer, tools, stop: stop.drop_guard(), gone })
     }
+
+    /// rmcp cancels `channel` when the task ends, for whatever reason.
+    fn serve(
+        &self,
+        transport: impl Transport<RoleClient> + 'static,
+        tools: &Arc<ToolCache>,
+        channel: &CancellationToken,
+    ) -> (Peer<RoleClient>, JoinHandle<()>) {
+        let transport = Tap::new(transport, Arc::clone(&self.listener), Arc::clone(tools));
+        let client = Client(Arc::clone(&self.listener));
+        let running = serve_directly_with_ct(client, transport, None, channel.clone());
+        (running.peer().clone(), tokio::spawn(async { drop(running.waiting().await) }))
+    }
+}
+
+/// Ends the channel even if a slow client holds up its last messages, and waits for the farewell.
+async fn supervise_remote(
+    closed: CancellationToken,
+    channel: CancellationToken,
+    served: JoinHandle<()>,
+) {
+    closed.cancelled().await;
+    let _ = tokio::time::timeout(LAST_WORDS, channel.cancelled()).await;
+    channel.cancel();
+    let _ = served.await;
 }
 
 /// Ends the process and the channel together, whichever goes first.
-async fn supervise(mut process: Process, stop: CancellationToken, channel: CancellationToken) {
+async fn supervise(
+    mut process: Process,
+    program: String,
+    stop: CancellationToken,
+    channel: CancellationToken,
+) {
     channel.run_until_cancelled(process.exited()).await;
     let was_asked = stop.is_cancelled();
     if let Some(status) = process.end().await
         && (!was_asked || status.code().is_some_and(|code| code != 0))
     {
-        tracing::warn!("the server stopped ({status})");
+        tracing::warn!("the server `{program}` stopped ({status})");
     }
     let _ = tokio::time::timeout(LAST_WORDS, channel.cancelled()).await;
     channel.cancel();

@@ -1,7 +1,9 @@
 //! One connection to one server, in whichever era it speaks.
 
+mod endpoint;
 mod greeting;
 mod handshake;
+mod http;
 mod link;
 mod pending;
 mod process;
@@ -18,11 +20,14 @@ use rmcp::{
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::{
+    endpoint::describe,
     greeting::{Era, Greeting},
     link::{Children, Deaf, Launcher, Link, Listener},
     pending::Pending,
+    process::Process,
     tap::Route,
 };
+pub use endpoint::{Endpoint, ServerUrl, UrlError};
 pub use process::ServerCommand;
 
 use self::subscriptions::Subscriptions;

@@ -3,6 +3,7 @@
 use std::{
     ffi::OsString,
     io,
+    path::PathBuf,
     process::{ExitStatus, Stdio},
     sync::Arc,
     time::Duration,
@@ -19,12 +20,38 @@ use crate::Error;
 /// How long a server has to exit after its input is closed, and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
 
+/// What an isolated child still inherits, besides `LC_*`: where things are, and how to show text.
+#[cfg(not(windows))]
+const BASICS: &[&str] =
+    &["HOME", "LANG", "LANGUAGE", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"];
+#[cfg(windows)]
+const BASICS: &[&str] = &[
+    "APPDATA",
+    "COMSPEC",
+    "HOMEDRIVE",
+    "HOMEPATH",
+    "LOCALAPPDATA",
+    "PATH",
+    "PATHEXT",
+    "PROCESSOR_ARCHITECTURE",
+    "PROGRAMFILES",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "TEMP",
+    "TMP",
+    "USERNAME",
+    "USERPROFILE",
+    "WINDIR",
+];
+
 /// How to start a stdio server. No shell reads it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct ServerCommand {
     program: OsString,
     arguments: Vec<OsString>,
     withheld: Vec<String>,
+    isolated_in: Option<PathBuf>,
+    variables: Vec<(String, String)>,
 }
 
 impl ServerCommand {
@@ -32,7 +59,13 @@ impl ServerCommand {
     pub fn new(words: impl IntoIterator<Item = OsString>) -> Self {
         let mut words = words.into_iter();
         let program = words.next().unwrap_or_default();
-        Self { program, arguments: words.collect(), withheld: Vec::new() }
+        Self {
+            program,
+            arguments: words.collect(),
+            withheld: Vec::new(),
+            isolated_in: None,
+            variables: Vec::new(),
+        }
     }
 
     /// Keeps these environment variables from the server.
@@ -41,44 +74,77 @@ impl ServerCommand {
         self.withheld.extend(variables.into_iter().map(Into::into));
         self
     }
+
+    /// Starts the server in `folder`, with only the basics of our environment.
+    #[must_use]
+    pub fn isolated_in(mut self, folder: PathBuf) -> Self {
+        self.isolated_in = Some(folder);
+        self
+    }
+
+    /// Sets an environment variable for the server.
+    #[must_use]
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// For messages. The arguments may hold a secret.
+    pub(super) fn program(&self) -> String {
+        self.program.to_string_lossy().into_owned()
+    }
 }
 
-pub(super) struct Process {
+fn basic_variables() -> impl Iterator<Item = (OsString, OsString)> {
+    let named = BASICS.iter().filter_map(|name| Some((name.into(), std::env::var_os(name)?)));
+    named.chain(std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"LC_")))
+}
+
+pub(crate) struct Process {
     child: Child,
     group: Group,
 }
 
 impl Process {
-    /// The server shares our environment, less what is withheld, our directory and standard error.
-    pub(super) fn spawn(server: &ServerCommand) -> Result<(Self, ChildStdout, ChildStdin), Error> {
+    /// The server shares our standard error and, unless isolated, our environment and directory.
+    pub(crate) fn spawn(server: &ServerCommand) -> Result<(Self, ChildStdout, ChildStdin), Error> {
         let mut command = Command::new(&server.program);
         command.args(&server.arguments).kill_on_drop(true);
+        if let Some(folder) = &server.isolated_in {
+            command.current_dir(folder).env_clear().envs(basic_variables());
+        }
         for variable in &server.withheld {
             command.env_remove(variable);
         }
+        command.envs(server.variables.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::inherit());
         let (mut child, group) = Group::spawn(&mut command).map_err(|source| Error::Spawn {
-            program: server.program.to_string_lossy().into_owned(),
+            program: server.program(),
             source: Arc::new(source),
         })?;
         let (output, input) = child.stdout.take().zip(child.stdin.take()).ok_or(Error::Stopped)?;
         Ok((Self { child, group }, output, input))
     }
 
-    pub(super) async fn exited(&mut self) -> io::Result<ExitStatus> {
+    pub(crate) async fn exited(&mut self) -> io::Result<ExitStatus> {
         self.child.wait().await
     }
 
     /// Ends the server, whose input is closed by now. Returns its status if it went by itself.
     pub(super) async fn end(mut self) -> Option<ExitStatus> {
         let status = timeout(GRACE, self.exited()).await.ok().and_then(Result::ok);
-        if status.is_none() {
+        self.stop().await;
+        status
+    }
+
+    /// Ends the whole group now, with SIGTERM first if its main process is still there.
+    pub(crate) async fn stop(mut self) {
+        if !matches!(self.child.try_wait(), Ok(Some(_))) {
             self.group.terminate();
             let _ = timeout(GRACE, self.exited()).await;
         }
         self.group.kill().await;
         let _ = self.child.kill().await;
-        status
     }
 }
 

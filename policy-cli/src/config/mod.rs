@@ -1,6 +1,11 @@
 //! `gavel.toml`. Each table has a file of its own, and a field in [`Keys`].
 
+mod auth;
 mod channels;
+mod connections;
+mod endpoint;
+mod http;
+mod manifest;
 mod source;
 mod store;
 mod tools;
@@ -29,7 +34,11 @@ struct Keys {
     store: Option<Spanned<String>>,
     store_env: Option<Spanned<String>>,
     mode: ModeName,
+    http: Option<http::Table>,
+    auth: Option<Spanned<auth::Table>>,
     channels: BTreeMap<String, Spanned<channels::Table>>,
+    connections: BTreeMap<String, Spanned<connections::Table>>,
+    manifest: manifest::Tables,
     tools: BTreeMap<Spanned<String>, tools::Table>,
 }
 
@@ -49,6 +58,8 @@ impl Config {
         let config = Self { keys: source.parse()?, source };
         config.check_store()?;
         config.check_channels()?;
+        config.check_connections()?;
+        config.check_manifest()?;
         config.check_tools()?;
         Ok(config)
     }
@@ -67,8 +78,16 @@ impl Config {
 
     /// The environment variables that hold gavel's own secrets, which no server should inherit.
     pub(crate) fn secret_variables(&self) -> impl Iterator<Item = &str> {
+        let auth = self.keys.auth.iter().flat_map(|it| it.get_ref().secret_variables());
         let webhooks = self.keys.channels.values().filter_map(|it| it.get_ref().secret_variable());
-        let named = self.keys.store_env.iter().chain(webhooks).map(|name| name.get_ref().as_str());
+        let tokens = self.keys.connections.values().filter_map(|it| it.get_ref().secret_variable());
+        let named = self
+            .keys
+            .store_env
+            .iter()
+            .chain(auth).chain(webhooks)
+            .chain(tokens)
+            .map(|name| name.get_ref().as_str());
         let holds_url = |name: &&str| std::env::var(name).is_ok_and(|it| it.contains("://"));
         named.chain(Some("GAVEL_STORE").filter(holds_url))
     }

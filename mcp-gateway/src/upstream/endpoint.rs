@@ -1,0 +1,176 @@
+//! Where a server is: a program to start, or a URL.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, LazyLock},
+};
+
+use policy_guard::Token;
+use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
+use url::Url;
+
+use super::ServerCommand;
+use crate::{Error, http::is_loopback};
+
+/// Headers that frame a request. So do all that start with `mcp-`.
+const RESERVED: [&str; 7] = [
+    "accept",
+    "connection",
+    "content-length",
+    "content-type",
+    "host",
+    "last-event-id",
+    "transfer-encoding",
+];
+
+/// How to reach a server, or a manifest's tool.
+#[derive(Clone, PartialEq)]
+pub enum Endpoint {
+    /// A program, spoken to on its standard input and output.
+    Command(ServerCommand),
+    /// An address, spoken to over HTTP.
+    Http(ServerUrl),
+}
+
+impl From<ServerCommand> for Endpoint {
+    fn from(command: ServerCommand) -> Self {
+        Self::Command(command)
+    }
+}
+
+impl From<ServerUrl> for Endpoint {
+    fn from(url: ServerUrl) -> Self {
+        Self::Http(url)
+    }
+}
+
+/// Why a URL or a header cannot be used. It quotes neither, since both may hold a secret.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum UrlError {
+    /// It does not parse, or has another scheme.
+    #[error("expected an http:// or https:// URL")]
+    NotHttp,
+    /// It has a user or a password.
+    #[error("a URL holds no user or password: name a variable that holds the credential")]
+    UserInfo,
+    /// Anyone on the way could read the credential.
+    #[error("credentials go over plain http only to this machine: use an https:// URL")]
+    Cleartext,
+    /// The name is not an HTTP token.
+    #[error("this is not the name of an HTTP header")]
+    HeaderName,
+    /// The protocol owns the header.
+    #[error("gavel sets this header itself")]
+    Reserved,
+    /// Two settings give the same header.
+    #[error("this header is set twice; a bearer token sets `Authorization`")]
+    Repeated,
+    /// The value would break the request.
+    #[error("the credential holds a line break or another control character")]
+    HeaderValue,
+}
+
+/// A URL, and the only headers that go to it besides the protocol's own.
+#[derive(Clone, PartialEq)]
+pub struct ServerUrl {
+    url: Arc<str>,
+    is_loopback: bool,
+    headers: HashMap<HeaderName, HeaderValue>,
+}
+
+impl ServerUrl {
+    /// # Errors
+    /// Unless `url` is an HTTP URL without a user or a password.
+    pub fn new(url: &str) -> Result<Self, UrlError> {
+        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = url.ok_or(UrlError::NotHttp)?;
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(UrlError::UserInfo);
+        }
+        let is_loopback = is_loopback(&url);
+        Ok(Self { url: url.as_str().into(), is_loopback, headers: HashMap::new() })
+    }
+
+    /// Sends this header, taken to be a credential, with every request.
+    ///
+    /// # Errors
+    /// When the header is malformed, reserved or repeated, or would cross a network in the clear.
+    pub fn with_header(mut self, name: &str, value: &str) -> Result<Self, UrlError> {
+        let name = HeaderName::try_from(name).map_err(|_| UrlError::HeaderName)?;
+        if RESERVED.contains(&name.as_str()) || name.as_str().starts_with("mcp-") {
+            return Err(UrlError::Reserved);
+        }
+        let value = self.credential(value)?;
+        self.headers.insert(name, value).map_or(Ok(self), |_| Err(UrlError::Repeated))
+    }
+
+    /// Sends this bearer token with every request that has none of its own.
+    ///
+    /// # Errors
+    /// As [`Self::with_header`].
+    pub fn with_bearer(self, token: &str) -> Result<Self, UrlError> {
+        self.with_header(AUTHORIZATION.as_str(), &format!("Bearer {token}"))
+    }
+
+    /// Never for a log or an error.
+    pub(crate) fn expose(&self) -> Arc<str> {
+        Arc::clone(&self.url)
+    }
+
+    /// The configured headers, with a call's own token in place of the configured one.
+    pub(crate) fn headers(
+        &self,
+        token: Option<&Token>,
+    ) -> Result<HashMap<HeaderName, HeaderValue>, UrlError> {
+        let mut headers = self.headers.clone();
+        if let Some(token) = token {
+            headers.insert(AUTHORIZATION, self.credential(&format!("Bearer {}", token.expose()))?);
+        }
+        Ok(headers)
+    }
+
+    fn credential(&self, value: &str) -> Result<HeaderValue, UrlError> {
+        if !self.is_loopback && !self.url.starts_with("https:") {
+            return Err(UrlError::Cleartext);
+        }
+        let mut value = HeaderValue::from_str(value).map_err(|_| UrlError::HeaderValue)?;
+        value.set_sensitive(true);
+        Ok(value)
+    }
+
+    /// Clients are shared, since making one reads the system's certificates.
+    pub(crate) fn client(&self) -> Result<reqwest::Client, Error> {
+        type Shared = LazyLock<Result<reqwest::Client, Error>>;
+        static REMOTE: Shared = LazyLock::new(crate::http::client);
+        static LOOPBACK: Shared = LazyLock::new(crate::http::loopback_client);
+        if self.is_loopback { LOOPBACK.clone() } else { REMOTE.clone() }
+    }
+}
+
+/// Why a request failed, without its URL.
+pub(crate) fn describe(error: &reqwest::Error) -> String {
+    let first = std::error::Error::source(error);
+    let root = std::iter::successors(first, |cause| cause.source()).last();
+    match root.and_then(|root| root.downcast_ref::<std::io::Error>()) {
+        _ if error.is_timeout() => "timed out".into(),
+        Some(cause) => cause.to_string(),
+        None if error.is_connect() => "no connection could be made".into(),
+        None => "the connection broke".into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn credentials_need_tls_or_loopback() {
+        let takes_token = |url| ServerUrl::new(url).unwrap().with_bearer("t").is_ok();
+        for url in ["https://a.test", "http://localhost:1", "http://127.0.0.9", "http://[::1]/m"] {
+            assert!(takes_token(url), "{url}");
+        }
+        for url in ["http://a.test", "http://localhost.a.test", "http://127.0.0.1.a.test"] {
+            assert!(!takes_token(url), "{url}");
+        }
+    }
+}
