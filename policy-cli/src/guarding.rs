@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use policy_guard::{Guard, Mode, Policy, Watcher};
+use policy_guard::{Guard, Mode, Policy, Store, Watcher};
 
 use crate::config::Config;
 use crate::error::Error;
 use crate::input::load_layers;
 use crate::store::StoreArgs;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct GuardArgs {
     /// A policy file, reloaded when it changes; repeat it for each layer
     #[arg(short, long = "policy", value_name = "FILE")]
@@ -30,6 +30,8 @@ pub(crate) struct GuardArgs {
 /// A guard whose policy follows its files. Dropping it writes what is still in memory.
 pub(crate) struct Running {
     pub(crate) guard: Guard,
+    /// `None` when an observer could not open it.
+    pub(crate) store: Option<Store>,
     _watcher: Option<Watcher>,
 }
 
@@ -37,6 +39,16 @@ impl GuardArgs {
     pub(crate) fn start(
         &self,
         config: &Config,
+        reloaded: impl FnMut() + Send + 'static,
+    ) -> Result<Running, Error> {
+        self.restart(config, None, reloaded)
+    }
+
+    /// Builds a guard on a `store` that is already open. Without one, it opens the configured one.
+    pub(crate) fn restart(
+        &self,
+        config: &Config,
+        store: Option<Store>,
         reloaded: impl FnMut() + Send + 'static,
     ) -> Result<Running, Error> {
         let mode = self.mode(config)?;
@@ -47,17 +59,21 @@ impl GuardArgs {
             require_rules(&policy, &layers)?;
             channels = config.channels()?;
         }
-        let mut builder = Guard::builder(policy).mode(mode);
+        let mut builder = config.connect(Guard::builder(policy).mode(mode))?;
         for channel in channels {
             builder = builder.channel(channel);
         }
-        match self.store.or_configured(config).and_then(|store| store.open()) {
-            Ok(store) => builder = builder.store(store),
+        let store = match store.map_or_else(|| self.store.or_configured(config)?.open(), Ok) {
+            Ok(store) => Some(store),
             // No verdict is acted on, so the server works without its record.
             Err(error) if mode == Mode::Observe => {
                 tracing::warn!("NOTHING IS BEING RECORDED: {error}");
+                None
             }
             Err(error) => return Err(error),
+        };
+        if let Some(store) = &store {
+            builder = builder.store(store.clone());
         }
         if self.no_numbers {
             builder = builder.without_numbers();
@@ -68,7 +84,7 @@ impl GuardArgs {
             tracing::warn!("the policy will not be reloaded: {error}");
             None
         });
-        Ok(Running { guard, _watcher: watcher })
+        Ok(Running { guard, store, _watcher: watcher })
     }
 
     fn mode(&self, config: &Config) -> Result<Mode, Error> {

@@ -8,7 +8,7 @@ use policy_guard::Store;
 use crate::config::Config;
 use crate::error::Error;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct StoreArgs {
     /// An SQLite file or a postgres:// URL [default: gavel/gavel.db in your state directory]
     #[arg(

@@ -3,6 +3,7 @@
 mod approvals;
 mod client;
 mod config;
+mod connections;
 mod forwarding;
 mod guarding;
 #[cfg(unix)]

@@ -38,9 +38,12 @@ impl Source {
 
     /// The value of the variable that `key` names. The name is not shown, in case it is the value.
     pub(super) fn secret(&self, key: &str, name: &Spanned<String>) -> Result<String, Error> {
-        std::env::var(name.get_ref()).ok().filter(|value| !value.is_empty()).ok_or_else(|| {
-            let cause = format!("the environment variable that `{key}` names is unset or empty");
-            self.error(name.span(), cause)
-        })
+        let value = std::env::var(name.get_ref()).ok().filter(|value| !value.is_empty());
+        value.ok_or_else(|| self.unset(key, name))
+    }
+
+    pub(super) fn unset(&self, key: &str, name: &Spanned<String>) -> Error {
+        let cause = format!("the environment variable that `{key}` names is unset or empty");
+        self.error(name.span(), cause)
     }
 }

@@ -1,0 +1,84 @@
+//! `[connections.NAME]`: where the tokens come from for the tools that name it.
+
+use policy_guard::{ClientCredentials, EnvToken, GuardBuilder};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::Config;
+use crate::error::Error;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as [connections.crm]")]
+pub(super) struct Table {
+    env: Option<Spanned<String>>,
+    token_url: Option<Spanned<String>>,
+    client_id: Option<String>,
+    client_secret_env: Option<Spanned<String>>,
+    audience: Option<String>,
+    resource: Option<String>,
+}
+
+enum Provider<'t> {
+    Env(&'t Spanned<String>),
+    OAuth { url: &'t Spanned<String>, id: &'t str, secret_env: &'t Spanned<String> },
+}
+
+impl Table {
+    pub(super) fn secret_variable(&self) -> Option<&Spanned<String>> {
+        self.env.as_ref().or(self.client_secret_env.as_ref())
+    }
+
+    fn provider(&self) -> Result<Provider<'_>, &'static str> {
+        let has_target = self.audience.is_some() || self.resource.is_some();
+        match (&self.env, &self.token_url, self.client_id.as_deref(), &self.client_secret_env) {
+            (Some(variable), None, None, None) if !has_target => Ok(Provider::Env(variable)),
+            (Some(_), ..) => Err("a connection with `env` takes no other key"),
+            (None, _, Some(""), _) => Err("`client_id` is empty"),
+            (None, Some(url), Some(id), Some(secret_env)) => {
+                Ok(Provider::OAuth { url, id, secret_env })
+            }
+            (None, ..) => Err("a connection needs `env`, or all of `token_url`, `client_id` and \
+                 `client_secret_env`"),
+        }
+    }
+}
+
+impl Config {
+    pub(super) fn check_connections(&self) -> Result<(), Error> {
+        self.keys.connections.values().try_for_each(|table| self.provider(table).map(drop))
+    }
+
+    pub(crate) fn has_connection(&self, name: &str) -> bool {
+        self.keys.connections.contains_key(name)
+    }
+
+    /// Gives the guard a provider for each. Their secrets are read now, and nothing is sent.
+    pub(crate) fn connect(&self, mut guard: GuardBuilder) -> Result<GuardBuilder, Error> {
+        for (name, table) in &self.keys.connections {
+            guard = match self.provider(table)? {
+                Provider::Env(variable) => {
+                    // The provider's own error shows the name, which may be the value.
+                    let token = EnvToken::new(variable.get_ref());
+                    guard.connection(name, token.map_err(|_| self.source.unset("env", variable))?)
+                }
+                Provider::OAuth { url, id, secret_env } => {
+                    let secret = self.source.secret("client_secret_env", secret_env)?;
+                    let mut client = ClientCredentials::new(url.get_ref(), id, &secret)
+                        .map_err(|error| self.source.error(url.span(), error))?;
+                    if let Some(audience) = &table.get_ref().audience {
+                        client = client.audience(audience);
+                    }
+                    if let Some(resource) = &table.get_ref().resource {
+                        client = client.resource(resource);
+                    }
+                    guard.connection(name, client)
+                }
+            };
+        }
+        Ok(guard)
+    }
+
+    fn provider<'t>(&self, table: &'t Spanned<Table>) -> Result<Provider<'t>, Error> {
+        table.get_ref().provider().map_err(|cause| self.source.error(table.span(), cause))
+    }
+}
