@@ -1,6 +1,10 @@
 //! `[connections.NAME]` in a running guard.
 
-use super::{Desk, fixture};
+use std::sync::mpsc;
+
+use serde_json::json;
+
+use super::{Client, Desk, Era, fixture, refusal};
 
 const CONFIG: &str = "policies = ['a.policy']
 [connections.a]
@@ -27,6 +31,37 @@ fn an_unusable_connection_stops_the_start_and_shows_no_secret() {
         assert_eq!(output.status.code(), Some(2), "{log}");
         assert!(log.contains(cause) && !log.contains("hunter2"), "{log}");
     }
+}
+
+#[test]
+fn a_cleared_call_fetches_a_token_as_configured_and_no_result_shows_it() {
+    let (runtime, (seen, forms)) = (tokio::runtime::Runtime::new().unwrap(), mpsc::channel());
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let config = CONFIG.replace("127.0.0.1:1", &listener.local_addr().unwrap().to_string());
+    let grant = move |form: String| async move {
+        seen.send(form).unwrap();
+        r#"{"access_token":"zq9-granted","token_type":"Bearer","expires_in":3600}"#
+    };
+    let endpoint = axum::Router::new().route("/token", axum::routing::post(grant));
+    runtime.spawn(async { axum::serve(listener, endpoint).await });
+
+    let desk = Desk::new("allow t.echo");
+    let rest =
+        "audience = 'x'\nresource = 'urn:y'\n[tools.'t.*']\nconnection = 'b'\nscopes = ['z']";
+    desk.write("gavel.toml", &format!("{config}\n{rest}"));
+    let mut wrap = desk.command("wrap --name t --config gavel.toml", &[&fixture(), "session"]);
+    wrap.envs([("A_TOKEN", "zq9-fixed"), ("B_SECRET", "zq9-secret")]);
+    let mut client = Client::start(wrap, Era::Session).greeted();
+    assert_eq!(refusal(&client.call("log", json!(1))), "denied");
+    assert!(forms.try_recv().is_err());
+    for _ in 0..2 {
+        let answer = client.call("echo", json!("got zq9-granted")).to_string();
+        assert!(answer.contains("got ") && !answer.contains("zq9"), "{answer}");
+    }
+    let form = "grant_type=client_credentials&scope=z&audience=x&resource=urn%3Ay";
+    assert_eq!(Vec::from_iter(forms.try_iter()), [form]);
+    let (_, log) = client.finish();
+    assert!(!log.contains("zq9"), "{log}");
 }
 
 #[cfg(unix)]
