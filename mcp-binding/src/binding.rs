@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use policy_guard::{Caller, Guard};
+use policy_guard::{Caller, Guard, Safeguards};
 use rmcp::{ServerHandler, model::JsonObject};
 
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub(crate) type Identify = Box<dyn Fn(&Context) -> Option<Caller> + Send + Sync>;
-pub(crate) type FindResource = Box<dyn Fn(&JsonObject) -> Option<String> + Send + Sync>;
+pub(crate) type FindResource = Arc<dyn Fn(&JsonObject) -> Option<String> + Send + Sync>;
 
 /// How one MCP server's requests are put to a [`Guard`].
 ///
@@ -28,8 +28,8 @@ pub(crate) struct Shared {
     pub(crate) identify: Identify,
     pub(crate) actions: PerTool<String>,
     pub(crate) resources: PerTool<FindResource>,
-    pub(crate) takes_undeclared: PerTool<()>,
-    pub(crate) tasks: TaskOwners,
+    pub(crate) safeguards: PerTool<Safeguards>,
+    pub(crate) tasks: Arc<TaskOwners>,
     pub(crate) seen: SeenTools,
 }
 

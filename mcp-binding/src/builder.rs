@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use policy_guard::{Caller, Guard};
+use policy_guard::{Caller, Guard, Safeguards};
 use rmcp::{RoleServer, model::JsonObject, service::RequestContext};
 
 use crate::{
@@ -30,6 +30,21 @@ pub enum ConfigError {
     /// A tool pattern could not be compiled.
     #[error("{0:?} cannot be used as a tool pattern")]
     ToolPattern(String),
+    /// Safeguards name a connection that the guard was not given.
+    #[error("no connection named {0:?} is configured")]
+    Connection(String),
+    /// Safeguards name a channel that the guard was not given.
+    #[error("no channel named {0:?} is configured")]
+    Channel(String),
+    /// A typed tool's name or types are unusable.
+    #[error("the tool {tool:?} cannot be used: {flaw}")]
+    #[non_exhaustive]
+    TypedTool {
+        /// Its name.
+        tool: String,
+        /// What is wrong with it.
+        flaw: &'static str,
+    },
 }
 
 /// Builds a [`Binding`]; see [`Binding::builder`].
@@ -43,7 +58,8 @@ pub struct BindingBuilder {
     identify: Identify,
     actions: Vec<(String, String)>,
     resources: Vec<(String, FindResource)>,
-    takes_undeclared: Vec<(String, ())>,
+    safeguards: Vec<(String, Safeguards)>,
+    tasks: Arc<TaskOwners>,
 }
 
 impl BindingBuilder {
@@ -54,7 +70,8 @@ impl BindingBuilder {
             identify: Box::new(|_| Some(Caller::new())),
             actions: Vec::new(),
             resources: Vec::new(),
-            takes_undeclared: Vec::new(),
+            safeguards: Vec::new(),
+            tasks: Arc::default(),
         }
     }
 
@@ -93,21 +110,34 @@ impl BindingBuilder {
         tools: impl Into<String>,
         find: impl Fn(&JsonObject) -> Option<String> + Send + Sync + 'static,
     ) -> Self {
-        self.resources.push((tools.into(), Box::new(find)));
+        self.resources.push((tools.into(), Arc::new(find)));
         self
     }
 
     /// Lets `tools` take arguments that their input schema does not declare.
-    pub fn allow_undeclared_arguments(mut self, tools: impl Into<String>) -> Self {
-        self.takes_undeclared.push((tools.into(), ()));
+    pub fn allow_undeclared_arguments(self, tools: impl Into<String>) -> Self {
+        self.safeguards(tools, Safeguards::new().allow_undeclared_arguments(true))
+    }
+
+    /// Sets safeguards for `tools`. All that match a tool [combine](Safeguards::or). Resource
+    /// reads and prompts take those that match `resources/read` and `prompts/get`, as `*` does.
+    pub fn safeguards(mut self, tools: impl Into<String>, safeguards: Safeguards) -> Self {
+        self.safeguards.push((tools.into(), safeguards));
+        self
+    }
+
+    /// Shares the record of who owns which task with a binding that this one replaces.
+    #[doc(hidden)]
+    pub fn keeping_tasks_of(mut self, earlier: &Binding) -> Self {
+        self.tasks = Arc::clone(&earlier.shared.tasks);
         self
     }
 
     /// Builds the binding.
     ///
     /// # Errors
-    /// When the server's name is not a run of letters, digits, `_` and `-`, or an action or a tool
-    /// pattern is unusable.
+    /// When the server's name is not a run of letters, digits, `_` and `-`, an action or a tool
+    /// pattern is unusable, or a connection or a channel is missing.
     pub fn build(self) -> Result<Binding, ConfigError> {
         let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
         if self.server.is_empty() || !self.server.chars().all(is_plain) {
@@ -120,14 +150,24 @@ impl BindingBuilder {
                 return Err(ConfigError::Action(action.clone()));
             }
         }
+        if let Some(name) =
+            self.safeguards.iter().find_map(|(_, it)| self.guard.missing_connection(it))
+        {
+            return Err(ConfigError::Connection(name.to_owned()));
+        }
+        if let Some(name) =
+            self.safeguards.iter().find_map(|(_, it)| self.guard.missing_channel(it))
+        {
+            return Err(ConfigError::Channel(name.to_owned()));
+        }
         let shared = Arc::new(Shared {
             server: self.server,
             guard: self.guard,
             identify: self.identify,
             actions: PerTool::new(self.actions)?,
             resources: PerTool::new(self.resources)?,
-            takes_undeclared: PerTool::new(self.takes_undeclared)?,
-            tasks: TaskOwners::default(),
+            safeguards: PerTool::new(self.safeguards)?,
+            tasks: self.tasks,
             seen: SeenTools::default(),
         });
         Ok(Binding { shared })

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use policy_guard::{Caller, Hints, Invocation, Mode, Principal};
+use policy_guard::{Caller, Hints, Invocation, Mode, Principal, Safeguards};
 use rmcp::model::{JsonObject, Tool};
 
 use crate::{Context, binding::Shared, catalog::Missing};
@@ -31,6 +31,15 @@ impl<'b> Invocations<'b> {
         Self { binding, caller }
     }
 
+    /// For what rmcp asks without saying who wants to know.
+    pub(crate) fn anonymous(binding: &'b Shared) -> Self {
+        Self { binding, caller: None }
+    }
+
+    pub(crate) fn caller(&self) -> Option<&Arc<Caller>> {
+        self.caller.as_ref()
+    }
+
     pub(crate) fn principal(&self) -> Option<Principal> {
         self.caller.as_deref().map(Caller::principal)
     }
@@ -46,7 +55,7 @@ impl<'b> Invocations<'b> {
 
     /// A read of a resource that is not known yet.
     pub(crate) fn any_resource(&self) -> Invocation {
-        self.method(READ_RESOURCE).scope("read")
+        self.safeguarded(self.method(READ_RESOURCE), READ_RESOURCE).scope("read")
     }
 
     pub(crate) fn resource(&self, uri: &str) -> Invocation {
@@ -59,15 +68,16 @@ impl<'b> Invocations<'b> {
     }
 
     pub(crate) fn prompt(&self, name: &str) -> Invocation {
-        self.method(GET_PROMPT).scope("read").resource(name)
+        self.safeguarded(self.method(GET_PROMPT), GET_PROMPT).scope("read").resource(name)
     }
 
     /// A call of `tool` with its arguments and resource left open.
     pub(crate) fn tool(&self, tool: &Tool) -> Invocation {
         let call = self.named_tool(&tool.name).hints(hints(tool));
-        match self.binding.takes_undeclared.get(&tool.name) {
-            Some(()) => call,
-            None => call.schema(Arc::clone(&tool.input_schema)),
+        let call = call.schema(Arc::clone(&tool.input_schema));
+        match &tool.output_schema {
+            Some(schema) => call.output_schema(Arc::clone(schema)),
+            None => call,
         }
     }
 
@@ -84,9 +94,8 @@ impl<'b> Invocations<'b> {
                 .named_tool(name)
                 .denied("the server could not list its tools, so the call could not be checked"),
         };
-        let find_resource = self.binding.resources.get(name);
-        match find_resource.and_then(|find| find(&args)) {
-            Some(resource) => call.resource(resource).args(args),
+        match self.binding.resources.get(name).cloned() {
+            Some(find) => call.args(args).resource_from(move |args| find(args)),
             None => call.args(args),
         }
     }
@@ -105,7 +114,7 @@ impl<'b> Invocations<'b> {
             }
         };
         if !is_taken && !is_ambiguous(name) {
-            let call = self.by_caller(action);
+            let call = self.safeguarded(self.by_caller(action), name);
             return if mapped.is_some() { call.tool(self.action(name)) } else { call };
         }
         // An observer still counts the call. The `*` keeps it apart from the action that it
@@ -115,12 +124,20 @@ impl<'b> Invocations<'b> {
             .denied("a policy cannot tell this tool's name from other actions")
     }
 
+    fn safeguarded(&self, call: Invocation, name: &str) -> Invocation {
+        let mut matching = self.binding.safeguards.matching(name);
+        match matching.next() {
+            Some(first) => call.safeguards(matching.fold(first.clone(), Safeguards::or)),
+            None => call,
+        }
+    }
+
     fn action(&self, name: &str) -> String {
         format!("{}.{name}", self.binding.server)
     }
 
     fn by_caller(&self, action: String) -> Invocation {
-        let call = Invocation::new(action);
+        let call = Invocation::new(action).screened_by_handler();
         match &self.caller {
             Some(caller) => call.caller(Arc::clone(caller)),
             None => call.denied("the caller could not be identified"),

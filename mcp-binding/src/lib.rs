@@ -25,12 +25,17 @@ mod handler;
 mod invocations;
 mod per_tool;
 mod reply;
+mod results;
 mod rounds;
 mod tasks;
+mod typed;
 
 pub use binding::Binding;
 pub use builder::{BindingBuilder, ConfigError};
 pub use handler::Guarded;
-pub use policy_guard::{Caller, Channel, Guard, Mode, Policy, Store};
+pub use policy_guard::{
+    Call, Caller, Channel, Deadline, Guard, Mode, Paused, Policy, Safeguards, Store, Token,
+};
+pub use typed::{ToolCall, TypedBuilder, TypedServer, TypedTool};
 
 type Context = rmcp::service::RequestContext<rmcp::RoleServer>;

@@ -20,8 +20,13 @@ impl<T> PerTool<T> {
     }
 
     pub(crate) fn get(&self, tool: &str) -> Option<&T> {
-        let entry = self.entries.iter().find(|(tools, _)| tools.is_match(tool));
-        entry.map(|(_, setting)| setting)
+        self.matching(tool).next()
+    }
+
+    /// The one that wins comes first.
+    pub(crate) fn matching(&self, tool: &str) -> impl Iterator<Item = &T> {
+        let entries = self.entries.iter().filter(move |(tools, _)| tools.is_match(tool));
+        entries.map(|(_, setting)| setting)
     }
 
     pub(crate) fn settings(&self) -> impl Iterator<Item = &T> {

@@ -1,11 +1,11 @@
 //! Remembers who was given which task; rmcp itself lets anyone use any task id.
 
 use std::{
-    collections::{HashSet, VecDeque},
+    collections::{HashMap, VecDeque},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use policy_guard::Principal;
+use policy_guard::{Principal, Screen};
 
 /// Past this many, the oldest task is forgotten and nobody can reach it.
 const MAX_TASKS: usize = 100_000;
@@ -20,15 +20,16 @@ pub(crate) struct TaskOwners {
 
 #[derive(Default)]
 struct Grants {
-    all: HashSet<Grant>,
+    /// With the screen of the call that made the task, for its result.
+    all: HashMap<Grant, Option<Screen>>,
     oldest_first: VecDeque<Grant>,
 }
 
 impl TaskOwners {
-    pub(crate) fn record(&self, owner: Principal, task: &str) {
+    pub(crate) fn record(&self, owner: Principal, task: &str, screen: Option<Screen>) {
         let grant = Arc::new((owner, task.to_owned()));
         let mut grants = self.lock();
-        if grants.all.insert(Arc::clone(&grant)) {
+        if grants.all.insert(Arc::clone(&grant), screen).is_none() {
             grants.oldest_first.push_back(grant);
         }
         if grants.all.len() > MAX_TASKS
@@ -38,8 +39,9 @@ impl TaskOwners {
         }
     }
 
-    pub(crate) fn owns(&self, caller: Principal, task: &str) -> bool {
-        self.lock().all.contains(&(caller, task.to_owned()))
+    /// The task's screen, if the task is this caller's.
+    pub(crate) fn find(&self, caller: Principal, task: &str) -> Option<Option<Screen>> {
+        self.lock().all.get(&(caller, task.to_owned())).cloned()
     }
 
     fn lock(&self) -> MutexGuard<'_, Grants> {
@@ -58,10 +60,10 @@ mod tests {
         let owners = TaskOwners::default();
         let owner = || Caller::new().principal();
         for task in 0..=MAX_TASKS {
-            owners.record(owner(), &task.to_string());
+            owners.record(owner(), &task.to_string(), None);
         }
-        assert!(!owners.owns(owner(), "0"));
-        assert!(owners.owns(owner(), "1"));
-        assert!(owners.owns(owner(), &MAX_TASKS.to_string()));
+        assert!(owners.find(owner(), "0").is_none());
+        assert!(owners.find(owner(), "1").is_some());
+        assert!(owners.find(owner(), &MAX_TASKS.to_string()).is_some());
     }
 }

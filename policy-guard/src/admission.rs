@@ -236,6 +236,7 @@ impl Admission {
             resource: call.resource.clone(),
             scope: call.scope.clone(),
             hints: call.hints,
+            must_be_repeated: call.safeguards.is_some(),
             rule: self.entry.rule.as_ref().map(|rule| rule.text.clone()),
             reason: self.reason.clone(),
         };

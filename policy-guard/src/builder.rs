@@ -5,8 +5,9 @@ use std::{collections::HashMap, sync::Arc};
 use policy_eval::Policy;
 
 use crate::{
-    Approvals, BuildError, Channel, Clock, Guard, Store, approvals::DEFAULT_CHANNEL, guard::Shared,
-    inventory::Settings, janitor::Janitor, loaded::Loaded,
+    Approvals, BuildError, Channel, Clock, CredentialProvider, Guard, Safeguards, Store,
+    approvals::DEFAULT_CHANNEL, execution::Connections, guard::Shared, inventory::Settings,
+    janitor::Janitor, loaded::Loaded,
 };
 
 /// Whether a guard acts on its verdicts.
@@ -33,12 +34,24 @@ pub struct GuardBuilder {
     clock: Clock,
     keeps_numbers: bool,
     allows_undeclared: bool,
+    safeguards: Vec<(String, Safeguards)>,
+    connections: Connections,
 }
 
 impl GuardBuilder {
     pub(crate) fn new(policy: Policy) -> Self {
-        let (mode, store, channels, clock) = Default::default();
-        Self { policy, mode, store, channels, clock, keeps_numbers: true, allows_undeclared: false }
+        let (mode, store, channels, clock, safeguards, connections) = Default::default();
+        Self {
+            policy,
+            mode,
+            store,
+            channels,
+            clock,
+            keeps_numbers: true,
+            allows_undeclared: false,
+            safeguards,
+            connections,
+        }
     }
 
     /// Sets the mode. To observe with no policy, give one with no layers.
@@ -57,6 +70,24 @@ impl GuardBuilder {
     /// Adds a channel for `via` to name. The channel `default` is there unless you give your own.
     pub fn channel(mut self, channel: Channel) -> Self {
         self.channels.push(channel);
+        self
+    }
+
+    /// Sets safeguards for the calls whose action or tool matches `actions`, in which `*` matches
+    /// any run of characters. All that match [combine](Safeguards::or): an invocation's own come
+    /// first, then names, then patterns in the order given.
+    pub fn safeguards(mut self, actions: impl Into<String>, safeguards: Safeguards) -> Self {
+        self.safeguards.push((actions.into(), safeguards));
+        self
+    }
+
+    /// Adds a connection for [`Safeguards::connection`] to name, in place of any of that name.
+    pub fn connection(
+        mut self,
+        name: impl Into<String>,
+        provider: impl CredentialProvider,
+    ) -> Self {
+        self.connections.insert(name.into(), provider);
         self
     }
 
@@ -83,9 +114,16 @@ impl GuardBuilder {
     /// Builds the guard. In observe mode it logs a warning that nothing is enforced.
     ///
     /// # Errors
-    /// When a channel is missing or unusable, or production mode's conditions are not met.
+    /// When a channel or a connection is missing or unusable, or production mode's conditions are not met.
     pub fn build(self) -> Result<Guard, BuildError> {
-        let Self { policy, mode, store, channels, clock, keeps_numbers, allows_undeclared } = self;
+        let Self { policy, mode, store, channels, clock, keeps_numbers, allows_undeclared, .. } =
+            self;
+        let (mut safeguards, connections) = (self.safeguards, self.connections);
+        safeguards.sort_by_key(|(actions, _)| actions.contains('*'));
+        let mut named = safeguards.iter().filter_map(|(_, it)| it.connection.as_ref());
+        if let Some(connection) = named.find(|name| !connections.has(name)).cloned() {
+            return Err(BuildError::UnknownConnection { connection });
+        }
         let observing = mode == Mode::Observe;
         let inventory = store.is_some().then_some(Settings { observing, keeps_numbers });
         let store = store.unwrap_or_else(Store::memory);
@@ -93,6 +131,10 @@ impl GuardBuilder {
             return Err(BuildError::VolatileStore);
         }
         let channels = by_name(channels)?;
+        let mut asked = safeguards.iter().flat_map(|(_, it)| &it.channels).filter(|_| !observing);
+        if let Some(channel) = asked.find(|name| !channels.contains_key(*name)).cloned() {
+            return Err(BuildError::BadChannel { channel, flaw: "it is not configured" });
+        }
         let loaded = Loaded::new(policy, mode, &channels, inventory.map(|it| (&store, it)))?;
         if observing {
             tracing::warn!("observe mode: nothing is enforced, and every call runs");
@@ -103,6 +145,9 @@ impl GuardBuilder {
             mode,
             channels,
             allows_undeclared,
+            safeguards,
+            connections,
+            validators: Default::default(),
             inventory,
             clock,
             _janitor: (!observing).then(|| Janitor::start(approvals)),

@@ -99,6 +99,11 @@ impl Caller {
         self.roles.iter().flatten().any(|held| held == role)
     }
 
+    /// One of `claims`.
+    pub fn claim(&self, name: &str) -> Option<&Value> {
+        self.claims.get(name)
+    }
+
     /// The part of this caller that stays the same from one request, or token, to the next.
     pub fn principal(&self) -> Principal {
         let claim = |name| self.claims.get(name).map(Value::to_string);

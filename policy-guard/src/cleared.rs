@@ -4,12 +4,15 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
-use crate::{Continuation, Object};
+use crate::{Continuation, Deadline, Object, Screen, Token};
 
 /// A call that may run, as its handler receives it. Only a [`Guard`](crate::Guard) makes one.
 pub struct Cleared {
     pub(crate) args: Object,
     pub(crate) continuation: Option<Continuation>,
+    pub(crate) deadline: Deadline,
+    pub(crate) token: Option<Token>,
+    pub(crate) screen: Option<Screen>,
 }
 
 impl Cleared {
@@ -21,6 +24,22 @@ impl Cleared {
     /// Takes the arguments that were decided.
     pub fn into_args(self) -> Map<String, Value> {
         self.args
+    }
+
+    /// The time that the handler has, to pause while it waits for a person.
+    pub fn deadline(&self) -> &Deadline {
+        &self.deadline
+    }
+
+    /// The token for the call's [connection](crate::Safeguards::connection), if it names one.
+    pub fn token(&self) -> Option<&Token> {
+        self.token.as_ref()
+    }
+
+    /// What the result must go through, if anything; see
+    /// [`Invocation::screened_by_handler`](crate::Invocation::screened_by_handler).
+    pub fn screen(&self) -> Option<&Screen> {
+        self.screen.as_ref()
     }
 
     /// For a handler that may stop to ask for input. `None` in observe mode, and once taken.

@@ -5,7 +5,7 @@ use std::time::Instant;
 use policy_eval::{Decision, Verdict};
 
 use crate::{
-    Cleared, Continuation, Guard, Invocation, Question, Refusal, RunError, Status, StoreError,
+    Continuation, Guard, Invocation, Question, Refusal, RunError, Safeguards, Status, StoreError,
     admission::{Admission, Admitted, MAX_OPEN, Ruling},
     approvals::DEFAULT_CHANNEL,
     audit::{self, Entry, Event},
@@ -49,11 +49,12 @@ impl Guard {
     pub(crate) async fn enforce<E>(
         &self,
         loaded: &Loaded,
-        call: Invocation,
+        mut call: Invocation,
+        safeguards: &Safeguards,
         run: &mut Run<'_>,
-    ) -> Result<Cleared, RunError<E>> {
+    ) -> Result<(Invocation, Continuation), RunError<E>> {
         let (store, mut entry) = (&self.shared.store, self.entry(loaded, &call, Event::Decision));
-        let decision = match self.decide(loaded, &call) {
+        let decision = match self.examine(loaded, &mut call, safeguards).await {
             Ok(decision) => decision,
             Err(refusal) => return Err(self.refuse(refusal, entry, run).await),
         };
@@ -67,15 +68,24 @@ impl Guard {
         }
 
         let request = call.request();
-        let names = match decision.verdict() {
+        let mut names = match decision.verdict() {
             Verdict::Ask => loaded.policy.channels(&request),
             _ => Vec::new(),
         };
+        let names_fit = names.is_empty() == (decision.verdict() == Verdict::Allow);
+        for name in &safeguards.channels {
+            if !names.contains(&name.as_str()) {
+                names.push(name);
+            }
+        }
+        let mut reason = decision.reason();
+        if decision.verdict() == Verdict::Allow && !names.is_empty() {
+            (entry.verdict, entry.rule) = (Some(Verdict::Ask), None);
+            reason = Some("this tool always needs approval");
+        }
         let channel = |name| self.shared.channels.get(name).cloned();
         let channels: Option<Vec<_>> = names.into_iter().map(channel).collect();
-        let Some(channels) =
-            channels.filter(|it| it.is_empty() == (decision.verdict() == Verdict::Allow))
-        else {
+        let Some(channels) = channels.filter(|_| names_fit) else {
             let refusal = Refusal::undecided(&call.action, Status::Denied, "nobody can approve it");
             return Err(self.refuse(refusal, entry, run).await);
         };
@@ -96,7 +106,7 @@ impl Guard {
             fingerprint,
             channels,
             default_channel,
-            reason: decision.reason().map(str::to_owned),
+            reason: reason.map(str::to_owned),
             charges,
             entry,
             run: run.id.clone(),
@@ -115,7 +125,7 @@ impl Guard {
         decision: Decision<'_>,
         Admitted { admission, ruling, is_new }: Admitted,
         run: &mut Run<'_>,
-    ) -> Result<Cleared, RunError<E>> {
+    ) -> Result<(Invocation, Continuation), RunError<E>> {
         let (call, action) = (&admission.call, &admission.call.action);
         if is_new {
             loaded.count(call, decision);
@@ -131,7 +141,7 @@ impl Guard {
                     run: admission.run,
                     started: run.started,
                 };
-                return Ok(Cleared { args: admission.call.args, continuation: Some(continuation) });
+                return Ok((admission.call, continuation));
             }
             Ruling::Pending { id, expires, news } => {
                 if let Some((approval, channels)) = news {

@@ -2,7 +2,7 @@
 
 use policy_eval::printable;
 
-use crate::{Question, Refusal, refusal::quote};
+use crate::{Question, Refusal, Withheld, refusal::quote};
 
 /// Why a [`Guard`](crate::Guard) could not be built.
 #[derive(Debug, thiserror::Error)]
@@ -19,7 +19,8 @@ pub enum BuildError {
         /// The name after `via`.
         channel: String,
     },
-    /// Nothing could ever be approved on a channel, or it was given twice.
+    /// Nothing could ever be approved on a channel, it was given twice, or safeguards name it
+    /// and it was not given.
     #[error("the channel {} cannot be used: {flaw}", quote(channel))]
     #[non_exhaustive]
     BadChannel {
@@ -27,6 +28,13 @@ pub enum BuildError {
         channel: String,
         /// What is wrong with it.
         flaw: &'static str,
+    },
+    /// Safeguards name a connection that the guard was not given.
+    #[error("no connection named {} is configured", quote(connection))]
+    #[non_exhaustive]
+    UnknownConnection {
+        /// Its name.
+        connection: String,
     },
     /// In production mode, no layer denies by default.
     #[error("{}:{line}: production mode needs `default deny`", printable(file))]
@@ -55,4 +63,19 @@ pub enum RunError<E> {
     /// The handler ran and failed.
     #[error(transparent)]
     Handler(E),
+    /// The handler began, but it timed out or its result did not pass.
+    #[error(transparent)]
+    Withheld(Withheld),
+}
+
+impl<E> RunError<RunError<E>> {
+    /// For a handler that screens its own result, and so fails with a `RunError` itself.
+    pub fn flatten(self) -> RunError<E> {
+        match self {
+            Self::Refused(refusal) => RunError::Refused(refusal),
+            Self::Question(question) => RunError::Question(question),
+            Self::Withheld(withheld) => RunError::Withheld(withheld),
+            Self::Handler(error) => error,
+        }
+    }
 }

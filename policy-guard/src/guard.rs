@@ -11,11 +11,12 @@ use serde_json::Value;
 
 use crate::{
     Approvals, BuildError, Caller, Channel, Cleared, Clock, GuardBuilder, Invocation, Mode, Object,
-    Refusal, RunError, Status, Store, StoreError,
+    Refusal, RunError, Safeguards, Status, Store, StoreError,
     approvals::Record,
     audit::{Entry, Event},
     bounds,
     enforce::{Run, unrecorded},
+    execution::{Connections, Validators},
     inventory::{Recorder, Settings},
     invocation::Round,
     janitor::Janitor,
@@ -36,6 +37,10 @@ pub(crate) struct Shared {
     pub(crate) mode: Mode,
     pub(crate) channels: HashMap<String, Channel>,
     pub(crate) allows_undeclared: bool,
+    /// Names come before patterns.
+    pub(crate) safeguards: Vec<(String, Safeguards)>,
+    pub(crate) connections: Connections,
+    pub(crate) validators: Validators,
     /// `None` when no inventory is kept.
     pub(crate) inventory: Option<Settings>,
     pub(crate) clock: Clock,
@@ -99,7 +104,8 @@ impl Guard {
     ///
     /// # Errors
     /// [`RunError::Refused`] when the call does not run, [`RunError::Question`] when its user is
-    /// to be asked, and [`RunError::Handler`] with the handler's own error.
+    /// to be asked, [`RunError::Handler`] with the handler's own error, and
+    /// [`RunError::Withheld`] when it times out.
     pub async fn run<T, E, F>(
         &self,
         call: Invocation,
@@ -109,26 +115,30 @@ impl Guard {
         F: Future<Output = Result<T, E>>,
     {
         let (loaded, action, mut run) = (self.loaded(), call.action.clone(), Run::new(self));
-        let cleared = if self.mode() == Mode::Observe {
+        let safeguards = self.safeguards(&call);
+        let (call, continuation) = if self.mode() == Mode::Observe {
             if matches!(call.round, Round::First) {
                 loaded.count(&call, loaded.policy.decide(&call.request()));
             }
-            Cleared { args: call.args, continuation: None }
+            (call, None)
         } else {
-            self.enforce(&loaded, call, &mut run).await.inspect_err(|error| {
+            let enforced = self.enforce(&loaded, call, &safeguards, &mut run).await;
+            let (call, continuation) = enforced.inspect_err(|error| {
                 if let RunError::Refused(refusal) = error {
                     // The message is left out: it can quote keys of the arguments.
                     let action = crate::refusal::quote(&action);
                     tracing::info!(%action, status = refusal.status().as_str(), "refused a call");
                 }
-            })?
+            })?;
+            (call, Some(continuation))
         };
-        let result = handler(cleared).await;
-        run.outcome = run.outcome.and(Some(if result.is_ok() { "ok" } else { "error" }));
-        result.map_err(|error| {
-            loaded.recorder.iter().for_each(|recorder| recorder.failure(&action));
-            RunError::Handler(error)
-        })
+        let result = self.execute(call, continuation, safeguards, handler).await;
+        run.outcome = run.outcome.and(Some(match &result {
+            Ok(_) => "ok",
+            Err(RunError::Withheld(withheld)) if withheld.is_timeout() => "unknown",
+            Err(_) => "error",
+        }));
+        result.inspect_err(|_| loaded.recorder.iter().for_each(|it| it.failure(&action)))
     }
 
     /// Runs the call that an approval holds, as repeating it would. `caller` must be who made it.
@@ -144,21 +154,35 @@ impl Guard {
     where
         F: Future<Output = Result<T, E>>,
     {
+        let call = self.held_call(approval, caller.into()).await.map_err(RunError::Refused)?;
+        self.run(call, handler).await
+    }
+
+    pub(crate) async fn held_call(
+        &self,
+        approval: &str,
+        caller: Arc<Caller>,
+    ) -> Result<Invocation, Refusal> {
         let (id, now) = (approval.to_owned(), self.shared.clock.now());
         let found =
             self.shared.store.submit(Access::Read, move |records| Record::open(records, &id, now));
-        let found = found.await.map_err(|error| RunError::Refused(unrecorded(approval, &error)))?;
+        let found = found.await.map_err(|error| unrecorded(approval, &error))?;
         if self.mode() == Mode::Observe {
-            return Err(RunError::Refused(Refusal::ended(approval)));
+            return Err(Refusal::ended(approval));
         }
         let Some((record, held)) = found else {
-            let attempt = Invocation::new(approval).caller(caller).denied(NO_SUCH_APPROVAL);
-            return self.run(attempt, handler).await;
+            return Ok(Invocation::new(approval).caller(caller).denied(NO_SUCH_APPROVAL));
         };
         let mut call = Invocation::new(record.action).caller(caller);
         (call.tool, call.args, call.resource) = (held.tool, held.args, held.resource);
         (call.scope, call.hints, call.round) = (held.scope, held.hints, Round::Held(record.id));
-        self.run(call, handler).await
+        call.is_hooked = true;
+        if held.must_be_repeated {
+            return Ok(
+                call.invalid("it has safeguards of its own, so repeat it instead of resuming")
+            );
+        }
+        Ok(call)
     }
 
     /// Whether this caller could run the action with some arguments, if need be with approval.
@@ -171,8 +195,12 @@ impl Guard {
     /// Whether the rules allow this very call. Use it to choose what to suggest; only
     /// [`run`](Self::run) clears a call.
     pub fn would_allow(&self, call: &Invocation) -> bool {
-        let allowed = |decision: Decision<'_>| decision.verdict() == Verdict::Allow;
-        self.mode() == Mode::Observe || self.decide(&self.loaded(), call).is_ok_and(allowed)
+        let safeguards = self.safeguards(call);
+        let allowed = |decision: Decision<'_>| {
+            decision.verdict() == Verdict::Allow && safeguards.channels.is_empty()
+        };
+        self.mode() == Mode::Observe
+            || self.decide(&self.loaded(), call, &safeguards).is_ok_and(allowed)
     }
 
     /// Puts a request for a list in the audit log, before it is served.
@@ -225,6 +253,7 @@ impl Guard {
         &self,
         loaded: &'l Loaded,
         call: &Invocation,
+        safeguards: &Safeguards,
     ) -> Result<Decision<'l>, Refusal> {
         let invalid = |why: String| Refusal::undecided(&call.action, Status::Invalid, &why);
         if let Some((status, why)) = &call.bar {
@@ -235,7 +264,7 @@ impl Guard {
         let (policy, request) = (&loaded.policy, call.request());
         let decision = policy.decide(&request);
         if let Some(schema) = &call.schema
-            && !self.shared.allows_undeclared
+            && !safeguards.allows_undeclared.unwrap_or(self.shared.allows_undeclared)
             && let Err(fault) = schema::check(schema, &call.args)
             // Whoever can never use the tool is told that, and nothing of its schema.
             && (decision.verdict() != Verdict::Deny || policy.could_run(&request))

@@ -5,7 +5,9 @@ use std::{fmt, sync::Arc};
 use policy_eval::{Request, Value as Attribute};
 use serde_json::Value;
 
-use crate::{Caller, Hints, Object, Status};
+use crate::{Caller, Hints, Object, Safeguards, Status};
+
+type FindResource = Arc<dyn Fn(&Object) -> Option<String> + Send + Sync>;
 
 /// One call for a [`Guard`](crate::Guard) to decide. It owns its arguments, so that they cannot
 /// change between the decision and the run.
@@ -22,6 +24,12 @@ pub struct Invocation {
     pub(crate) round: Round,
     pub(crate) scope: Option<String>,
     pub(crate) hints: Option<Hints>,
+    pub(crate) output_schema: Option<Arc<Object>>,
+    pub(crate) safeguards: Option<Arc<Safeguards>>,
+    find_resource: Option<FindResource>,
+    /// The arguments are those that the before hooks returned, in an earlier round.
+    pub(crate) is_hooked: bool,
+    pub(crate) is_screened: bool,
 }
 
 /// How a request follows from an earlier one for the same call.
@@ -55,6 +63,11 @@ impl Invocation {
             hints: None,
             attended: false,
             round: Round::First,
+            output_schema: None,
+            safeguards: None,
+            find_resource: None,
+            is_hooked: false,
+            is_screened: false,
         }
     }
 
@@ -69,11 +82,12 @@ impl Invocation {
     /// Sets the arguments: an object, or null for none. Anything else makes the call invalid.
     #[must_use]
     pub fn args(mut self, args: impl Into<Value>) -> Self {
-        self.args = match args.into() {
+        let args = match args.into() {
             Value::Object(args) => args,
             Value::Null => Object::new(),
             _ => return self.invalid("its arguments are not an object"),
         };
+        self.set_args(args);
         self
     }
 
@@ -94,7 +108,19 @@ impl Invocation {
     /// Sets `resource`, what is acted on.
     #[must_use]
     pub fn resource(mut self, resource: impl Into<String>) -> Self {
-        self.resource = Some(resource.into());
+        (self.resource, self.find_resource) = (Some(resource.into()), None);
+        self
+    }
+
+    /// Works out `resource` from the arguments, and again when a hook changes them. `None` leaves
+    /// it unknown.
+    #[must_use]
+    pub fn resource_from(
+        mut self,
+        find: impl Fn(&serde_json::Map<String, Value>) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        self.resource = find(&self.args);
+        self.find_resource = Some(Arc::new(find));
         self
     }
 
@@ -106,11 +132,35 @@ impl Invocation {
         self
     }
 
-    /// Sets the JSON Schema of the arguments. A key that it does not declare, at any depth, makes
-    /// the call invalid, unless the schema of that object invites extra keys or lists none.
+    /// Sets the JSON Schema that the arguments must fit. A key that it does not declare, at any
+    /// depth, makes the call invalid too, unless that object invites extra keys or lists none.
     #[must_use]
     pub fn schema(mut self, schema: impl Into<Arc<serde_json::Map<String, Value>>>) -> Self {
         self.schema = Some(schema.into());
+        self
+    }
+
+    /// Sets the JSON Schema that the result must fit.
+    #[must_use]
+    pub fn output_schema(mut self, schema: impl Into<Arc<serde_json::Map<String, Value>>>) -> Self {
+        self.output_schema = Some(schema.into());
+        self
+    }
+
+    /// Sets safeguards for this call, which [combine](Safeguards::or) with the guard's. They
+    /// cannot be stored, so once approved the call must be repeated, not resumed.
+    #[must_use]
+    pub fn safeguards(mut self, safeguards: impl Into<Arc<Safeguards>>) -> Self {
+        self.safeguards = Some(safeguards.into());
+        self
+    }
+
+    /// Says that the handler itself passes its result and its errors through
+    /// [`Cleared::screen`](crate::Cleared::screen). Otherwise [`run`](crate::Guard::run), which
+    /// cannot see into a result, refuses a call whose result has safeguards.
+    #[must_use]
+    pub fn screened_by_handler(mut self) -> Self {
+        self.is_screened = true;
         self
     }
 
@@ -152,6 +202,13 @@ impl Invocation {
     pub fn invalid(mut self, why: impl Into<String>) -> Self {
         self.bar.get_or_insert((Status::Invalid, why.into()));
         self
+    }
+
+    pub(crate) fn set_args(&mut self, args: Object) {
+        if let Some(find) = &self.find_resource {
+            self.resource = find(&args);
+        }
+        (self.args, self.is_hooked) = (args, false);
     }
 
     pub(crate) fn effective_scope(&self) -> Option<&str> {

@@ -183,6 +183,12 @@ impl Refusal {
         )
     }
 
+    pub(crate) fn no_token(action: &str) -> Self {
+        let (why, next) =
+            ("no credential could be had for it", "Try again later, and tell the user.");
+        Self::new(action, Status::Denied, why, next, Facts::default())
+    }
+
     pub(crate) fn ended(action: &str) -> Self {
         Self::undecided(action, Status::Denied, NO_SUCH_APPROVAL)
     }

@@ -12,6 +12,7 @@ mod processes;
 #[path = "../races/mod.rs"]
 mod races;
 mod reload;
+mod safeguards;
 mod tools;
 mod webhook;
 

@@ -12,7 +12,10 @@ use super::Guarded;
 use crate::{
     Context,
     catalog::{Missing, find_tool},
-    completion, reply,
+    completion,
+    invocations::Invocations,
+    reply,
+    results::{self, Aside},
 };
 
 /// Keeps the difference between no arguments and `{}`.
@@ -39,16 +42,24 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         let sent = request.arguments.take();
         let had_args = sent.is_some();
         let call = calls.tool_call(&request.name, tool, sent.unwrap_or_default());
-        let result =
-            self.converse(call, request, context, |mut request, args, context| async move {
+        let result = self.converse(
+            &calls,
+            call,
+            request,
+            context,
+            |mut request, args, context| async move {
                 request.arguments = decided_args(args, had_args);
                 reply::mark_failure(self.inner.call_tool(request, context).await)
-            });
-        let response = result.await.or_else(reply::tool_result)?;
+            },
+        );
+        let (response, screen) = match result.await {
+            Ok(screened) => screened,
+            Err(error) => return reply::tool_result(error),
+        };
         if let CallToolResponse::Task(created) = &response
             && let Some(owner) = calls.principal()
         {
-            self.binding.shared.tasks.record(owner, &created.task.task_id);
+            self.binding.shared.tasks.record(owner, &created.task.task_id, screen);
         }
         Ok(response)
     }
@@ -60,12 +71,13 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
     ) -> Result<GetPromptResponse, ErrorData> {
         let sent = request.arguments.take();
         let had_args = sent.is_some();
-        let call = self.calls(&context).prompt(&request.name).args(sent);
-        let result = self.converse(call, request, context, |mut request, args, context| {
+        let calls = self.calls(&context);
+        let call = calls.prompt(&request.name).args(sent);
+        let result = self.converse(&calls, call, request, context, |mut request, args, context| {
             request.arguments = decided_args(args, had_args);
             self.inner.get_prompt(request, context)
         });
-        result.await.map_err(reply::protocol_error)
+        result.await.map(|(response, _)| response).map_err(reply::protocol_error)
     }
 
     async fn read_resource(
@@ -73,10 +85,11 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let call = self.calls(&context).resource(&request.uri);
+        let calls = self.calls(&context);
+        let call = calls.resource(&request.uri);
         let read = |request, _, context| self.inner.read_resource(request, context);
-        let result = self.converse(call, request, context, read).await;
-        let mut response = result.map_err(reply::protocol_error)?;
+        let result = self.converse(&calls, call, request, context, read).await;
+        let (mut response, _) = result.map_err(reply::protocol_error)?;
         if let ReadResourceResponse::Complete(result) = &mut response {
             self.make_private(&mut result.cache_scope);
         }
@@ -90,8 +103,8 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
     ) -> Result<ReadResourceDirectoryResult, ErrorData> {
         let calls = self.calls(&context);
         let call = calls.resource(&request.uri);
-        let read = |_| self.inner.read_resource_directory(request, context);
-        let mut page = self.run(call, read).await?;
+        let read = |context| self.inner.read_resource_directory(request, context);
+        let mut page = self.run(&calls, call, context, read).await?;
         self.filter(&mut page.cache_scope, &mut page.resources, |child| calls.resource(&child.uri));
         Ok(page)
     }
@@ -101,9 +114,10 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: GetSkillRequestParams,
         context: Context,
     ) -> Result<GetSkillResult, ErrorData> {
-        let call = self.calls(&context).resource(&request.uri);
-        let get = |_| self.inner.get_skill(request, context);
-        let mut result = self.run(call, get).await?;
+        let calls = self.calls(&context);
+        let call = calls.resource(&request.uri);
+        let get = |context| self.inner.get_skill(request, context);
+        let mut result = self.run(&calls, call, context, get).await?;
         self.make_private(&mut result.cache_scope);
         Ok(result)
     }
@@ -141,6 +155,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
             self.binding.shared.seen.remember(&page.tools);
         }
         self.filter(&mut page.cache_scope, &mut page.tools, |tool| calls.tool(tool));
+        page.tools.iter_mut().for_each(|tool| self.advertise(&calls, tool));
         Ok(page)
     }
 
@@ -194,8 +209,9 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: SubscribeRequestParams,
         context: Context,
     ) -> Result<(), ErrorData> {
-        let call = self.calls(&context).resource(&request.uri);
-        self.run(call, |_| self.inner.subscribe(request, context)).await
+        let calls = self.calls(&context);
+        let call = calls.resource(&request.uri);
+        self.run(&calls, call, context, |context| self.inner.subscribe(request, context)).await
     }
 
     #[expect(deprecated, reason = "clients of the older revisions use it")]
@@ -231,8 +247,9 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: GetTaskParams,
         context: Context,
     ) -> Result<GetTaskResult, ErrorData> {
-        self.require_owner("tasks/get", &request.task_id, &context).await?;
-        self.inner.get_task(request, context).await
+        let screen = self.require_owner("tasks/get", &request.task_id, &context).await?;
+        let task = self.inner.get_task(request, context).await;
+        results::screened(task, screen.as_ref()).await.map_err(reply::protocol_error)
     }
 
     async fn update_task(
@@ -240,8 +257,9 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: UpdateTaskParams,
         context: Context,
     ) -> Result<(), ErrorData> {
-        self.require_owner("tasks/update", &request.task_id, &context).await?;
-        self.inner.update_task(request, context).await
+        let screen = self.require_owner("tasks/update", &request.task_id, &context).await?;
+        let done = self.inner.update_task(request, context).await.map(Aside);
+        results::screened(done, screen.as_ref()).await.map(drop).map_err(reply::protocol_error)
     }
 
     async fn cancel_task(
@@ -249,8 +267,9 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: CancelTaskParams,
         context: Context,
     ) -> Result<(), ErrorData> {
-        self.require_owner("tasks/cancel", &request.task_id, &context).await?;
-        self.inner.cancel_task(request, context).await
+        let screen = self.require_owner("tasks/cancel", &request.task_id, &context).await?;
+        let done = self.inner.cancel_task(request, context).await.map(Aside);
+        results::screened(done, screen.as_ref()).await.map(drop).map_err(reply::protocol_error)
     }
 
     /// A malformed `resources/read` or `prompts/get` also arrives here.
@@ -324,7 +343,9 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        self.inner.get_tool(name)
+        let mut tool = self.inner.get_tool(name)?;
+        self.advertise(&Invocations::anonymous(&self.binding.shared), &mut tool);
+        Some(tool)
     }
 
     async fn on_cancelled(

@@ -3,10 +3,21 @@
 mod conversation;
 mod methods;
 
-use policy_guard::{Cleared, Guard, Invocation, Mode, RunError};
-use rmcp::{ErrorData, model::CacheScope};
+use std::sync::Arc;
 
-use crate::{Binding, Context, invocations::Invocations, reply};
+use policy_guard::{Cleared, Guard, Invocation, Mode, RunError, Screen};
+use rmcp::{
+    ErrorData,
+    model::{CacheScope, Tool},
+};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    Binding, Context,
+    invocations::Invocations,
+    reply,
+    results::{self, Aside},
+};
 
 /// A [`rmcp::ServerHandler`] behind a guard; see [`Binding::wrap`].
 #[derive(Debug, Clone)]
@@ -32,21 +43,38 @@ impl<H> Guarded<H> {
         Invocations::new(&self.binding.shared, context)
     }
 
-    async fn run<T, F>(
+    /// Runs a request about a resource that is no read of its contents.
+    async fn run<T: Serialize + DeserializeOwned + Send, F>(
         &self,
+        calls: &Invocations<'_>,
         call: Invocation,
-        handler: impl FnOnce(Cleared) -> F,
+        mut context: Context,
+        handler: impl FnOnce(Context) -> F,
     ) -> Result<T, ErrorData>
     where
         F: Future<Output = Result<T, ErrorData>>,
     {
-        let result = self.guard().run(call, handler).await;
-        result.map_err(reply::protocol_error)
+        context.ct = context.ct.child_token();
+        let stop = context.ct.clone();
+        let start = |cleared: Cleared| async move {
+            let result = handler(equipped(context, calls, &cleared)).await.map(Aside);
+            results::screened(result, cleared.screen()).await
+        };
+        let result = self.guard().run(call, start).await.map_err(RunError::flatten);
+        let result = cancel_on_timeout(result, || stop.cancel());
+        result.map(|Aside(result)| result).map_err(reply::protocol_error)
     }
 
     /// Fails with the guard's refusal of `call`, if it has one.
     async fn require(&self, call: Invocation) -> Result<(), ErrorData> {
-        self.run(call, |_| std::future::ready(Ok(()))).await
+        self.guard().run(call, |_| std::future::ready(Ok(()))).await.map_err(reply::protocol_error)
+    }
+
+    /// Makes the tool's output schema fit its redacted results.
+    fn advertise(&self, calls: &Invocations<'_>, tool: &mut Tool) {
+        if tool.output_schema.is_some() {
+            tool.output_schema = self.guard().output_schema(&calls.tool(tool));
+        }
     }
 
     /// For a request that the binding itself bars. An observer neither refuses nor counts it.
@@ -75,20 +103,20 @@ impl<H> Guarded<H> {
         Ok(calls)
     }
 
-    /// Someone else's task gets the same answer as one that does not exist.
+    /// Gives the task's screen. Someone else's task gets the same answer as one that does not exist.
     async fn require_owner(
         &self,
         method: &str,
         task: &str,
         context: &Context,
-    ) -> Result<(), ErrorData> {
+    ) -> Result<Option<Screen>, ErrorData> {
         let calls = self.calls(context);
-        let owns = |caller| self.binding.shared.tasks.owns(caller, task);
-        if calls.principal().is_some_and(owns) {
-            return Ok(());
+        let find = |caller| self.binding.shared.tasks.find(caller, task);
+        if let Some(screen) = calls.principal().and_then(find) {
+            return Ok(screen);
         }
         let call = calls.method(method).invalid("this caller has no such task");
-        self.refuse(call).await
+        self.refuse(call).await.map(|()| None)
     }
 
     /// Keeps the items of a list that the caller could use.
@@ -108,4 +136,27 @@ impl<H> Guarded<H> {
             *scope = Some(CacheScope::Private);
         }
     }
+}
+
+/// Gives the inner handler what the guard has for it.
+fn equipped(mut context: Context, calls: &Invocations<'_>, cleared: &Cleared) -> Context {
+    context.extensions.insert(cleared.deadline().clone());
+    if let Some(caller) = calls.caller() {
+        context.extensions.insert(Arc::clone(caller));
+    }
+    if let Some(token) = cleared.token() {
+        context.extensions.insert(token.clone());
+    }
+    context
+}
+
+/// Dropping the handler's future does not reach the work that it spawned.
+fn cancel_on_timeout<T, E>(
+    result: Result<T, RunError<E>>,
+    cancel: impl FnOnce(),
+) -> Result<T, RunError<E>> {
+    if matches!(&result, Err(RunError::Withheld(withheld)) if withheld.is_timeout()) {
+        cancel();
+    }
+    result
 }

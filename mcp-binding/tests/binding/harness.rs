@@ -2,7 +2,7 @@
 
 use mcp_binding::{Binding, BindingBuilder, Channel, Guard, Policy};
 use rmcp::{
-    ErrorData, RoleClient, ServiceError, ServiceExt,
+    ErrorData, RoleClient, ServerHandler, ServiceError, ServiceExt,
     model::*,
     service::{ClientLifecycleMode, ClientServiceExt, RunningService},
     transport::IntoTransport,
@@ -62,7 +62,11 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    pub(crate) async fn in_memory(era: Era, binding: &Binding, server: &Recorder) -> Self {
+    pub(crate) async fn in_memory(
+        era: Era,
+        binding: &Binding,
+        server: &(impl ServerHandler + Clone),
+    ) -> Self {
         let (ours, theirs) = tokio::io::duplex(1 << 16);
         let guarded = binding.wrap(server.clone());
         tokio::spawn(async { guarded.serve(theirs).await.unwrap().waiting().await });

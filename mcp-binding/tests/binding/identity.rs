@@ -48,6 +48,9 @@ async fn serve(policy: &str) -> (String, Recorder) {
 }
 
 async fn connect(era: Era, url: &str, token: &str) -> Client {
+    // Built with the workspace, reqwest has TLS and needs a provider. Another test may have set it.
+    #[allow(deprecated, reason = "ring is the provider that the workspace builds")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     let config = StreamableHttpClientTransportConfig::with_uri(url).auth_header(token);
     Client::connect(era, StreamableHttpClientTransport::from_config(config)).await
 }

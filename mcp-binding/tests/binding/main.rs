@@ -13,5 +13,7 @@ mod harness;
 mod identity;
 mod observing;
 mod resources;
+mod safeguards;
 mod server;
+mod shop;
 mod tools;

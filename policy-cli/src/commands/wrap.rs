@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use mcp_binding::Binding;
 use mcp_gateway::{Enforced, Reloads, ServerCommand};
 use policy_guard::{Caller, Mode};
 
@@ -44,10 +43,7 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     let running = args.guard.start(&config, reloads.announcer())?;
     let guard = &running.guard;
 
-    let mut binding = Binding::builder(&args.name, guard.clone()).caller(caller(args)?);
-    for (tools, action) in &actions {
-        binding = binding.action(*tools, *action);
-    }
+    let binding = config.binding(&args.name, guard.clone(), None)?.caller(caller(args)?);
     let enforced = (guard.mode() != Mode::Observe).then(|| Enforced {
         policy: guard.policy(),
         actions: actions

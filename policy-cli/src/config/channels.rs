@@ -30,7 +30,7 @@ struct WebhookTable {
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-struct Span(Duration);
+pub(super) struct Span(pub(super) Duration);
 
 impl TryFrom<String> for Span {
     type Error = &'static str;

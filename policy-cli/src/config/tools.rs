@@ -1,35 +1,155 @@
 //! `[tools."SERVER.TOOL"]`: settings for tools, by name or by pattern.
 
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use mcp_binding::{Binding, BindingBuilder};
 use policy_eval::pattern_matches;
+use policy_guard::{Guard, Safeguards};
 use serde::Deserialize;
+use serde_json::Value;
+use toml::Spanned;
 
 use super::Config;
+use super::channels::Span;
 use crate::error::Error;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table such as [tools.\"git.git_commit\"]")]
 pub(super) struct Table {
     action: Option<String>,
+    resource: Option<String>,
+    timeout: Option<Timeout>,
+    #[serde(default)]
+    redact: Vec<String>,
+    max_result_bytes: Option<NonZeroUsize>,
+    validate_input: Option<bool>,
+    validate_output: Option<bool>,
+    allow_undeclared_arguments: Option<bool>,
+    connection: Option<Spanned<String>>,
+    scopes: Option<Spanned<Vec<String>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Timeout(Option<Duration>);
+
+impl TryFrom<String> for Timeout {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        if text == "none" {
+            return Ok(Self(None));
+        }
+        let expected = "expected a time above zero, such as \"20s\" or \"5m\", or \"none\"";
+        Span::try_from(text).map(|Span(limit)| Self(Some(limit))).map_err(|_| expected)
+    }
+}
+
+impl Table {
+    fn safeguards(&self) -> Safeguards {
+        fn set<T>(
+            all: Safeguards,
+            key: Option<T>,
+            to: fn(Safeguards, T) -> Safeguards,
+        ) -> Safeguards {
+            key.into_iter().fold(all, to)
+        }
+        let all = Safeguards::new().redact(&self.redact);
+        let all = set(all, self.timeout.as_ref().map(|it| it.0), Safeguards::timeout);
+        let all = set(all, self.max_result_bytes.map(usize::from), Safeguards::max_result_bytes);
+        let all = set(all, self.validate_input, Safeguards::validate_input);
+        let all = set(all, self.validate_output, Safeguards::validate_output);
+        let all = set(all, self.allow_undeclared_arguments, Safeguards::allow_undeclared_arguments);
+        let all = set(all, self.connection.as_ref().map(Spanned::get_ref), Safeguards::connection);
+        set(all, self.scopes.as_ref().map(Spanned::get_ref), Safeguards::scopes)
+    }
 }
 
 impl Config {
     pub(super) fn check_tools(&self) -> Result<(), Error> {
-        let cause = "a tool is named with its server, as in [tools.\"git.git_commit\"]";
-        let bare = self.keys.tools.keys().find(|key| !key.get_ref().contains(['.', '*']));
-        bare.map_or(Ok(()), |key| Err(self.source.error(key.span(), cause)))
+        let has_connections = self.keys.tools.values().any(|table| table.connection.is_some());
+        for (key, table) in &self.keys.tools {
+            if !key.get_ref().contains(['.', '*']) {
+                let cause = "a tool is named with its server, as in [tools.\"git.git_commit\"]";
+                return Err(self.source.error(key.span(), cause));
+            }
+            if let Some(name) = &table.connection
+                && !self.has_connection(name.get_ref())
+            {
+                let cause = format!("there is no [connections.{}]", name.get_ref());
+                return Err(self.source.error(name.span(), cause));
+            }
+            if let Some(scopes) = table.scopes.as_ref().filter(|_| !has_connections) {
+                return Err(self.source.error(scopes.span(), "`scopes` needs a `connection`"));
+            }
+        }
+        Ok(())
+    }
+
+    /// A binding for `server` with all that the file says of its tools.
+    pub(crate) fn binding(
+        &self,
+        server: &str,
+        guard: Guard,
+        default_timeout: Option<Duration>,
+    ) -> Result<BindingBuilder, Error> {
+        let mut binding = Binding::builder(server, guard.clone());
+        for (tools, table) in self.tables(server) {
+            let safeguards = table.safeguards();
+            if let Some(name) = &table.connection
+                && guard.missing_connection(&safeguards).is_some()
+            {
+                let cause = "this connection was added since the start: restart to use it";
+                return Err(self.source.error(name.span(), cause));
+            }
+            binding = binding.safeguards(tools, safeguards);
+            if let Some(action) = &table.action {
+                binding = binding.action(tools, action);
+            }
+            if let Some(argument) = table.resource.clone() {
+                binding = binding.resource(tools, move |args| as_resource(args.get(&argument)?));
+            }
+        }
+        if let Some(limit) = default_timeout {
+            binding = binding.safeguards("*", Safeguards::new().timeout(limit));
+        }
+        Ok(binding)
     }
 
     /// One server's tools, by name or pattern, with their actions: names, then the file's order.
     pub(crate) fn actions(&self, server: &str) -> Vec<(&str, &str)> {
-        let mut tables: Vec<_> = self.keys.tools.iter().collect();
-        tables.sort_by_key(|(key, _)| (key.get_ref().contains('*'), key.span().start));
-        let mut actions = Vec::new();
-        for (key, table) in tables {
-            if let Some(action) = table.action.as_deref() {
-                actions.extend(tools_of(server, key.get_ref()).map(|tools| (tools, action)));
+        let tables = self.tables(server).into_iter();
+        tables.filter_map(|(tools, table)| Some((tools, table.action.as_deref()?))).collect()
+    }
+
+    fn tables(&self, server: &str) -> Vec<(&str, &Table)> {
+        let mut keyed: Vec<_> = self.keys.tools.iter().collect();
+        keyed.sort_by_key(|(key, _)| (key.get_ref().contains('*'), key.span().start));
+        let mut tables: Vec<(&str, &Table)> = Vec::new();
+        for (key, table) in keyed {
+            for tools in tools_of(server, key.get_ref()) {
+                // `*.log` leaves the name `log`, which must not get ahead of earlier patterns.
+                if !tools.contains('*') {
+                    let earlier = tables
+                        .iter()
+                        .filter(|(it, _)| it.contains('*') && pattern_matches(it, tools));
+                    let earlier: Vec<_> = earlier.map(|(_, table)| (tools, *table)).collect();
+                    tables.extend(earlier);
+                }
+                tables.push((tools, table));
             }
         }
-        actions
+        tables
+    }
+}
+
+/// Anything but a string or a whole number leaves `resource` unknown.
+fn as_resource(argument: &Value) -> Option<String> {
+    match argument {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) if !number.is_f64() => Some(number.to_string()),
+        _ => None,
     }
 }
 

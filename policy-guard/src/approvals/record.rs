@@ -41,6 +41,9 @@ pub(crate) struct HeldCall {
     pub(crate) resource: Option<String>,
     pub(crate) scope: Option<String>,
     pub(crate) hints: Option<Hints>,
+    /// The call had safeguards of its own, which resuming it would leave out.
+    #[serde(default)]
+    pub(crate) must_be_repeated: bool,
     /// The statement that asked.
     pub(crate) rule: Option<String>,
     pub(crate) reason: Option<String>,

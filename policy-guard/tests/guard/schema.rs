@@ -1,10 +1,12 @@
-use policy_guard::{Guard, Invocation, Status};
+use policy_guard::{Guard, Invocation, Safeguards, Status};
 use serde_json::{Value, json};
 
 use crate::{attempt, guard, policy};
 
+/// Without validation, so that the check of the keys is seen alone.
 fn call(schema: &Value, args: Value) -> Invocation {
-    Invocation::new("t").schema(schema.as_object().unwrap().clone()).args(args)
+    let call = Invocation::new("t").safeguards(Safeguards::new().validate_input(false));
+    call.schema(schema.as_object().unwrap().clone()).args(args)
 }
 
 async fn accepts(schema: &Value, args: Value) {
