@@ -52,6 +52,11 @@ impl Table {
     }
 }
 
+pub(super) fn secret_variables(tables: &Tables) -> impl Iterator<Item = &Spanned<String>> {
+    let tools = tables.values().flat_map(Tools::values);
+    tools.flat_map(|table| table.token_env.iter().chain(table.headers_env.values()))
+}
+
 fn enabled(tools: &Tools) -> impl Iterator<Item = (&Spanned<String>, &Table)> {
     tools.iter().filter(|(_, table)| table.enabled != Some(false))
 }

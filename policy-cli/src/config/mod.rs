@@ -87,6 +87,7 @@ impl Config {
             .iter()
             .chain(auth).chain(webhooks)
             .chain(tokens)
+            .chain(manifest::secret_variables(&self.keys.manifest))
             .map(|name| name.get_ref().as_str());
         let holds_url = |name: &&str| std::env::var(name).is_ok_and(|it| it.contains("://"));
         named.chain(Some("GAVEL_STORE").filter(holds_url))
