@@ -9,5 +9,8 @@ mod workloads;
 
 mod allocations;
 mod cli;
+mod desk;
 mod policies;
+#[cfg(unix)]
+mod serve;
 mod wrap;

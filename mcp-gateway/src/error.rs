@@ -34,6 +34,12 @@ pub enum Error {
     /// A URL or a credential cannot be used.
     #[error(transparent)]
     Url(#[from] crate::UrlError),
+    /// The server has not finished its handshake.
+    #[error("the MCP server is still starting")]
+    Starting,
+    /// A server that each session has to itself is running as often as it may.
+    #[error("the MCP server already runs for {0} sessions, which is its `max_sessions`")]
+    Crowded(usize),
     /// The server stayed silent.
     #[error("the MCP server did not answer within {0} seconds; does it speak MCP?")]
     Silent(u64),

@@ -2,20 +2,41 @@
 
 use std::io;
 
+use tokio::runtime::Builder;
+use tokio_util::sync::CancellationToken;
+
 use crate::{Error, upstream::Children};
 
 /// Runs `job` until it ends or a signal does, then stops every child that it started.
 ///
 /// One thread serves both sides: waking a second one costs more than forwarding a call.
 pub(crate) fn run<T>(job: impl AsyncFnOnce(Children) -> Result<T, Error>) -> Result<T, Error> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    run_on(Builder::new_current_thread(), async |children, stop| {
+        stop.run_until_cancelled(job(children)).await.unwrap_or(Err(Error::Interrupted))
+    })
+}
+
+/// The same on every core, for a job that winds down by itself once its token is cancelled.
+pub(crate) fn run_service<T>(
+    job: impl AsyncFnOnce(Children, CancellationToken) -> Result<T, Error>,
+) -> Result<T, Error> {
+    run_on(Builder::new_multi_thread(), job)
+}
+
+fn run_on<T>(
+    mut threads: Builder,
+    job: impl AsyncFnOnce(Children, CancellationToken) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let runtime = threads.enable_all().build()?;
     let result = runtime.block_on(async {
-        let signalled = signalled()?;
+        let (signalled, stop) = (signalled()?, CancellationToken::new());
+        let signal = stop.clone();
+        tokio::spawn(async move {
+            signalled.await;
+            signal.cancel();
+        });
         let children = Children::default();
-        let result = tokio::select! {
-            result = job(children.clone()) => result,
-            () = signalled => Err(Error::Interrupted),
-        };
+        let result = job(children.clone(), stop).await;
         children.stop_all().await;
         result
     });

@@ -27,6 +27,12 @@ pub(crate) enum Error {
     NoPolicy,
     #[error("{0} is empty: it has no rule. To refuse everything, write `default deny`")]
     EmptyPolicy(PathBuf),
+    #[error("{0} names no server: add an [upstreams.NAME] or a [manifest.SERVER.TOOL]")]
+    NoServers(PathBuf),
+    #[error("--user, --role and --cwd are for stdio: over HTTP, a caller is who its token says")]
+    CallerOverHttp,
+    #[error("a change of `{0}` needs a restart")]
+    NeedsRestart(&'static str),
     #[error("--observe cannot be used: the configuration says mode = \"production\"")]
     ObserveInProduction,
     #[error("the operating system has no name for your user, and an answer needs one")]

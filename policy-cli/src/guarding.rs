@@ -87,6 +87,11 @@ impl GuardArgs {
         Ok(Running { guard, store, _watcher: watcher })
     }
 
+    /// The store that would be opened, as a path or a URL; `None` for the default.
+    pub(crate) fn store_of(&self, config: &Config) -> Result<Option<PathBuf>, Error> {
+        Ok(self.store.or_configured(config)?.into_given())
+    }
+
     fn mode(&self, config: &Config) -> Result<Mode, Error> {
         match config.mode() {
             Mode::Production if self.observe => Err(Error::ObserveInProduction),

@@ -4,6 +4,7 @@ mod commands;
 mod config;
 mod error;
 mod guarding;
+mod identity;
 mod input;
 mod lsp;
 mod output;

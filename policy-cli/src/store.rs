@@ -48,6 +48,10 @@ impl StoreArgs {
         Ok(Self { store })
     }
 
+    pub(crate) fn into_given(self) -> Option<PathBuf> {
+        self.store
+    }
+
     /// Opens the store, and creates it if need be.
     pub(crate) fn open(&self) -> Result<Store, Error> {
         match self.database_url() {

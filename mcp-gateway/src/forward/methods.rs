@@ -6,15 +6,16 @@ use rmcp::{
     service::{NotificationContext, SubscriptionContext},
 };
 
-use super::{Context, Forwarder};
+use super::Forwarder;
 use crate::{
+    Context, Error,
     error::for_client,
-    upstream::{Era, Greeting, read_as},
+    upstream::{Era, Greeting, Upstream, read_as},
 };
 
 type Notice = NotificationContext<RoleServer>;
 
-fn page<M: Default>(
+pub(crate) fn page<M: Default>(
     params: Option<PaginatedRequestParams>,
 ) -> RequestOptionalParam<M, PaginatedRequestParams> {
     RequestOptionalParam::with_param(params.unwrap_or_default())
@@ -23,24 +24,16 @@ fn page<M: Default>(
 impl ServerHandler for Forwarder {
     /// The server's own name, instructions and capabilities.
     fn get_info(&self) -> ServerConfig {
-        let mut info = ServerConfig::default().with_server_info(Greeting::gavel());
-        if let Ok(upstream) = self.upstream() {
-            let server = upstream.server().clone();
-            info.capabilities = server.capabilities;
-            // rmcp drops the fields that the tasks of 2025-11-25 need.
-            info.capabilities.extra.remove("tasks");
-            if let Some(tools) = info.capabilities.tools.as_mut().filter(|_| self.0.is_filtered) {
-                tools.list_changed = Some(true);
-            }
-            info.server_info = server.server_info.unwrap_or(info.server_info);
-            info.instructions = server.instructions;
-            info.meta = server.meta;
+        let unknown = |_| ServerConfig::default().with_server_info(Greeting::gavel());
+        let mut info = self.upstream().map_or_else(unknown, Upstream::info);
+        if let Some(tools) = info.capabilities.tools.as_mut().filter(|_| self.is_filtered) {
+            tools.list_changed = Some(true);
         }
         info
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        self.upstream().ok()?.tool(name)
+        self.upstream().ok()?.tool(name).filter(|tool| self.offers(tool))
     }
 
     async fn call_tool(
@@ -51,7 +44,10 @@ impl ServerHandler for Forwarder {
         Ok(match self.forward(CallToolRequest::new(params), context).await? {
             ServerResult::CallToolResult(result) => CallToolResponse::Complete(result),
             ServerResult::InputRequiredResult(result) => CallToolResponse::InputRequired(result),
-            ServerResult::CreateTaskResult(result) => CallToolResponse::Task(result),
+            ServerResult::CreateTaskResult(mut result) => {
+                result.task.task_id.insert_str(0, &self.task_prefix);
+                CallToolResponse::Task(result)
+            }
             // The tool has run, so a result that only lacks `content` must not pass for a failure.
             ServerResult::EmptyResult(_) | ServerResult::TaskAckResult(_) => {
                 CallToolResponse::Complete(CallToolResult::default())
@@ -90,7 +86,10 @@ impl ServerHandler for Forwarder {
     ) -> Result<ListToolsResult, ErrorData> {
         let is_first = params.as_ref().is_none_or(|params| params.cursor.is_none());
         let listed = self.forward_as(page::<ListToolsRequestMethod>(params), context);
-        if is_first { self.upstream()?.learn_tools(listed).await } else { listed.await }
+        let mut page =
+            if is_first { self.upstream()?.learn_tools(listed).await } else { listed.await }?;
+        page.tools.retain(|tool| self.offers(tool));
+        Ok(page)
     }
 
     async fn list_prompts(
@@ -151,25 +150,31 @@ impl ServerHandler for Forwarder {
 
     async fn get_task(
         &self,
-        params: GetTaskParams,
+        mut params: GetTaskParams,
         context: Context,
     ) -> Result<GetTaskResult, ErrorData> {
-        self.forward_as(GetTaskRequest::new(params), context).await
+        params.task_id = self.servers_task(&params.task_id)?;
+        let mut result: GetTaskResult =
+            self.forward_as(GetTaskRequest::new(params), context).await?;
+        result.task.task.task_id.insert_str(0, &self.task_prefix);
+        Ok(result)
     }
 
     async fn update_task(
         &self,
-        params: UpdateTaskParams,
+        mut params: UpdateTaskParams,
         context: Context,
     ) -> Result<(), ErrorData> {
+        params.task_id = self.servers_task(&params.task_id)?;
         self.forward(UpdateTaskRequest::new(params), context).await.map(drop)
     }
 
     async fn cancel_task(
         &self,
-        params: CancelTaskParams,
+        mut params: CancelTaskParams,
         context: Context,
     ) -> Result<(), ErrorData> {
+        params.task_id = self.servers_task(&params.task_id)?;
         self.forward(CancelTaskRequest::new(params), context).await.map(drop)
     }
 
@@ -184,9 +189,11 @@ impl ServerHandler for Forwarder {
     // Only the older era has the next four methods, so a stateless server gets their equivalents.
 
     async fn ping(&self, context: Context) -> Result<(), ErrorData> {
-        match self.upstream()?.era() {
+        let upstream = self.upstream()?;
+        match upstream.era() {
             Era::Session => self.forward(PingRequest::default(), context).await.map(drop),
-            Era::Stateless => Ok(self.health()?),
+            Era::Stateless if upstream.has_stopped() => Err(Error::Stopped.into()),
+            Era::Stateless => Ok(()),
         }
     }
 
@@ -196,7 +203,9 @@ impl ServerHandler for Forwarder {
         params: SetLevelRequestParams,
         context: Context,
     ) -> Result<(), ErrorData> {
-        self.0.relay.set_log_level(params.level);
+        // A shared server's log reaches no client.
+        let Some(relay) = &self.relay else { return Ok(()) };
+        relay.set_log_level(params.level);
         match self.upstream()?.era() {
             Era::Session => self.forward(SetLevelRequest::new(params), context).await.map(drop),
             Era::Stateless => Ok(()),
@@ -239,24 +248,24 @@ impl ServerHandler for Forwarder {
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        let upstream = self.upstream()?;
+        let (upstream, relay) = (self.upstream()?, self.relay.as_ref().ok_or(Error::NoSession)?);
         let sink = subscription.sink();
         let holder = Some(sink.id().clone());
         let uris = sink.accepted().resource_subscriptions.as_deref().unwrap_or_default();
-        self.0.relay.add_sink(sink.clone());
+        relay.add_sink(sink.clone());
         let follow = async {
             for uri in uris {
                 upstream.watch(uri, holder.clone()).await.map_err(for_client)?;
             }
             upstream.stopped().await;
-            Err(crate::Error::Stopped.into())
+            Err(Error::Stopped.into())
         };
         let ended = tokio::select! {
             failure = follow => failure,
             () = subscription.cancelled() => Ok(()),
-            () = self.0.hung_up.cancelled() => Ok(()),
+            () = relay.hung_up.cancelled() => Ok(()),
         };
-        self.0.relay.remove_sink(sink.id());
+        relay.remove_sink(sink.id());
         for uri in uris {
             upstream.unwatch(uri, &holder).await;
         }
@@ -264,11 +273,13 @@ impl ServerHandler for Forwarder {
     }
 
     async fn on_initialized(&self, _: Notice) {
-        self.0.relay.set_ready();
+        self.relay.iter().for_each(|relay| relay.set_ready());
     }
 
     async fn on_progress(&self, mut params: ProgressNotificationParam, context: Notice) {
-        if let Some(token) = self.0.relay.servers_token(&params.progress_token) {
+        if let Some(relay) = &self.relay
+            && let Some(token) = relay.servers_token(&params.progress_token)
+        {
             params.progress_token = token;
             self.pass_on(ProgressNotification::new(params), context).await;
         }

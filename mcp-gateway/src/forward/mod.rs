@@ -1,140 +1,81 @@
-//! An rmcp handler that serves one client from one server.
+//! An rmcp handler that serves one client's request from one server.
 
 mod methods;
 mod relay;
+mod shared;
 
-use std::sync::{Arc, Mutex};
+use std::{sync::Arc, time::Duration};
 
+use mcp_binding::Token;
 use rmcp::{
-    ErrorData, RoleServer, ServerHandler,
-    model::{ClientNotification, ClientRequest, GetMeta, ServerNotification, ServerResult},
-    service::{NotificationContext, RequestContext},
+    ErrorData, RoleServer,
+    model::{
+        ClientNotification, ClientRequest, GetExtensions, GetMeta, ServerCapabilities,
+        ServerNotification, ServerResult, Tool,
+    },
+    service::NotificationContext,
 };
 use serde::de::DeserializeOwned;
-use tokio::sync::watch;
-use tokio_util::sync::CancellationToken;
 
-use self::relay::Relay;
+pub(crate) use self::{methods::page, relay::Relay};
 use crate::{
-    Error, ServerCommand,
+    Context, Error, Pins,
     error::for_client,
-    lock,
-    upstream::{Children, Era, Greeting, Launcher, Link, Route, Upstream, read_as},
+    upstream::{Route, Upstream, read_as},
 };
 
-type Context = RequestContext<RoleServer>;
-
 #[derive(Clone)]
-pub(crate) struct Forwarder(Arc<Shared>);
-
-struct Shared {
-    launcher: Launcher,
-    relay: Arc<Relay>,
-    /// The server, started early so that a bad command fails at once. Held while connecting.
-    ungreeted: tokio::sync::Mutex<Option<Link>>,
-    /// `None` until the client has spoken.
-    upstream: Mutex<Option<Result<Arc<Upstream>, Error>>>,
-    hung_up: CancellationToken,
+pub(crate) struct Forwarder {
+    pub(crate) upstream: Result<Arc<Upstream>, Error>,
+    /// `None` when other clients use the server too.
+    pub(crate) relay: Option<Arc<Relay>>,
     /// Lists are cut to fit a policy, so they change with it.
-    is_filtered: bool,
+    pub(crate) is_filtered: bool,
+    pub(crate) pins: Option<Arc<Pins>>,
+    /// What the client sees before each of the server's task ids.
+    pub(crate) task_prefix: String,
+    /// For lists and the like, which the guard does not time.
+    pub(crate) patience: Option<Duration>,
 }
 
 impl Forwarder {
-    /// Starts the server. `hung_up` says that the client will send nothing more.
-    pub(crate) fn launch(
-        command: ServerCommand,
-        children: Children,
-        hung_up: CancellationToken,
-        is_filtered: bool,
-    ) -> Result<Self, Error> {
-        let relay = Arc::new(Relay::default());
-        let launcher = Launcher::new(command, children, relay.clone());
-        let ungreeted = Some(launcher.launch()?).into();
-        let upstream = Mutex::default();
-        Ok(Self(Arc::new(Shared { launcher, relay, ungreeted, upstream, hung_up, is_filtered })))
+    pub(crate) fn new(upstream: Result<Arc<Upstream>, Error>, relay: Option<Arc<Relay>>) -> Self {
+        let (is_filtered, pins, task_prefix, patience) = Default::default();
+        Self { upstream, relay, is_filtered, pins, task_prefix, patience }
     }
 
-    /// After each reload, tells the client to list again whatever it was told can change.
-    pub(crate) async fn announce(self, mut reloads: watch::Receiver<()>) {
-        use ServerNotification::{
-            PromptListChangedNotification as Prompts, ResourceListChangedNotification as Resources,
-            ToolListChangedNotification as Tools,
-        };
-        while reloads.changed().await.is_ok() {
-            let offered = self.get_info().capabilities;
-            let lists = [
-                (offered.tools.and_then(|it| it.list_changed), Tools(Default::default())),
-                (offered.prompts.and_then(|it| it.list_changed), Prompts(Default::default())),
-                (offered.resources.and_then(|it| it.list_changed), Resources(Default::default())),
-            ];
-            for (_, change) in lists.into_iter().filter(|(can, _)| *can == Some(true)) {
-                self.0.relay.tell(change).await;
-            }
-        }
+    fn upstream(&self) -> Result<&Upstream, Error> {
+        self.upstream.as_deref().map_err(Error::clone)
     }
 
-    /// Must see each request before the handler does. Says whether this one made the connection.
-    pub(crate) async fn greet(
-        &self,
-        request: &ClientRequest,
-        context: &Context,
-    ) -> Result<bool, Error> {
-        self.0.relay.meet(request, context);
-        if let ClientRequest::InitializeRequest(initialize) = request {
-            // A client may probe with `server/discover`, and then settle on the older era after
-            // all. A server cannot be greeted twice, so it is started again.
-            if let Ok(probed) = self.upstream()
-                && probed.client_era() == Era::Stateless
-            {
-                *lock(&self.0.upstream) = None;
-                probed.close().await;
-            }
-            return self.connect(Greeting::from_initialize(initialize.params.clone())).await;
-        }
-        if self.upstream().is_ok() {
-            return Ok(false);
-        }
-        self.connect(Greeting::from_meta(&context.meta)).await
+    pub(crate) fn offers(&self, tool: &Tool) -> bool {
+        self.pins.as_ref().is_none_or(|pins| pins.admits(tool))
     }
 
-    /// Greets the server, unless that has been tried. Says whether this call did.
-    pub(crate) async fn connect(&self, greeting: Greeting) -> Result<bool, Error> {
-        let Shared { launcher, ungreeted, upstream, .. } = &*self.0;
-        let mut ungreeted = ungreeted.lock().await;
-        let is_first = lock(upstream).is_none();
-        if is_first {
-            let link = ungreeted.take().map_or_else(|| launcher.launch(), Ok)?;
-            let opened = Box::pin(Upstream::open(link, launcher, greeting)).await;
-            *lock(upstream) = Some(opened.map(Arc::new));
-        }
-        self.upstream().map(|_| is_first)
-    }
-
-    pub(crate) fn upstream(&self) -> Result<Arc<Upstream>, Error> {
-        lock(&self.0.upstream).clone().unwrap_or(Err(Error::NoSession))
-    }
-
-    /// Fails if the server could not be greeted, or has stopped since.
-    pub(crate) fn health(&self) -> Result<(), Error> {
-        match &*lock(&self.0.upstream) {
-            Some(Err(error)) => Err(error.clone()),
-            Some(Ok(upstream)) if upstream.has_stopped() => Err(Error::Stopped),
-            _ => Ok(()),
-        }
+    fn servers_task(&self, id: &str) -> Result<String, ErrorData> {
+        let gone = || ErrorData::invalid_params("gavel: the task ended with its server", None);
+        id.strip_prefix(&self.task_prefix).map(Into::into).ok_or_else(gone)
     }
 
     /// Passes a request on, with its `_meta`, its progress and its cancellation.
     async fn forward(
         &self,
         request: impl Into<ClientRequest>,
-        context: Context,
+        mut context: Context,
     ) -> Result<ServerResult, ErrorData> {
-        let upstream = self.upstream()?;
-        let Context { ct: cancelled, mut meta, peer, .. } = context;
-        let route = meta.get_progress_token().map(|token| Route::Progress(peer, token));
-        let mut request = request.into();
+        let (upstream, cancelled, mut request) =
+            (self.upstream()?, context.ct.clone(), request.into());
+        if let Some(token) = context.extensions.remove::<Token>() {
+            request.extensions_mut().insert(token);
+        }
         let answer = cancelled.run_until_cancelled(async {
-            self.0.relay.carry_log_level(&upstream, &mut meta).await;
+            let Some(relay) = &self.relay else {
+                return shared::forward(upstream, request, context).await;
+            };
+            let _in_flight = relay.enter(&context);
+            let Context { mut meta, peer, .. } = context;
+            let route = meta.get_progress_token().map(|token| Route::Progress(peer, token));
+            relay.carry_log_level(upstream, &mut meta).await;
             *request.get_meta_mut() = meta;
             upstream.send(request, route).await?.answer().await
         });
@@ -148,9 +89,17 @@ impl Forwarder {
         request: impl Into<ClientRequest>,
         context: Context,
     ) -> Result<T, ErrorData> {
-        Ok(read_as(self.forward(request, context).await?)?)
+        let answer = self.forward(request, context);
+        let answer = match self.patience {
+            Some(patience) => tokio::time::timeout(patience, answer)
+                .await
+                .map_err(|_| Error::Silent(patience.as_secs()))?,
+            None => answer.await,
+        };
+        Ok(read_as(answer?)?)
     }
 
+    /// A shared server is told nothing by any one client.
     async fn pass_on(
         &self,
         notification: impl Into<ClientNotification>,
@@ -160,8 +109,22 @@ impl Forwarder {
         if !context.meta.is_empty() {
             *notification.get_meta_mut() = context.meta;
         }
-        if let Ok(upstream) = self.upstream() {
+        if let (Ok(upstream), Some(_)) = (self.upstream(), &self.relay) {
             upstream.notify(notification).await;
         }
     }
+}
+
+/// Word that each list has changed, of those that a client was told can.
+pub(crate) fn list_changes(offered: &ServerCapabilities) -> Vec<ServerNotification> {
+    use ServerNotification::{
+        PromptListChangedNotification as Prompts, ResourceListChangedNotification as Resources,
+        ToolListChangedNotification as Tools,
+    };
+    let lists = [
+        (offered.tools.as_ref().and_then(|it| it.list_changed), Tools(Default::default())),
+        (offered.prompts.as_ref().and_then(|it| it.list_changed), Prompts(Default::default())),
+        (offered.resources.as_ref().and_then(|it| it.list_changed), Resources(Default::default())),
+    ];
+    lists.into_iter().filter(|(can, _)| *can == Some(true)).map(|(_, change)| change).collect()
 }

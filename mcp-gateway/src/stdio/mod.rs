@@ -3,20 +3,53 @@
 #[cfg(unix)]
 mod socket;
 
-use std::io;
+use std::{io, time::Duration};
 
+use rmcp::{RoleServer, Service, ServiceExt, service::ServerInitializeError};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, DuplexStream};
 use tokio_util::sync::CancellationToken;
+
+use crate::{Error, lines::Lines};
+
+/// How long answers are still waited for once the client's input has ended.
+const LINGER: Duration = Duration::from_secs(5);
 
 const READ_AHEAD_BYTES: usize = 64 << 10;
 
 type Reader = Box<dyn AsyncRead + Send + Unpin>;
 type Writer = Box<dyn AsyncWrite + Send + Unpin>;
 
-/// The streams to and from the client. `hung_up` is cancelled at the end of the input.
-///
+/// Serves the client until it leaves. `hung_up` is cancelled at the end of its input.
+pub(crate) async fn serve(
+    service: impl Service<RoleServer>,
+    hung_up: CancellationToken,
+) -> Result<(), Error> {
+    let (input, output) = streams(hung_up)?;
+    match service.serve(Lines::new(input, output)).await {
+        Ok(running) => drop(running.waiting().await),
+        Err(ServerInitializeError::ConnectionClosed(_)) => {}
+        Err(_) => return Err(Error::NoSession),
+    }
+    Ok(())
+}
+
+/// Gives up on `session` a while after the client has hung up.
+pub(crate) async fn lingering(
+    hung_up: &CancellationToken,
+    session: impl Future<Output = Result<(), Error>>,
+) -> Result<(), Error> {
+    let gave_up = async {
+        hung_up.cancelled().await;
+        tokio::time::sleep(LINGER).await;
+    };
+    tokio::select! {
+        served = session => served,
+        () = gave_up => Ok(()),
+    }
+}
+
 /// Input is read ahead, since rmcp does not look at it while a handshake waits for the server.
-pub(crate) fn streams(hung_up: CancellationToken) -> io::Result<(DuplexStream, Writer)> {
+fn streams(hung_up: CancellationToken) -> io::Result<(DuplexStream, Writer)> {
     let (mut input, output) = open()?;
     let (mut ahead, behind) = tokio::io::duplex(READ_AHEAD_BYTES);
     tokio::spawn(async move {

@@ -30,6 +30,7 @@ impl Era {
 }
 
 /// A client's version, name and capabilities.
+#[derive(Clone)]
 pub(crate) struct Greeting(InitializeRequestParams);
 
 impl Greeting {
@@ -57,6 +58,14 @@ impl Greeting {
         let client = meta.client_info().unwrap_or_else(Self::gavel);
         let params = InitializeRequestParams::new(capabilities, client);
         Self(params.with_protocol_version(ProtocolVersion::LATEST))
+    }
+
+    /// Takes out of a request what its client says of itself, for a server that others use too.
+    pub(crate) fn hide_client(meta: &mut RequestMetaObject, takes_tasks: bool) {
+        meta.retain(|key, _| !STATELESS_KEYS.contains(&key.as_str()));
+        if takes_tasks {
+            meta.set_client_capabilities(ClientCapabilities::builder().enable_tasks().build());
+        }
     }
 
     pub(super) fn version(&self) -> &ProtocolVersion {

@@ -51,6 +51,11 @@ pub(crate) struct Children {
 }
 
 impl Children {
+    /// Cancelled when all are to stop, so that none is started again.
+    pub(crate) fn stop_token(&self) -> CancellationToken {
+        self.stop.child_token()
+    }
+
     pub(crate) async fn stop_all(&self) {
         self.stop.cancel();
         self.supervisors.close();

@@ -14,7 +14,8 @@ mod tools;
 use rmcp::{
     RoleClient, ServiceError,
     model::{
-        ClientNotification, ClientRequest, GetExtensions, GetMeta, ServerPeerInfo, ServerResult,
+        ClientNotification, ClientRequest, GetExtensions, GetMeta, ServerConfig, ServerPeerInfo,
+        ServerResult,
     },
 };
 use serde::de::DeserializeOwned;
@@ -65,6 +66,17 @@ impl Upstream {
 
     pub(crate) fn server(&self) -> &ServerPeerInfo {
         &self.server
+    }
+
+    /// The server's own name, instructions and capabilities, as its client is told them.
+    pub(crate) fn info(&self) -> ServerConfig {
+        let server = self.server.clone();
+        let name = server.server_info.unwrap_or_else(Greeting::gavel);
+        let mut info = ServerConfig::new(server.capabilities).with_server_info(name);
+        // rmcp drops the fields that the tasks of 2025-11-25 need.
+        info.capabilities.extra.remove("tasks");
+        (info.instructions, info.meta) = (server.instructions, server.meta);
+        info
     }
 
     pub(crate) fn era(&self) -> Era {

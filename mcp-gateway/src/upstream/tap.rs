@@ -14,7 +14,7 @@ use rmcp::{
     },
     transport::Transport,
 };
-use tokio::sync::Notify;
+use tokio::sync::{Notify, mpsc};
 
 use super::{Listener, tools::ToolCache};
 
@@ -24,6 +24,8 @@ use super::{Listener, tools::ToolCache};
 pub(crate) enum Route {
     /// Progress goes to this client, under the token that it chose.
     Progress(Peer<RoleServer>, ProgressToken),
+    /// The same through a queue, so that the server's other clients do not wait for this one.
+    QueuedProgress(mpsc::Sender<ServerNotification>, ProgressToken),
     /// This is woken when a subscription is acknowledged.
     Acknowledgement(Arc<Notify>),
 }
@@ -49,7 +51,7 @@ impl<T> Tap<T> {
                 let meta = sent.request.get_meta_mut();
                 // rmcp asks for progress on every request; the server should see it only if wanted.
                 match route {
-                    Some(Route::Progress(..)) => {
+                    Some(Route::Progress(..) | Route::QueuedProgress(..)) => {
                         meta.set_progress_token(ProgressToken(sent.id.clone()));
                     }
                     _ => drop(meta.remove("progressToken")),
@@ -72,11 +74,19 @@ impl<T> Tap<T> {
         match notification {
             ServerNotification::ProgressNotification(mut progress) => {
                 let token = &mut progress.params.progress_token;
-                let Route::Progress(client, theirs) = self.routes.get(&token.0)?.clone() else {
-                    return None;
-                };
-                *token = theirs;
-                Some(Box::pin(async move { drop(client.send_notification(progress.into()).await) }))
+                match self.routes.get(&token.0)?.clone() {
+                    Route::Progress(client, theirs) => {
+                        *token = theirs;
+                        let sent = async move { client.send_notification(progress.into()).await };
+                        return Some(Box::pin(async { drop(sent.await) }));
+                    }
+                    Route::QueuedProgress(queue, theirs) => {
+                        *token = theirs;
+                        drop(queue.try_send(progress.into()));
+                    }
+                    Route::Acknowledgement(_) => {}
+                }
+                None
             }
             ServerNotification::SubscriptionsAcknowledgedNotification(_) => {
                 if let Route::Acknowledgement(waiter) = self.routes.get(&subscription?)? {

@@ -1,6 +1,10 @@
 //! The server's tool list, kept so that judging a call costs no round trip.
 
-use std::{collections::HashMap, sync::Mutex, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use rmcp::model::{ErrorCode, ListToolsRequest, ListToolsResult, PaginatedRequestParams, Tool};
 
@@ -11,6 +15,9 @@ use crate::{Error, lock};
 const MAX_PAGES: usize = 1_000;
 
 const PATIENCE: Duration = Duration::from_secs(60);
+
+/// How long a call waits for the tool list before the binding has to ask for it itself.
+const CALL_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(super) struct ToolCache {
@@ -25,6 +32,8 @@ struct State {
     edition: u64,
     /// `None` until the server is asked. A tool that is missing here may still exist.
     tools: Option<HashMap<String, Tool>>,
+    /// The latest whole list, current or not.
+    latest: Option<Arc<[Tool]>>,
     is_disabled: bool,
 }
 
@@ -49,8 +58,10 @@ impl ToolCache {
         state.tools.is_none() && !state.is_disabled
     }
 
-    fn keep(&self, edition: u64, tools: &[Tool]) {
+    fn keep(&self, edition: u64, tools: Option<&[Tool]>) {
         let mut state = lock(&self.state);
+        state.latest = tools.map(Into::into).or(state.latest.take());
+        let tools = tools.unwrap_or_default();
         if state.edition == edition {
             // Of two tools with one name the first counts, as it does for the binding.
             let named = tools.iter().rev().map(|tool| (tool.name.to_string(), tool.clone()));
@@ -66,15 +77,32 @@ impl Upstream {
         state.tools.as_ref().filter(|_| !state.is_disabled)?.get(name).cloned()
     }
 
+    /// What the server listed when it last did.
+    pub(crate) fn latest_tools(&self) -> Option<Arc<[Tool]>> {
+        lock(&self.link.tools.state).latest.clone()
+    }
+
+    /// Lists the tools again: not every server announces changes.
+    pub(crate) async fn refresh_tools(&self) -> Result<(), Error> {
+        let edition = self.link.tools.edition();
+        let tools = self.list_tools().await?;
+        self.link.tools.keep(edition, Some(&tools));
+        Ok(())
+    }
+
     /// Lists the tools, unless that has been tried since they last changed.
     pub(crate) async fn know_tools(&self) {
+        let _ = tokio::time::timeout(CALL_PATIENCE, self.list_once()).await;
+    }
+
+    async fn list_once(&self) {
         let cache = &self.link.tools;
         let _listing = cache.listing.lock().await;
         if cache.wants_listing() {
             let edition = cache.edition();
             // A server that cannot list is not asked again before every call.
-            let mut attempt = Attempt { cache, edition, tools: Vec::new() };
-            attempt.tools = self.list_tools().await.unwrap_or_default();
+            let mut attempt = Attempt { cache, edition, tools: None };
+            attempt.tools = self.list_tools().await.ok();
         }
     }
 
@@ -87,7 +115,7 @@ impl Upstream {
         let edition = cache.edition();
         let page = first_page.await?;
         match page.next_cursor {
-            None => cache.keep(edition, &page.tools),
+            None => cache.keep(edition, Some(&page.tools)),
             Some(_) => cache.forget(),
         }
         Ok(page)
@@ -123,11 +151,11 @@ impl Upstream {
 struct Attempt<'c> {
     cache: &'c ToolCache,
     edition: u64,
-    tools: Vec<Tool>,
+    tools: Option<Vec<Tool>>,
 }
 
 impl Drop for Attempt<'_> {
     fn drop(&mut self) {
-        self.cache.keep(self.edition, &self.tools);
+        self.cache.keep(self.edition, self.tools.as_deref());
     }
 }

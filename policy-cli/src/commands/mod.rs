@@ -9,6 +9,7 @@ mod fmt;
 mod lsp;
 mod observe;
 mod report;
+mod serve;
 mod suggest;
 mod test;
 mod tools;
@@ -29,6 +30,7 @@ pub(crate) enum Command {
     Lsp(lsp::Args),
     Tools(tools::Args),
     Wrap(wrap::Args),
+    Serve(serve::Args),
     Observe(observe::Args),
     Report(report::Args),
     Suggest(suggest::Args),
@@ -47,6 +49,7 @@ impl Command {
             Self::Lsp(args) => lsp::run(&args, out),
             Self::Tools(args) => tools::run(&args, out),
             Self::Wrap(args) => wrap::run(&args),
+            Self::Serve(args) => serve::run(&args),
             Self::Observe(args) => observe::run(&args, out),
             Self::Report(args) => report::run(&args, out),
             Self::Suggest(args) => suggest::run(&args, out),

@@ -1,15 +1,16 @@
 //! `gavel wrap`: guards one stdio server.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use mcp_gateway::{Enforced, Reloads, ServerCommand};
-use policy_guard::{Caller, Mode};
+use policy_guard::Mode;
 
 use super::Status;
 use crate::config::Config;
 use crate::error::Error;
 use crate::guarding::GuardArgs;
+use crate::identity::CallerArgs;
 
 /// Guards one stdio MCP server, or only records how it is used
 #[derive(clap::Args)]
@@ -22,15 +23,8 @@ pub(crate) struct Args {
     config: Option<PathBuf>,
     #[command(flatten)]
     guard: GuardArgs,
-    /// `user` in the policy [default: the operating system's user]
-    #[arg(long, value_name = "NAME")]
-    user: Option<String>,
-    /// One of `roles` in the policy; repeat it for more
-    #[arg(long = "role", value_name = "NAME")]
-    roles: Vec<String>,
-    /// `cwd` in the policy: where the server resolves relative paths from [default: unknown]
-    #[arg(long, value_name = "DIR")]
-    cwd: Option<PathBuf>,
+    #[command(flatten)]
+    caller: CallerArgs,
     /// The server to start, with its arguments
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -43,33 +37,13 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     let running = args.guard.start(&config, reloads.announcer())?;
     let guard = &running.guard;
 
-    let binding = config.binding(&args.name, guard.clone(), None)?.caller(caller(args)?);
+    let binding = config.binding(&args.name, guard.clone(), None)?.caller(args.caller.caller()?);
     let enforced = (guard.mode() != Mode::Observe).then(|| Enforced {
         policy: guard.policy(),
-        actions: actions
-            .iter()
-            .map(|(tools, action)| ((*tools).into(), (*action).into()))
-            .collect(),
+        actions,
         reloads,
     });
     let command = ServerCommand::new(args.command.clone()).withholding(config.secret_variables());
     mcp_gateway::wrap(command, &binding.build()?, &args.name, enforced)?;
     Ok(Status::Success)
-}
-
-/// What cannot be found out stays unknown, which never loosens a verdict.
-fn caller(args: &Args) -> Result<Caller, Error> {
-    let mut caller = Caller::new().roles(&args.roles);
-    if let Some(user) = args.user.clone().or_else(|| whoami::username().ok()) {
-        caller = caller.user(user);
-    }
-    if let Some(home) = std::env::home_dir().as_deref().and_then(Path::to_str) {
-        caller = caller.home(home);
-    }
-    if let Some(given) = &args.cwd
-        && let Some(cwd) = std::path::absolute(given).map_err(Error::reading(given))?.to_str()
-    {
-        caller = caller.cwd(cwd);
-    }
-    Ok(caller)
 }

@@ -9,6 +9,7 @@ mod manifest;
 mod source;
 mod store;
 mod tools;
+mod upstreams;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -40,6 +41,7 @@ struct Keys {
     connections: BTreeMap<String, Spanned<connections::Table>>,
     manifest: manifest::Tables,
     tools: BTreeMap<Spanned<String>, tools::Table>,
+    upstreams: upstreams::Tables,
 }
 
 #[derive(Default, Deserialize)]
@@ -61,7 +63,13 @@ impl Config {
         config.check_connections()?;
         config.check_manifest()?;
         config.check_tools()?;
+        config.check_upstreams()?;
         Ok(config)
+    }
+
+    /// Whether its file has not been changed since it was read.
+    pub(crate) fn is_as_saved(&self) -> bool {
+        self.source.is_as_saved()
     }
 
     pub(crate) fn policies(&self) -> impl Iterator<Item = PathBuf> {
@@ -85,8 +93,10 @@ impl Config {
             .keys
             .store_env
             .iter()
-            .chain(auth).chain(webhooks)
+            .chain(auth)
+            .chain(webhooks)
             .chain(tokens)
+            .chain(self.keys.upstreams.values().flat_map(upstreams::Table::secret_variables))
             .chain(manifest::secret_variables(&self.keys.manifest))
             .map(|name| name.get_ref().as_str());
         let holds_url = |name: &&str| std::env::var(name).is_ok_and(|it| it.contains("://"));

@@ -21,6 +21,10 @@ impl Source {
         Ok(Self { path: path.to_owned(), text: read_text(path, Error::ConfigTooLarge)? })
     }
 
+    pub(super) fn is_as_saved(&self) -> bool {
+        !self.path.is_file() || Self::read(&self.path).is_ok_and(|now| now.text == self.text)
+    }
+
     pub(super) fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
         toml::from_str(&self.text)
             .map_err(|error| self.error(error.span().unwrap_or_default(), error.message()))

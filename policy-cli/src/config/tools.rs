@@ -118,9 +118,11 @@ impl Config {
     }
 
     /// One server's tools, by name or pattern, with their actions: names, then the file's order.
-    pub(crate) fn actions(&self, server: &str) -> Vec<(&str, &str)> {
+    pub(crate) fn actions(&self, server: &str) -> Vec<(String, String)> {
         let tables = self.tables(server).into_iter();
-        tables.filter_map(|(tools, table)| Some((tools, table.action.as_deref()?))).collect()
+        tables
+            .filter_map(|(tools, table)| Some((tools.to_owned(), table.action.clone()?)))
+            .collect()
     }
 
     fn tables(&self, server: &str) -> Vec<(&str, &Table)> {

@@ -1,6 +1,6 @@
 //! Reading the catalogs that `--tools` names.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use policy_eval::tooling::Catalogs;
 
@@ -25,13 +25,17 @@ impl CatalogArgs {
         let mut catalogs = Catalogs::default();
         for CatalogFile { server, path } in &self.tools {
             let bad = |cause: String| Error::Catalog { path: path.clone(), cause };
-            let text = read_text(path, Error::CatalogTooLarge)?;
-            let json = serde_json::from_str(text.strip_prefix('\u{FEFF}').unwrap_or(&text))
-                .map_err(|error| bad(format!("it is not JSON: {error}")))?;
-            catalogs.add(server, &json).map_err(|error| bad(error.to_string()))?;
+            catalogs.add(server, &read_catalog(path)?).map_err(|error| bad(error.to_string()))?;
         }
         Ok(catalogs)
     }
+}
+
+pub(crate) fn read_catalog(path: &Path) -> Result<serde_json::Value, Error> {
+    let text = read_text(path, Error::CatalogTooLarge)?;
+    serde_json::from_str(text.strip_prefix('\u{FEFF}').unwrap_or(&text)).map_err(|error| {
+        Error::Catalog { path: path.to_owned(), cause: format!("it is not JSON: {error}") }
+    })
 }
 
 impl CatalogFile {

@@ -53,13 +53,13 @@ for (const [label, connect] of Object.entries(clients)) {
       const gavel = (...args) => execFileSync(built("gavel"), [...args, ...store], { encoding: "utf8" });
       let log = "";
       const wrap = async (flags, answers) => {
-        const args = ["wrap", "--name", name, "--user", marker, ...flags, ...store, "--", ...server.command];
+        const args = ["wrap", "--name", name, ...flags, ...store, "--", ...server.command];
         const client = await connect(t, { command: built("gavel"), args, stderr: "pipe" }, answers);
         client.transport.stderr.on("data", (text) => (log += text));
         return client;
       };
 
-      const observed = await wrap(["--observe"]);
+      const observed = await wrap(["--observe", "--user", marker]);
       assert.ok((await observed.listTools()).tools.length > 10);
       assert.match((await observed.callTool(server.read)).content[0].text, /zq9marker/);
       const failed = await observed.callTool(server.failing).catch((error) => error.message);
@@ -75,12 +75,16 @@ for (const [label, connect] of Object.entries(clients)) {
       assert.deepEqual(Object.fromEntries(counts), { [reading]: [2, 1], [writing]: [1, 0] });
       assert.ok(report.never_called.includes(`${name}.${server.unused.name}`));
 
+      const files = () => readdirSync(state).map((file) => readFileSync(join(state, file), "latin1"));
+      assert.ok(!files().some((bytes) => bytes.includes(marker)), "the observer stored a value");
+
       const policy = join(state, "agent.policy");
       writeFileSync(policy, gavel("suggest"));
 
       const questions = [];
       const replies = ["decline", "accept", "cancel"];
-      const enforced = await wrap(["-p", policy], {
+      // An enforcer's audit log names the user, but keeps no argument either.
+      const enforced = await wrap(["-p", policy, "--user", "ana"], {
         "elicitation/create": ({ params }) => {
           questions.push(params.message);
           const action = replies.shift();
@@ -109,10 +113,10 @@ for (const [label, connect] of Object.entries(clients)) {
       // The server's own standard error is passed on as it is; the rest is ours.
       const ours = log.split("\n").filter((line) => line.startsWith("gavel:"));
       const reports = ["text", "json", "markdown", "html"].map((it) => gavel("report", "--format", it));
-      const files = readdirSync(state).map((file) => readFileSync(join(state, file), "latin1"));
-      for (const text of [...ours, ...reports, ...files]) {
+      for (const text of [...ours, ...reports]) {
         assert.ok(!text.includes(marker), text);
       }
+      assert.ok(!files().some((bytes) => bytes.includes(marker)), "the enforcer kept a value");
     });
   }
 }

@@ -12,16 +12,16 @@ use serde_json::{Value, json};
 const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Era {
+pub(crate) enum Era {
     Session,
     Stateless,
 }
 
-pub(super) struct Client {
-    pub(super) era: Era,
-    pub(super) gavel: Child,
+pub(crate) struct Client {
+    pub(crate) era: Era,
+    pub(crate) gavel: Child,
     /// What came before the last answer that was waited for.
-    pub(super) passed: Vec<Value>,
+    pub(crate) passed: Vec<Value>,
     messages: Receiver<String>,
     log: JoinHandle<String>,
     log_lines: Receiver<String>,
@@ -29,7 +29,7 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub(super) fn start(mut command: Command, era: Era) -> Self {
+    pub(crate) fn start(mut command: Command, era: Era) -> Self {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut gavel = command.spawn().unwrap();
         let (stdout, stderr) = (gavel.stdout.take().unwrap(), gavel.stderr.take().unwrap());
@@ -43,13 +43,13 @@ impl Client {
         Self { era, gavel, passed: Vec::new(), messages, log, log_lines, last_id: 100 }
     }
 
-    pub(super) fn greeted(mut self) -> Self {
+    pub(crate) fn greeted(mut self) -> Self {
         let answer = self.greet();
         assert!(answer["result"]["capabilities"]["tools"].is_object(), "{answer}");
         self
     }
 
-    pub(super) fn greet(&mut self) -> Value {
+    pub(crate) fn greet(&mut self) -> Value {
         if self.era == Era::Stateless {
             return self.request("server/discover", json!({}));
         }
@@ -66,13 +66,13 @@ impl Client {
         answer
     }
 
-    pub(super) fn write(&mut self, mut message: Value) {
+    pub(crate) fn write(&mut self, mut message: Value) {
         message["jsonrpc"] = json!("2.0");
         self.gavel.stdin.as_ref().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
     }
 
     /// Sends a request and returns its id.
-    pub(super) fn send(&mut self, method: &str, mut params: Value) -> u64 {
+    pub(crate) fn send(&mut self, method: &str, mut params: Value) -> u64 {
         if self.era == Era::Stateless {
             let meta = &mut params["_meta"];
             meta["io.modelcontextprotocol/protocolVersion"] = json!("2026-07-28");
@@ -83,16 +83,16 @@ impl Client {
         self.last_id
     }
 
-    pub(super) fn next(&self) -> Value {
+    pub(crate) fn next(&self) -> Value {
         serde_json::from_str(&self.messages.recv_timeout(PATIENCE).unwrap()).unwrap()
     }
 
     /// Waits for a line on standard error that holds `text`.
-    pub(super) fn await_log(&self, text: &str) {
+    pub(crate) fn await_log(&self, text: &str) {
         while !self.log_lines.recv_timeout(PATIENCE).unwrap().contains(text) {}
     }
 
-    pub(super) fn answer(&mut self, id: u64) -> Value {
+    pub(crate) fn answer(&mut self, id: u64) -> Value {
         self.passed.clear();
         loop {
             let message = self.next();
@@ -103,37 +103,37 @@ impl Client {
         }
     }
 
-    pub(super) fn request(&mut self, method: &str, params: Value) -> Value {
+    pub(crate) fn request(&mut self, method: &str, params: Value) -> Value {
         let id = self.send(method, params);
         self.answer(id)
     }
 
-    pub(super) fn call(&mut self, tool: &str, value: Value) -> Value {
+    pub(crate) fn call(&mut self, tool: &str, value: Value) -> Value {
         self.request("tools/call", json!({ "name": tool, "arguments": { "value": value } }))
     }
 
     /// The messages with this method that have reached the server.
-    pub(super) fn seen_by_server(&mut self, method: &str) -> Vec<Value> {
+    pub(crate) fn seen_by_server(&mut self, method: &str) -> Vec<Value> {
         let answer = self.call("seen", Value::Null);
         let seen = answer["result"]["structuredContent"]["seen"].as_array().unwrap();
         seen.iter().filter(|message| message["method"] == method).cloned().collect()
     }
 
     /// Closes gavel's input, and returns its status and standard error.
-    pub(super) fn finish(mut self) -> (Option<i32>, String) {
+    pub(crate) fn finish(mut self) -> (Option<i32>, String) {
         drop(self.gavel.stdin.take());
         self.wait()
     }
 
     /// Standard error ends only when every process that inherited it is gone.
-    pub(super) fn wait(mut self) -> (Option<i32>, String) {
+    pub(crate) fn wait(mut self) -> (Option<i32>, String) {
         eventually(|| self.log.is_finished());
         (self.gavel.wait().unwrap().code(), self.log.join().unwrap())
     }
 }
 
 #[track_caller]
-pub(super) fn eventually(mut holds: impl FnMut() -> bool) {
+pub(crate) fn eventually(mut holds: impl FnMut() -> bool) {
     let start = std::time::Instant::now();
     while !holds() {
         assert!(start.elapsed() < PATIENCE, "it never happened");

@@ -1,0 +1,44 @@
+//! `gavel serve`: the gateway.
+
+mod edition;
+mod reload;
+
+use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
+
+use mcp_gateway::Remote;
+
+use self::edition::Edition;
+use super::Status;
+use crate::error::Error;
+use crate::guarding::GuardArgs;
+use crate::identity::CallerArgs;
+
+/// Serves many MCP servers from one endpoint, behind one policy
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The servers, policies and listener; reloaded when it changes
+    #[arg(long, value_name = "FILE", default_value = "gavel.toml")]
+    config: PathBuf,
+    #[command(flatten)]
+    guard: GuardArgs,
+    #[command(flatten, next_help_heading = "On stdio")]
+    caller: CallerArgs,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Status, Error> {
+    mcp_gateway::log_to_stderr();
+    let (remote, updates) = Remote::new();
+    let (edition, plan) = Edition::load(args, None, &remote)?;
+    let (stop, stopped) = mpsc::channel();
+    thread::scope(|scope| {
+        let watch = move || reload::follow(args, edition, &remote, &stopped);
+        let watcher = thread::Builder::new().name("gavel-config".into()).spawn_scoped(scope, watch);
+        watcher.map_err(mcp_gateway::Error::from)?;
+        let served = mcp_gateway::serve(plan, updates);
+        drop(stop);
+        served
+    })?;
+    Ok(Status::Success)
+}
