@@ -107,6 +107,18 @@ mod tests {
     }
 
     #[test]
+    fn a_check_reads_the_jwks_afresh() {
+        let jwks = tempfile::NamedTempFile::new().unwrap();
+        let key = format!(r#"{{"kty":"OKP","crv":"Ed25519","x":"{}"}}"#, "A".repeat(43));
+        std::fs::write(&jwks, format!(r#"{{"keys":[{key}]}}"#)).unwrap();
+        let jwt = format!("issuer = 'i'\naudience = 'a'\njwks_file = '{}'", jwks.path().display());
+        let settings = settings(&format!("[http]\n[auth.jwt]\n{jwt}")).unwrap().unwrap();
+        settings.check().unwrap();
+        std::fs::write(&jwks, r#"{"keys":[]}"#).unwrap();
+        assert!(settings.check().unwrap_err().to_string().contains("no signing key"));
+    }
+
+    #[test]
     fn a_mistake_is_an_error_with_its_line() {
         let jwt = |rest| format!("[http]\n[auth.jwt]\nissuer = 'i'\naudience = 'a'\n{rest}");
         for (text, cause) in [
