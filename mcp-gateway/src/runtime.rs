@@ -7,6 +7,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{Error, upstream::Children};
 
+/// As the main thread has. Unoptimised, a call's nested futures overflow the usual 2 MiB.
+const STACK_BYTES: usize = 8 << 20;
+
 /// Runs `job` until it ends or a signal does, then stops every child that it started.
 ///
 /// One thread serves both sides: waking a second one costs more than forwarding a call.
@@ -27,7 +30,7 @@ fn run_on<T>(
     mut threads: Builder,
     job: impl AsyncFnOnce(Children, CancellationToken) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let runtime = threads.enable_all().build()?;
+    let runtime = threads.enable_all().thread_stack_size(STACK_BYTES).build()?;
     let result = runtime.block_on(async {
         let (signalled, stop) = (signalled()?, CancellationToken::new());
         let signal = stop.clone();
