@@ -24,7 +24,7 @@ mod upstream;
 mod wrap;
 
 pub use auth::{Auth, ClaimNames, Jwt, JwtKeys, StaticTokens};
-pub use catalog::catalog;
+pub use catalog::{catalog, catalog_within};
 pub use enforced::{Enforced, Reloads};
 pub use error::Error;
 pub use http::{HttpSettings, secure_url};

@@ -47,6 +47,8 @@ pub(crate) enum Error {
     Replace { path: PathBuf, source: io::Error },
     #[error("a policy with errors cannot be formatted")]
     Unformattable(Vec<policy_eval::Diagnostic>),
+    #[error("there is no policy to check: give a PATH, or `policies` in --config")]
+    NothingToCheck,
     #[error("no .policy file below {0}")]
     NoPolicies(PathBuf),
     #[error(transparent)]

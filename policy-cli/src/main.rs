@@ -10,6 +10,7 @@ mod lsp;
 mod output;
 mod render;
 mod report;
+mod servers;
 mod store;
 mod suggestion;
 

@@ -2,8 +2,10 @@
 
 mod audit;
 mod check;
+mod check_config;
 mod config;
 mod diff;
+mod doctor;
 mod eval;
 mod files;
 mod fmt;

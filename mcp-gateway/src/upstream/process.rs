@@ -1,5 +1,7 @@
 //! A server's process, and everything that it starts in turn.
 
+mod locate;
+
 use std::{
     ffi::OsString,
     io,
@@ -52,6 +54,17 @@ pub struct ServerCommand {
     withheld: Vec<String>,
     isolated_in: Option<PathBuf>,
     variables: Vec<(String, String)>,
+    log: Option<Log>,
+}
+
+/// Where standard error goes, in place of ours.
+#[derive(Clone)]
+struct Log(Arc<io::PipeWriter>);
+
+impl PartialEq for Log {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 impl ServerCommand {
@@ -65,6 +78,7 @@ impl ServerCommand {
             withheld: Vec::new(),
             isolated_in: None,
             variables: Vec::new(),
+            log: None,
         }
     }
 
@@ -86,6 +100,13 @@ impl ServerCommand {
     #[must_use]
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {
         self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// Sends the server's standard error down `pipe`, and not to ours.
+    #[must_use]
+    pub fn logging_to(mut self, pipe: io::PipeWriter) -> Self {
+        self.log = Some(Log(Arc::new(pipe)));
         self
     }
 
@@ -118,6 +139,9 @@ impl Process {
         }
         command.envs(server.variables.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::inherit());
+        if let Some(Log(pipe)) = &server.log {
+            command.stderr(pipe.try_clone()?);
+        }
         let (mut child, group) = Group::spawn(&mut command).map_err(|source| Error::Spawn {
             program: server.program(),
             source: Arc::new(source),

@@ -1,14 +1,17 @@
 //! `gavel check`: compiles and lints policy files.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use policy_eval::tooling::check;
 
 use super::Status;
+use crate::config::Config;
 use crate::error::Error;
 use crate::input::{CatalogArgs, find_policies, read_policy};
 use crate::output::Output;
 use crate::render::findings::{Level, Outcome, write_github, write_json, write_sarif, write_text};
+use crate::servers::Servers;
 
 /// Compile and lint policy files
 #[derive(clap::Args)]
@@ -16,8 +19,12 @@ use crate::render::findings::{Level, Outcome, write_github, write_json, write_sa
     Example:\n  gavel check policies --tools git=git.json")]
 pub(crate) struct Args {
     /// A policy file, or a folder: the .policy files below it
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", required_unless_present = "config")]
     paths: Vec<PathBuf>,
+
+    /// A gavel.toml: checks its policies too, with its action names and catalogs
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 
     #[command(flatten)]
     catalogs: CatalogArgs,
@@ -40,9 +47,11 @@ enum Format {
 }
 
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
-    let catalogs = args.catalogs.load()?;
+    let config = Config::load(args.config.as_deref())?;
+    let servers = servers(args, &config)?;
+    let catalogs = servers.catalogs();
     let mut outcome = Outcome::default();
-    for path in find_policies(&args.paths)? {
+    for path in policies(args, &config)? {
         match read_policy(&path) {
             Ok(text) => outcome.add(check(&path.display().to_string(), &text, &catalogs)),
             Err(error) => {
@@ -53,6 +62,10 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     }
     if outcome.checked == 0 {
         return Ok(Status::Failed);
+    }
+    if let Some(path) = &args.config {
+        let file = path.display().to_string();
+        servers.dead_tables().iter().for_each(|table| outcome.add_dead_table(&file, table));
     }
     match args.format {
         Format::Text => write_text(&outcome, out),
@@ -68,4 +81,29 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     } else {
         Status::Success
     })
+}
+
+/// `--tools` takes the place of a server's configured catalog.
+fn servers<'c>(args: &Args, config: &'c Config) -> Result<Servers<'c>, Error> {
+    let mut servers = Servers::new(config);
+    for (server, path) in args.catalogs.files() {
+        servers.add_file(server, path)?;
+    }
+    for upstream in config.upstreams() {
+        if let Some(path) = upstream.catalog().filter(|_| !servers.has_catalog(upstream.name())) {
+            servers.add_file(upstream.name(), &path)?;
+        }
+    }
+    servers.add_manifests()?;
+    Ok(servers)
+}
+
+/// The configured policies, then those of the PATHs that are not among them.
+fn policies(args: &Args, config: &Config) -> Result<Vec<PathBuf>, Error> {
+    let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+    let mut configured = HashSet::new();
+    let mut paths: Vec<_> = config.policies().filter(|it| configured.insert(real(it))).collect();
+    let given = find_policies(&args.paths)?.into_iter();
+    paths.extend(given.filter(|it| !configured.contains(&real(it))));
+    if paths.is_empty() { Err(Error::NothingToCheck) } else { Ok(paths) }
 }

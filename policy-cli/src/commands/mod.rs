@@ -4,6 +4,7 @@ mod approvals;
 mod audit;
 mod check;
 mod diff;
+mod doctor;
 mod eval;
 mod fmt;
 mod lsp;
@@ -31,6 +32,7 @@ pub(crate) enum Command {
     Tools(tools::Args),
     Wrap(wrap::Args),
     Serve(serve::Args),
+    Doctor(doctor::Args),
     Observe(observe::Args),
     Report(report::Args),
     Suggest(suggest::Args),
@@ -50,6 +52,7 @@ impl Command {
             Self::Tools(args) => tools::run(&args, out),
             Self::Wrap(args) => wrap::run(&args),
             Self::Serve(args) => serve::run(&args),
+            Self::Doctor(args) => doctor::run(&args, out),
             Self::Observe(args) => observe::run(&args, out),
             Self::Report(args) => report::run(&args, out),
             Self::Suggest(args) => suggest::run(&args, out),

@@ -63,6 +63,11 @@ impl Config {
         empty.map_or(Ok(()), |table| Err(self.source.error(table.span(), cause)))
     }
 
+    /// A guard always has the channel `default`.
+    pub(crate) fn has_channel(&self, name: &str) -> bool {
+        name == "default" || self.keys.channels.contains_key(name)
+    }
+
     /// Starts their webhooks.
     pub(crate) fn channels(&self) -> Result<Vec<Channel>, Error> {
         self.keys.channels.iter().map(|(name, table)| self.channel(name, table.get_ref())).collect()

@@ -48,6 +48,10 @@ impl Config {
         self.keys.connections.values().try_for_each(|table| self.provider(table).map(drop))
     }
 
+    pub(crate) fn has_connections(&self) -> bool {
+        !self.keys.connections.is_empty()
+    }
+
     pub(crate) fn has_connection(&self, name: &str) -> bool {
         self.keys.connections.contains_key(name)
     }

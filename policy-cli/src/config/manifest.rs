@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use mcp_gateway::{Manifest, ManifestTool};
+use mcp_gateway::{Endpoint, Manifest, ManifestTool};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use toml::Spanned;
@@ -94,6 +94,23 @@ impl Config {
             Ok((server.get_ref().clone(), Manifest::new(tools)))
         });
         servers.collect()
+    }
+
+    /// The names of a server's tools, enabled or not.
+    pub(crate) fn manifest_tools(&self, server: &str) -> Vec<&str> {
+        let tools = self.keys.manifest.get(server).into_iter().flat_map(Tools::keys);
+        tools.map(|name| name.get_ref().as_str()).collect()
+    }
+
+    /// Each enabled `SERVER.TOOL`, with what it runs or why that cannot be set up.
+    pub(crate) fn manifest_endpoints(&self) -> Vec<(String, Result<Endpoint, Error>)> {
+        let endpoints = self.keys.manifest.iter().flat_map(|(server, tools)| {
+            enabled(tools).map(move |(name, table)| {
+                let tool = format!("{}.{}", server.get_ref(), name.get_ref());
+                (tool, self.endpoint(&table.endpoint_keys(name)))
+            })
+        });
+        endpoints.collect()
     }
 
     /// Each server's `tools/list` result. No secret is looked up.

@@ -19,6 +19,8 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use self::source::Source;
+pub(crate) use self::tools::ToolsKey;
+pub(crate) use self::upstreams::Upstream;
 use crate::error::Error;
 
 /// Without a file, nothing is set. Secrets are looked up only by the command that needs them.

@@ -32,8 +32,11 @@ impl Source {
 
     /// The line itself is not shown: it may hold a secret that should not be there.
     pub(super) fn error(&self, at: Range<usize>, cause: impl Display) -> Error {
-        let line = 1 + self.text.bytes().take(at.start).filter(|byte| *byte == b'\n').count();
-        Error::Config { path: self.path.clone(), line, cause: cause.to_string() }
+        Error::Config { path: self.path.clone(), line: self.line(at), cause: cause.to_string() }
+    }
+
+    pub(super) fn line(&self, at: Range<usize>) -> usize {
+        1 + self.text.bytes().take(at.start).filter(|byte| *byte == b'\n').count()
     }
 
     pub(super) fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {

@@ -66,7 +66,33 @@ impl Table {
     }
 }
 
+/// One table's key, and what `check` and `doctor` need to know of the table.
+pub(crate) struct ToolsKey<'c> {
+    pub(crate) pattern: &'c str,
+    pub(crate) line: usize,
+    pub(crate) has_connection: bool,
+}
+
+impl ToolsKey<'_> {
+    /// Whether `server` could have a tool that it matches.
+    pub(crate) fn could_match(&self, server: &str) -> bool {
+        tools_of(server, self.pattern).next().is_some()
+    }
+}
+
 impl Config {
+    /// In the file's order.
+    pub(crate) fn tools_keys(&self) -> Vec<ToolsKey<'_>> {
+        let keys = self.keys.tools.iter().map(|(key, table)| ToolsKey {
+            pattern: key.get_ref(),
+            line: self.source.line(key.span()),
+            has_connection: table.connection.is_some(),
+        });
+        let mut keys: Vec<_> = keys.collect();
+        keys.sort_by_key(|key| key.line);
+        keys
+    }
+
     pub(super) fn check_tools(&self) -> Result<(), Error> {
         let has_connections = self.keys.tools.values().any(|table| table.connection.is_some());
         for (key, table) in &self.keys.tools {

@@ -83,6 +83,11 @@ impl Config {
         Ok(())
     }
 
+    /// Upstreams, then manifests.
+    pub(crate) fn server_names(&self) -> impl Iterator<Item = &str> {
+        self.keys.upstreams.keys().chain(self.keys.manifest.keys()).map(|it| it.get_ref().as_str())
+    }
+
     pub(crate) fn upstreams(&self) -> impl Iterator<Item = Upstream<'_>> {
         self.keys.upstreams.iter().map(|(name, table)| Upstream { config: self, name, table })
     }
@@ -91,6 +96,10 @@ impl Config {
 impl Upstream<'_> {
     pub(crate) fn name(&self) -> &str {
         self.name.get_ref()
+    }
+
+    pub(crate) fn is_stdio(&self) -> bool {
+        self.table.command.is_some()
     }
 
     /// Looks up its secrets.

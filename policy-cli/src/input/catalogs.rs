@@ -21,6 +21,11 @@ struct CatalogFile {
 }
 
 impl CatalogArgs {
+    /// Each server, with its file.
+    pub(crate) fn files(&self) -> impl Iterator<Item = (&str, &Path)> {
+        self.tools.iter().map(|it| (it.server.as_str(), it.path.as_path()))
+    }
+
     pub(crate) fn load(&self) -> Result<Catalogs, Error> {
         let mut catalogs = Catalogs::default();
         for CatalogFile { server, path } in &self.tools {

@@ -14,13 +14,13 @@ pub(crate) fn write_github(outcome: &Outcome, out: &mut impl Write) -> io::Resul
             Level::Warning => "warning",
             Level::Note => "notice",
         };
-        let file = property(relative_path(it.file()).as_deref().unwrap_or(it.file()));
-        write!(out, "::{command} file={file},line={},endLine={}", it.line(), it.end_line())?;
+        let file = property(relative_path(&it.file).as_deref().unwrap_or(&it.file));
+        write!(out, "::{command} file={file},line={},endLine={}", it.line, it.end_line)?;
         // GitHub takes columns only within one line.
-        if it.line() == it.end_line() {
-            write!(out, ",col={},endColumn={}", it.column(), it.end_column())?;
+        if it.line == it.end_line {
+            write!(out, ",col={},endColumn={}", it.column, it.end_column)?;
         }
-        writeln!(out, ",title={}::{}", property(it.code()), data(&message_and_help(it)))?;
+        writeln!(out, ",title={}::{}", property(it.code), data(&message_and_help(it)))?;
     }
     writeln!(out, "{}", outcome.summary())
 }

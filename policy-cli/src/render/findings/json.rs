@@ -2,10 +2,9 @@
 
 use std::io;
 
-use policy_eval::Diagnostic;
 use serde::Serialize;
 
-use super::{Level, Outcome};
+use super::{Finding, Level, Outcome};
 use crate::output::Output;
 use crate::render::write_json_line;
 
@@ -32,21 +31,21 @@ struct Entry<'a> {
 }
 
 pub(crate) fn write_json(outcome: &Outcome, out: &mut Output) -> io::Result<()> {
-    let entries = outcome.findings.iter().map(|(level, diagnostic)| entry(*level, diagnostic));
+    let entries = outcome.findings.iter().map(|(level, finding)| entry(*level, finding));
     let (undecided, diagnostics) = entries.partition(|entry| entry.severity == Level::Note);
     write_json_line(out, &Json { diagnostics, undecided, unread: &outcome.unread })
 }
 
-fn entry(severity: Level, diagnostic: &Diagnostic) -> Entry<'_> {
+fn entry(severity: Level, finding: &Finding) -> Entry<'_> {
     Entry {
-        code: diagnostic.code(),
+        code: finding.code,
         severity,
-        file: diagnostic.file(),
-        line: diagnostic.line(),
-        column: diagnostic.column(),
-        end_line: diagnostic.end_line(),
-        end_column: diagnostic.end_column(),
-        message: diagnostic.message(),
-        help: diagnostic.help(),
+        file: &finding.file,
+        line: finding.line,
+        column: finding.column,
+        end_line: finding.end_line,
+        end_column: finding.end_column,
+        message: &finding.message,
+        help: finding.help.as_deref(),
     }
 }

@@ -1,15 +1,18 @@
 //! What `gavel check` found, in each of its formats.
 
+mod finding;
 mod github;
 mod json;
 mod location;
 mod sarif;
 mod text;
 
+use policy_eval::Severity;
 use policy_eval::tooling::Findings;
-use policy_eval::{Diagnostic, Severity};
 
 use crate::report::words::count;
+use crate::servers::DeadTable;
+use finding::Finding;
 pub(crate) use github::write_github;
 pub(crate) use json::write_json;
 pub(crate) use sarif::write_sarif;
@@ -26,7 +29,7 @@ pub(crate) enum Level {
 
 #[derive(Default)]
 pub(crate) struct Outcome {
-    findings: Vec<(Level, Diagnostic)>,
+    findings: Vec<(Level, Finding)>,
     pub(crate) checked: u64,
     /// Why each of the other files could not be read.
     pub(crate) unread: Vec<String>,
@@ -37,10 +40,14 @@ impl Outcome {
     pub(crate) fn add(&mut self, findings: Findings) {
         self.checked += 1;
         self.findings.extend(findings.diagnostics.into_iter().map(|it| match it.severity() {
-            Severity::Warning => (Level::Warning, it),
-            _ => (Level::Error, it),
+            Severity::Warning => (Level::Warning, it.into()),
+            _ => (Level::Error, it.into()),
         }));
-        self.findings.extend(findings.undecided.into_iter().map(|it| (Level::Note, it)));
+        self.findings.extend(findings.undecided.into_iter().map(|it| (Level::Note, it.into())));
+    }
+
+    pub(crate) fn add_dead_table(&mut self, file: &str, table: &DeadTable) {
+        self.findings.push((Level::Warning, Finding::dead_table(file, table)));
     }
 
     pub(crate) fn count(&self, level: Level) -> u64 {
@@ -63,9 +70,9 @@ impl Outcome {
 }
 
 /// For the formats that have one field for both.
-fn message_and_help(diagnostic: &Diagnostic) -> String {
-    match diagnostic.help() {
-        Some(help) => format!("{}\nhelp: {help}", diagnostic.message()),
-        None => diagnostic.message().to_owned(),
+fn message_and_help(finding: &Finding) -> String {
+    match finding.help.as_deref() {
+        Some(help) => format!("{}\nhelp: {help}", &finding.message),
+        None => finding.message.clone(),
     }
 }

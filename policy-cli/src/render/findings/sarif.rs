@@ -3,13 +3,12 @@
 use std::{fs, io};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use policy_eval::Diagnostic;
 use policy_eval::tooling::LINTS;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::location::relative_path;
-use super::{Level, Outcome, message_and_help};
+use super::{Finding, Level, Outcome, message_and_help};
 use crate::output::Output;
 use crate::render::write_json_line;
 
@@ -30,14 +29,17 @@ pub(crate) fn write_sarif(outcome: &Outcome, out: &mut Output) -> io::Result<()>
         .map(|lint| Rule { id: lint.name, summary: lint.summary.into(), level: Level::Warning })
         .collect();
     let mut results = Vec::new();
-    for (level, diagnostic) in &outcome.findings {
-        let id = diagnostic.code();
+    for (level, finding) in &outcome.findings {
+        let id = finding.code;
         let index = rules.iter().position(|rule| rule.id == id).unwrap_or(rules.len());
         if index == rules.len() {
-            let summary = format!("A problem in the text of the policy: {id}");
+            let summary = match id {
+                Finding::DEAD_TABLE => "A `[tools]` table that applies to no tool".to_owned(),
+                _ => format!("A problem in the text of the policy: {id}"),
+            };
             rules.push(Rule { id, summary, level: *level });
         }
-        results.push(result(*level, diagnostic, index));
+        results.push(result(*level, finding, index));
     }
     let rules: Vec<_> = rules.iter().map(descriptor).collect();
     let failures: Vec<_> = (outcome.unread.iter())
@@ -69,20 +71,20 @@ fn descriptor(rule: &Rule) -> Value {
     })
 }
 
-fn result(level: Level, diagnostic: &Diagnostic, rule_index: usize) -> Value {
+fn result(level: Level, finding: &Finding, rule_index: usize) -> Value {
     json!({
-        "ruleId": diagnostic.code(),
+        "ruleId": finding.code,
         "ruleIndex": rule_index,
         "level": level,
-        "message": message(&message_and_help(diagnostic)),
+        "message": message(&message_and_help(finding)),
         "locations": [{
             "physicalLocation": {
-                "artifactLocation": artifact(diagnostic.file()),
+                "artifactLocation": artifact(&finding.file),
                 "region": {
-                    "startLine": diagnostic.line(),
-                    "startColumn": diagnostic.column(),
-                    "endLine": diagnostic.end_line(),
-                    "endColumn": diagnostic.end_column(),
+                    "startLine": finding.line,
+                    "startColumn": finding.column,
+                    "endLine": finding.end_line,
+                    "endColumn": finding.end_column,
                 },
             },
         }],
