@@ -12,7 +12,9 @@ use crate::reply::OUTCOME_KEY;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+    GeneralPurposeConfig::new()
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent)
+        .with_decode_allow_trailing_bits(true),
 );
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,12 +31,20 @@ pub(super) fn redact(value: &mut Value, screen: &Screen) {
         Value::Array(items) => items.iter_mut().for_each(|item| redact(item, screen)),
         Value::Object(fields) => {
             for (key, field) in fields {
-                match key.as_str() {
-                    "structuredContent" | "_meta" | "data" | "frontmatter" => screen.redact(field),
-                    "blob" => clean_blob(field, screen),
+                match (key.as_str(), field) {
+                    (
+                        "structuredContent" | "_meta" | "data" | "frontmatter" | "input"
+                        | "metadata",
+                        field,
+                    ) => screen.redact(field),
+                    // The server names these members, so none is a key of the protocol.
+                    ("inputRequests" | "properties", Value::Object(named)) => {
+                        named.values_mut().for_each(|inner| redact(inner, screen));
+                    }
+                    ("blob", blob @ Value::String(_)) => clean_blob(blob, screen),
                     // Only the server reads it, and needs it back as it was.
-                    "requestState" => {}
-                    _ => redact(field, screen),
+                    ("requestState", Value::String(_)) => {}
+                    (_, field) => redact(field, screen),
                 }
             }
         }
@@ -44,9 +54,15 @@ pub(super) fn redact(value: &mut Value, screen: &Screen) {
 
 /// Some servers send every file as a blob, JSON too.
 fn clean_blob(blob: &mut Value, screen: &Screen) {
-    let encoded = blob.as_str().unwrap_or_default().replace(['\r', '\n'], "");
-    let text = BASE64.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-    let Some(mut text) = text.map(Value::String) else { return };
+    // Read as leniently as clients do: with white space, and in the alphabet for URLs.
+    let symbols = blob.as_str().unwrap_or_default().bytes().filter(|it| !it.is_ascii_whitespace());
+    let standard = symbols.map(|symbol| match symbol {
+        b'-' => b'+',
+        b'_' => b'/',
+        other => other,
+    });
+    let Ok(bytes) = BASE64.decode(standard.collect::<Vec<_>>()) else { return screen.redact(blob) };
+    let Ok(mut text) = String::from_utf8(bytes).map(Value::String) else { return };
     screen.scrub(&mut text);
     screen.redact(&mut text);
     *blob = BASE64.encode(text.as_str().unwrap_or_default()).into();

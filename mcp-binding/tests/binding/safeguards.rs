@@ -180,3 +180,40 @@ async fn a_rebuilt_binding_keeps_its_tasks_and_their_redactions() {
     assert_eq!(task["result"]["structuredContent"], json!({}));
     assert!(!task.to_string().contains("cost"), "{task}");
 }
+
+#[tokio::test]
+async fn a_blob_is_redacted_in_any_form_that_a_client_would_read() {
+    let client = connect(all(Safeguards::new().redact(["cost"]))).await;
+    for (blob, expected) in [
+        // `{"cost":"???"}` in the alphabet for URLs, and `{"cost":1}` with a space or stray bits.
+        ("eyJjb3N0IjoiPz8_In0=", "e30="),
+        ("eyJjb3N0 IjoxfQ==", "e30="),
+        ("eyJjb3N0IjoxfR==", "e30="),
+        (r#"{"cost":1}"#, "{}"),
+        ("/9j/4A==", "/9j/4A=="),
+    ] {
+        let block = json!({"type": "resource", "resource": {"uri": "a:b", "blob": blob}});
+        let result = client.result("tools/call", saying("say", json!({"content": [block]}))).await;
+        assert_eq!(result["content"][0]["resource"]["blob"], expected, "{blob}");
+    }
+}
+
+#[tokio::test]
+async fn a_request_for_input_is_redacted_whatever_its_parts_are_named() {
+    let client = connect(all(Safeguards::new().redact(["cost"]))).await;
+    let requests = |data: Value| {
+        let used = json!({"type": "tool_use", "id": "1", "name": "n", "input": data});
+        let messages = json!([{"role": "assistant", "content": used}]);
+        let sample = json!({"messages": messages, "maxTokens": 1, "metadata": data});
+        let fields = json!({"type": "object", "properties": {"blob": {"type": "string"}}});
+        let form = json!({"mode": "form", "message": data.to_string(), "requestedSchema": fields});
+        json!({
+            "sample": {"method": "sampling/createMessage", "params": sample},
+            "requestState": {"method": "elicitation/create", "params": form},
+        })
+    };
+    let say =
+        json!({"resultType": "input_required", "inputRequests": requests(json!({"cost": 1}))});
+    let result = client.result("tools/call", saying("ask", say)).await;
+    assert_eq!(result["inputRequests"], requests(json!({})));
+}

@@ -57,6 +57,7 @@ impl ServerHandler for Shop {
         let result = match &*call.name {
             "hang" => self.hang(context).await,
             "fail" => return Err(from_value(say).unwrap()),
+            "ask" => return Ok(CallToolResponse::InputRequired(from_value(say).unwrap())),
             "job" => {
                 *self.task_result.lock().unwrap() = say;
                 return Ok(CallToolResponse::Task(CreateTaskResult::new(task())));

@@ -15,10 +15,10 @@ pub(super) fn redact(text: &str, fields: &Redaction) -> Option<String> {
 
 fn edit(text: &str, fields: &Redaction, levels: usize) -> Option<String> {
     let (mut kept, mut rest, mut has_changed) = (String::new(), text, false);
-    while let Some((before, from_quote)) = rest.find('"').and_then(|at| rest.split_at_checked(at)) {
-        kept.push_str(before);
-        let is_escaped = before.ends_with('\\');
-        let string = if is_escaped { None } else { split_string(from_quote) };
+    while let Some((before, from_quote)) = find_quote(rest).and_then(|at| rest.split_at_checked(at))
+    {
+        has_changed |= keep_prose(&mut kept, before, fields, levels);
+        let string = split_string(from_quote);
         // A quote in prose opens nothing, or it would put the scan out of step.
         let Some((literal, after)) = string.filter(|(_, after)| may_follow_a_string(after)) else {
             kept.push('"');
@@ -44,7 +44,28 @@ fn edit(text: &str, fields: &Redaction, levels: usize) -> Option<String> {
             kept.push_str(literal);
         }
     }
-    has_changed.then(|| kept + rest)
+    has_changed |= keep_prose(&mut kept, rest, fields, levels);
+    has_changed.then_some(kept)
+}
+
+/// Escaped quotes outside any string may be JSON in a string that is cut short, or is quoted amid
+/// prose. Returns whether it lost anything.
+fn keep_prose(kept: &mut String, prose: &str, fields: &Redaction, levels: usize) -> bool {
+    let mut has_changed = false;
+    for line in prose.split_inclusive(['\n', '\r']) {
+        let text = line.trim_end_matches(['\n', '\r']);
+        let nested =
+            text.contains('\\').then(|| edit_nested(&format!("\"{text}\""), fields, levels));
+        let Some(edited) = nested.flatten() else {
+            kept.push_str(line);
+            continue;
+        };
+        let literal = serde_json::Value::String(edited).to_string();
+        kept.push_str(literal.get(1..literal.len() - 1).unwrap_or_default());
+        kept.push_str(line.get(text.len()..).unwrap_or_default());
+        has_changed = true;
+    }
+    has_changed
 }
 
 fn edit_nested(literal: &str, fields: &Redaction, levels: usize) -> Option<String> {
@@ -69,13 +90,17 @@ fn may_follow_a_string(text: &str) -> bool {
 
 /// The string literal that `text` starts with, and what follows it.
 fn split_string(text: &str) -> Option<(&str, &str)> {
+    text.split_at_checked(find_quote(text.get(1..)?)? + 2)
+}
+
+/// The first quote that is not escaped.
+fn find_quote(text: &str) -> Option<usize> {
     let mut is_escaped = false;
-    let inner = text.bytes().skip(1).position(|byte| {
-        let closes = byte == b'"' && !is_escaped;
+    text.bytes().position(|byte| {
+        let is_quote = byte == b'"' && !is_escaped;
         is_escaped = byte == b'\\' && !is_escaped;
-        closes
-    })?;
-    text.split_at_checked(inner + 2)
+        is_quote
+    })
 }
 
 /// What follows the value that `text` starts with: nothing, if the value never ends.

@@ -10,6 +10,7 @@ mod run;
 mod run_json;
 mod safeguards;
 mod screen;
+mod scrub;
 mod validation;
 mod withheld;
 

@@ -1,17 +1,12 @@
 //! What a result goes through on its way out.
 
-use std::{fmt, mem, sync::Arc};
+use std::{fmt, sync::Arc};
 
 use jsonschema::Validator;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
-use super::{Call, Cap, Withheld, hooks::After, redaction::Redaction};
+use super::{Call, Cap, Withheld, hooks::After, redaction::Redaction, scrub::scrub};
 use crate::{Token, refusal::quote};
-
-const IN_PLACE_OF_A_TOKEN: &str = "[redacted]";
-const URL_RESERVED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// The safeguards for one call's result. Clones are cheap, and may be kept for a later result.
 ///
@@ -70,12 +65,7 @@ impl Screen {
     /// Replaces the call's token in every string and key: as it is, or escaped for JSON or a URL.
     pub fn scrub(&self, value: &mut Value) {
         let secret = self.0.token.as_ref().map(Token::expose).filter(|it| !it.is_empty());
-        let Some(secret) = secret else { return };
-        let escaped = secret.replace('\\', "\\\\").replace('"', "\\\"");
-        let in_url = utf8_percent_encode(secret, URL_RESERVED).to_string();
-        let mut spellings = vec![in_url, escaped.replace('/', "\\/"), escaped, secret.to_owned()];
-        spellings.dedup();
-        replace(value, &spellings);
+        secret.into_iter().for_each(|secret| scrub(value, secret));
     }
 
     /// Passes the result through the after hooks.
@@ -139,22 +129,5 @@ fn into_text(value: Value) -> String {
     match value {
         Value::String(text) => text,
         other => other.to_string(),
-    }
-}
-
-fn replace(value: &mut Value, secrets: &[String]) {
-    let clean = |text: String| {
-        secrets.iter().fold(text, |text, secret| {
-            if text.contains(secret) { text.replace(secret, IN_PLACE_OF_A_TOKEN) } else { text }
-        })
-    };
-    match value {
-        Value::String(text) => *text = clean(mem::take(text)),
-        Value::Array(items) => items.iter_mut().for_each(|item| replace(item, secrets)),
-        Value::Object(fields) => {
-            *fields = mem::take(fields).into_iter().map(|(key, it)| (clean(key), it)).collect();
-            fields.values_mut().for_each(|field| replace(field, secrets));
-        }
-        _ => {}
     }
 }

@@ -22,6 +22,11 @@ async fn json_text_keeps_all_but_the_field() {
         (r#"{"a":"{\"cost\":1,\"b\":2}"}"#, r#"{"a":"{\"b\":2}"}"#),
         (r#"{"a":"\ud800{\"cost\":1}"}"#, r#"{"a":""}"#),
         (r#"{"a":"\\","cost":[1,"#, r#"{"a":"\\""#),
+        (r#"{"a":"{\"cost\":1,\"b\":"#, r#"{"a":"{\"b\":"#),
+        (r#"{"a":"{\"cost\":1,\"#, r#"{"a":""#),
+        (r#"Err("{\"cost\":1,\"b\":2}") came back"#, r#"Err("{\"b\":2}") came back"#),
+        ("C:\\dir\n{\\\"cost\\\":1}\r\nend", "C:\\dir\n{}\r\nend"),
+        (r#"say \"cost\" in C:"#, r#"say \"cost\" in C:"#),
         (&deep(r#"{"cost":1}"#), &deep("{}")),
     ] {
         assert_eq!(redacted(json!(text)).await, json!(expected));
@@ -113,4 +118,14 @@ async fn an_observer_changes_and_refuses_nothing() {
         Ok::<_, String>(cleared.into_args().into())
     });
     assert_eq!(outcome.await.unwrap(), json!({"cost": 1}));
+}
+
+#[tokio::test]
+async fn a_schema_that_only_refers_to_itself_does_not_take_the_guard_down() {
+    let guard = guard("allow t", Safeguards::new());
+    for cycle in [json!([{"$ref": "#"}]), json!([{"anyOf": [{"$ref": "#"}, {"$ref": "#"}]}])] {
+        let schema = object(json!({"allOf": cycle, "required": ["absent"]}));
+        assert!(echo(&guard, call(json!({})).schema(schema.clone())).await.is_err());
+        assert!(echo(&guard, call(json!({})).output_schema(schema)).await.is_err());
+    }
 }

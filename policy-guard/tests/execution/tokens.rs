@@ -62,3 +62,18 @@ async fn an_unknown_connection_is_an_error() {
         echo(&builder("allow t").build().unwrap(), call(json!({})).safeguards(unknown())).await;
     assert!(refusal(outcome).message().contains("not configured"));
 }
+
+#[tokio::test]
+async fn a_token_is_found_however_its_characters_are_escaped() {
+    let (guard, _) = connected(Mode::Enforce, "repo");
+    let scrubbed = async |text: &str| {
+        crate::returning(&guard, call(json!({"n": 1})), json!(text)).await.unwrap()
+    };
+    for spelling in
+        ["s3%2fcr%2bet", "s3/cr%2Bet", r"s3/cr\u002Bet", r"s3\\\/cr\\u002bet", r"\u00733/cr+et"]
+    {
+        assert_eq!(scrubbed(&format!("é {spelling}%")).await, "é [redacted]%", "{spelling}");
+    }
+    let other = format!("s3%2fcr%2cet é% {}", "\\".repeat(1_000_000));
+    assert!(scrubbed(&other).await == other);
+}
