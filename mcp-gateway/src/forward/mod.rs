@@ -21,6 +21,7 @@ pub(crate) use self::{methods::page, relay::Relay};
 use crate::{
     Context, Error, Pins,
     error::for_client,
+    serve::Term,
     upstream::{Route, Upstream, read_as},
 };
 
@@ -63,6 +64,7 @@ impl Forwarder {
         request: impl Into<ClientRequest>,
         mut context: Context,
     ) -> Result<ServerResult, ErrorData> {
+        Term::check(&context)?;
         let (upstream, cancelled, mut request) =
             (self.upstream()?, context.ct.clone(), request.into());
         if let Some(token) = context.extensions.remove::<Token>() {
@@ -70,7 +72,7 @@ impl Forwarder {
         }
         let answer = cancelled.run_until_cancelled(async {
             let Some(relay) = &self.relay else {
-                return shared::forward(upstream, request, context).await;
+                return shared::forward(upstream, request, context).await.and_then(shared::unasking);
             };
             let _in_flight = relay.enter(&context);
             let Context { mut meta, peer, .. } = context;

@@ -180,7 +180,10 @@ impl Relay {
         let may_need_person = !matches!(request, ServerRequest::ListRootsRequest(_));
         let deadlines = visits.iter().filter_map(|visit| visit.deadline.as_ref());
         let _paused: Vec<_> = deadlines.filter(|_| may_need_person).map(Deadline::pause).collect();
-        let mut pending = Pending::send(client, request).await.ok()?;
+        // In this task, rmcp would take the server's request for the one that it is about.
+        let client = client.clone();
+        let sent = tokio::spawn(async move { Pending::send(&client, request).await });
+        let mut pending = sent.await.ok()?.ok()?;
         let clients_token = pending.progress_token()?;
         lock(&self.tokens).extend(servers_token.map(|token| (clients_token.clone(), token)));
         let answer = context.ct.run_until_cancelled(pending.answer()).await;

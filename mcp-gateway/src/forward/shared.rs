@@ -1,8 +1,8 @@
 //! A request to a server that other clients use too.
 
 use rmcp::{
-    ServiceError,
-    model::{ClientRequest, GetMeta, ServerResult},
+    ErrorData, ServiceError,
+    model::{ClientRequest, GetMeta, ServerResult, TaskPayload},
 };
 use tokio::sync::mpsc;
 
@@ -38,4 +38,21 @@ pub(super) async fn forward(
         drop(peer.send_notification(report).await);
     }
     answer
+}
+
+/// The server was offered no roots, sampling or elicitation, and may ask for them all the same.
+pub(super) fn unasking(result: ServerResult) -> Result<ServerResult, ServiceError> {
+    let requests = match &result {
+        ServerResult::InputRequiredResult(it) => it.input_requests.as_ref(),
+        ServerResult::GetTaskResult(it) => match &it.task.payload {
+            TaskPayload::InputRequired { input_requests } => Some(input_requests),
+            _ => None,
+        },
+        _ => None,
+    };
+    if requests.is_none_or(|requests| requests.is_empty()) {
+        return Ok(result);
+    }
+    let message = "gavel: the server asked its client for input, which needs `per_session = true`";
+    Err(ServiceError::McpError(ErrorData::internal_error(message, None)))
 }

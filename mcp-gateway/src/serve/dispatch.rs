@@ -5,7 +5,7 @@ use std::sync::Arc;
 use policy_guard::{Invocation, Mode, RunError};
 use rmcp::{
     ErrorData, Service,
-    model::{ClientRequest, Reference, ServerResult},
+    model::{ClientRequest, ContentBlock, Reference, ServerResult},
 };
 
 use super::{
@@ -14,6 +14,7 @@ use super::{
     names::{split_name, split_uri},
     route::{Connected, Route, Routes, Target},
     seat::Line,
+    term::InTerm,
 };
 use crate::{Context, Error, forward::Forwarder};
 
@@ -50,12 +51,13 @@ impl Router {
         &self,
         route: &Route,
         request: ClientRequest,
-        context: Context,
+        mut context: Context,
     ) -> Result<ServerResult, ErrorData> {
+        context.extensions.insert(route.term.clone());
         // Boxed, or every task would be as large as all the handler's methods together.
         let mut result = match &route.target {
             Target::Manifest(manifest) => {
-                let guarded = route.binding.wrap(manifest.clone());
+                let guarded = route.binding.wrap(InTerm(manifest.clone()));
                 Box::pin(guarded.handle_request(request, context)).await?
             }
             Target::Upstream(upstream) => {
@@ -68,7 +70,9 @@ impl Router {
                 {
                     upstream.know_tools().await;
                 }
-                Box::pin(route.binding.wrap(forwarder).handle_request(request, context)).await?
+                let outage = forwarder.upstream.as_ref().err().cloned();
+                let guarded = route.binding.wrap(forwarder);
+                explained(Box::pin(guarded.handle_request(request, context)).await?, route, outage)
             }
         };
         route.prefix.mark(&mut result);
@@ -86,6 +90,16 @@ impl Router {
             Some(_) => self.seat(context)?.line(route, upstream),
         }
     }
+}
+
+/// The binding refuses a call to a server that is down, but knows neither why nor that it may pass.
+fn explained(mut result: ServerResult, route: &Route, outage: Option<Error>) -> ServerResult {
+    if let (ServerResult::CallToolResult(refusal), Some(cause)) = (&mut result, outage) {
+        let name = &route.name;
+        let text = format!("The call did not run: `{name}` is unavailable ({cause}). Try later.");
+        refusal.content = vec![ContentBlock::text(text)];
+    }
+    result
 }
 
 /// The route that `request` names. The name is replaced with the server's own.

@@ -44,6 +44,7 @@ impl Gateway {
         let earlier = self.routes();
         let next = Routes::new(plan, Some(&earlier), &self.children, &self.changes);
         *lock(&self.routes) = Arc::new(next);
+        earlier.all.iter().for_each(|route| route.term.end());
         // A guard writes its inventory as it is dropped.
         tokio::task::spawn_blocking(move || drop(earlier));
     }

@@ -19,6 +19,9 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// How long it has for its tools, before those that it last listed are taken.
 const REFRESH_PATIENCE: Duration = Duration::from_secs(1);
 
+/// Ends the listing of a server whose cursors never do.
+const MAX_PAGES: usize = 1_000;
+
 impl Router {
     pub(super) async fn all_tools(
         &self,
@@ -96,13 +99,15 @@ impl Router {
         context: &Context,
     ) -> Result<ServerResult, ErrorData> {
         let (mut whole, mut cursor) = (empty(request), None);
-        loop {
+        for _ in 0..MAX_PAGES {
             let page = self.send(route, page_request(request, cursor), context.clone()).await?;
             cursor = append(&mut whole, page);
             if cursor.is_none() {
                 return Ok(whole);
             }
         }
+        let message = format!("gavel: a server's list has more than {MAX_PAGES} pages");
+        Err(ErrorData::internal_error(message, None))
     }
 
     /// Sends a setting to each server that the session has to itself.

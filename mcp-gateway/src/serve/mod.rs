@@ -6,6 +6,7 @@
 mod changes;
 mod dispatch;
 mod fixed;
+mod follower;
 mod gateway;
 mod keeper;
 mod lists;
@@ -15,12 +16,14 @@ mod route;
 mod router;
 mod seat;
 mod subscriptions;
+mod term;
 
 use std::sync::Arc;
 
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::term::Term;
 use self::{gateway::Gateway, plan::Update, router::Router};
 pub use self::{
     names::name_flaw,

@@ -36,6 +36,7 @@ pub struct Server {
 }
 
 /// What runs a server's requests.
+#[expect(clippy::large_enum_variant, reason = "there is one for each configured server")]
 pub enum Source {
     /// An MCP server, with the catalog that it is pinned to.
     Upstream(UpstreamPlan, Option<Pins>),

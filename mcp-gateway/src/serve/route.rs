@@ -12,6 +12,7 @@ use super::{
     changes::{Changes, Sorter},
     keeper::{Job, Keeper, Purpose},
     names::Prefix,
+    term::Term,
 };
 use crate::{
     Context, Error, Manifest, Pins,
@@ -34,6 +35,7 @@ pub(super) struct Route {
     pub(super) actions: Vec<(String, String)>,
     pub(super) pins: Option<Arc<Pins>>,
     pub(super) target: Target,
+    pub(super) term: Term,
 }
 
 pub(super) enum Target {
@@ -123,7 +125,7 @@ impl Route {
                 (Target::Upstream(kept.unwrap_or_else(|| connect(plan))), pins.map(Arc::new))
             }
         };
-        Self { name, prefix, binding, actions, pins, target }
+        Self { name, prefix, binding, actions, pins, target, term: Term::default() }
     }
 
     pub(super) fn upstream(&self) -> Option<&Arc<Connected>> {

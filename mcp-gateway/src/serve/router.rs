@@ -12,7 +12,7 @@ use rmcp::{
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{gateway::Gateway, names::split_name, seat::Seat, subscriptions::Followed};
+use super::{follower::Followed, gateway::Gateway, names::split_name, seat::Seat};
 use crate::{Context, Error, forward::page, lock, upstream::Greeting};
 
 type Notice = NotificationContext<RoleServer>;
@@ -198,7 +198,7 @@ impl ServerHandler for Router {
         to: SubscribeRequestParams,
         context: Context,
     ) -> Result<(), ErrorData> {
-        self.follow(&to.uri, &self.followed, &context).await
+        self.follower(self.seat(&context)?).follow(&to.uri, &context).await
     }
 
     async fn unsubscribe(

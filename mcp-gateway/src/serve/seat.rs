@@ -60,7 +60,13 @@ impl Seat {
             return Ok(line.clone());
         }
         let free = Arc::clone(&upstream.free_sessions);
-        let permit = free.try_acquire_owned().map_err(|_| Error::Crowded(most))?;
+        let Ok(permit) = free.try_acquire_owned() else {
+            tracing::warn!(
+                "`{}` is not started for a session: `max_sessions` is {most}",
+                route.name
+            );
+            return Err(Error::Crowded(most));
+        };
         let (client, era) = (self.client.clone(), self.greeting.era());
         let relay = Some(Arc::new(Relay::to(client, era, Arc::clone(&self.ready))));
         let (prefix, changes) = (route.prefix.clone(), self.changes.clone());
@@ -90,9 +96,8 @@ impl Line {
 
     /// The handler to put behind the route's binding.
     pub(super) fn forwarder(&self, route: &Route, state: &State) -> Forwarder {
-        // After a restart, a shared server may give one user's task id to another.
-        let serial =
-            if self.relay.is_none() { format!("{}_", state.serial) } else { String::new() };
+        // Another session's server, or this one after a restart, may use the same task ids.
+        let serial = format!("{}_", state.serial);
         Forwarder {
             pins: route.pins.clone(),
             task_prefix: route.prefix.name(&serial),
