@@ -2,7 +2,9 @@
 //! is really on the wire.
 //!
 //! Its first argument is `session`, `stateless`, `both`, or `fragile`: a session server that exits
-//! unless `initialize` comes first.
+//! unless `initialize` comes first. A second one, `extras`, adds what tests of the gateway need.
+
+mod extras;
 
 use std::io::stdin;
 
@@ -26,13 +28,15 @@ struct Server {
     listeners: Vec<(Value, Value)>,
     /// The call that waits for the client's answer.
     asking: Value,
+    extras: Option<extras::Extras>,
 }
 
 fn main() {
     eprintln!("fixture {} is up", std::process::id());
     println!("a banner that is not JSON");
     let kind = std::env::args().nth(1).unwrap_or_default();
-    let mut server = Server { kind, ..Server::default() };
+    let extras = std::env::args().nth(2).filter(|it| it == "extras").map(|_| Default::default());
+    let mut server = Server { kind, extras, ..Server::default() };
     for line in stdin().lines().map_while(Result::ok) {
         server.receive(&serde_json::from_str(&line).unwrap_or_default());
     }
@@ -84,12 +88,13 @@ impl Server {
     }
 
     fn answer(&mut self, method: &str, id: &Value, params: &Value) -> Option<Answer> {
-        let capabilities = json!({
+        let mut capabilities = json!({
             "tools": { "listChanged": true },
             "resources": { "subscribe": true },
             "prompts": {},
             "logging": {},
         });
+        self.offer_extras(&mut capabilities);
         let info = json!({ "name": "fixture", "version": "1" });
         let is_stateless = matches!(&*self.kind, "stateless" | "both")
             && params.pointer("/_meta/io.modelcontextprotocol~1protocolVersion").is_some();
@@ -116,6 +121,7 @@ impl Server {
                 self.listeners.push((id.clone(), filter));
                 return None;
             }
+            _ if self.is_extra(method, params) => return self.extra(method, id, params),
             "tools/list" => self.tools(params),
             "tools/call" => return self.call(id, params),
             "resources/read" => {
@@ -131,6 +137,7 @@ impl Server {
     fn tools(&self, params: &Value) -> Value {
         let start = at(params, "/cursor").as_str().and_then(|at| at.parse().ok()).unwrap_or(0);
         let names = TOOLS.into_iter().chain(self.has_changed.then_some("new"));
+        let names = names.chain(self.extras.iter().flat_map(|_| extras::TOOLS));
         let tool = |name: &str| {
             json!({
                 "name": name,
@@ -138,7 +145,7 @@ impl Server {
                 "annotations": { "readOnlyHint": name == "echo" && !self.has_changed },
             })
         };
-        let tools: Vec<_> = names.skip(start).take(PAGE).map(tool).collect();
+        let tools: Vec<_> = names.skip(start).take(PAGE).map(tool).map(extras::edited).collect();
         if tools.len() < PAGE {
             return json!({ "tools": tools });
         }

@@ -6,7 +6,14 @@ mod auth_tokens;
 mod http_requests;
 mod http_site;
 mod manifest;
+mod pinning;
+mod reload;
 mod remote;
+mod rig;
+mod routing;
+mod sharing;
+mod upkeep;
+mod users;
 mod web;
 
 use crate::desk::Desk;
