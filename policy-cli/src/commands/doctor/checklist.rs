@@ -31,12 +31,12 @@ impl<'o> Checklist<'o> {
 
     pub(super) fn warn(&mut self, subject: &str, cause: impl Display, fix: &str) -> io::Result<()> {
         self.warnings += 1;
-        self.line(Tone::Caution, "warn", subject, format!("{cause}. Fix: {fix}"))
+        self.line(Tone::Caution, "warn", subject, format!("{} Fix: {fix}", sentence(cause)))
     }
 
     pub(super) fn fail(&mut self, subject: &str, cause: impl Display, fix: &str) -> io::Result<()> {
         self.failures += 1;
-        self.line(Tone::Bad, "FAIL", subject, format!("{cause}. Fix: {fix}"))
+        self.line(Tone::Bad, "FAIL", subject, format!("{} Fix: {fix}", sentence(cause)))
     }
 
     /// `fix` is for an error that names no line of the configuration.
@@ -63,4 +63,9 @@ impl<'o> Checklist<'o> {
         writeln!(self.out, "{mark}  {}", printable(&format!("{name}: {text}")))?;
         self.out.flush()
     }
+}
+
+pub(super) fn sentence(text: impl Display) -> String {
+    let text = text.to_string();
+    if text.ends_with(['.', '?', '!']) { text } else { text + "." }
 }

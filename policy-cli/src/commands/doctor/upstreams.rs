@@ -9,7 +9,7 @@ use mcp_gateway::{Endpoint, Error as ServerError, Pins};
 use policy_eval::quote;
 use serde_json::Value;
 
-use super::Checklist;
+use super::checklist::{Checklist, sentence};
 use crate::config::{Config, Upstream};
 use crate::error::Error;
 use crate::report::words::count;
@@ -98,7 +98,7 @@ fn report(
             Err(error) => list.fail(&subject, error, fix),
         },
         Err(error) if said.is_empty() => list.error(&subject, error, fix),
-        Err(error) => list.fail(&subject, format!("{error}. It last said: {said}"), fix),
+        Err(error) => list.fail(&subject, format!("{} It last said: {said}", sentence(error)), fix),
     }?;
     let subject = format!("pins {name}");
     match (upstream.pins(true), tools) {
