@@ -1,6 +1,7 @@
 //! Serves handlers over Streamable HTTP. It settles who is calling, and decides no call.
 
 mod client;
+mod connections;
 mod endpoint;
 mod health;
 mod message;
@@ -18,7 +19,6 @@ use axum::{
     http::HeaderMap,
     middleware::from_fn_with_state,
     routing::{any, get},
-    serve::ListenerExt,
 };
 use rmcp::{ServerHandler, transport::StreamableHttpServerConfig};
 use tokio::{net::TcpListener, sync::watch};
@@ -73,16 +73,13 @@ pub(crate) async fn serve<H: ServerHandler>(
         .with_state(live);
 
     tracing::info!("listening on http://{address}/mcp");
-    // Without it, each small write of an event stream would wait for an acknowledgement.
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let server =
-        axum::serve(listener, routes).with_graceful_shutdown(stop.clone().cancelled_owned());
+    let server = connections::serve(listener, routes, connections::HEADER_PATIENCE, stop.clone());
     let overdue = async {
         stop.cancelled().await;
         tokio::time::sleep(GRACE).await;
     };
     tokio::select! {
-        served = server.into_future() => served?,
+        () = server => {}
         () = overdue => tracing::warn!("stopped with requests still in flight"),
         never = follow(settings, &accepted, wanted) => match never {},
     }
