@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex, OnceLock},
+    time::Duration,
 };
 
 use futures::Stream;
@@ -21,11 +22,22 @@ use crate::lock;
 const MAX_FOR_ONE: usize = 1_000;
 const MAX_IN_ALL: usize = 10_000;
 
-#[derive(Default)]
+/// How long an answer is kept for a client whose stream broke, and that retries every 3 s. All
+/// answers are kept, so with rmcp's own 60 s a busy gateway holds a minute of its traffic.
+const REPLAY_WINDOW: Duration = Duration::from_secs(10);
+
 pub(super) struct Sessions {
     local: LocalSessionManager,
     seats: Mutex<HashMap<SessionId, Seat>>,
     counts: Arc<Mutex<Counts>>,
+}
+
+impl Default for Sessions {
+    fn default() -> Self {
+        let mut local = LocalSessionManager::default();
+        local.session_config.completed_cache_ttl = REPLAY_WINDOW;
+        Self { local, seats: Mutex::default(), counts: Arc::default() }
+    }
 }
 
 #[derive(Default)]
