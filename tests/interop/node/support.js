@@ -4,10 +4,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-import { Client } from "@modelcontextprotocol/client";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as StdioV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport as HttpV1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import * as v1 from "@modelcontextprotocol/sdk/types.js";
 
 const info = { name: "gavel-interop", version: "1.0.0" };
@@ -21,6 +22,11 @@ const schemas = {
 const capabilitiesFor = (answers) =>
   Object.fromEntries(Object.keys(answers).map((method) => [method.split("/")[0], {}]));
 
+function transport(server, Stdio, Http) {
+  if (!server.url) return new Stdio(server);
+  return new Http(new URL(server.url), { requestInit: { headers: { authorization: `Bearer ${server.token}` } } });
+}
+
 function version2(mode, revision) {
   return async (t, server, answers = {}) => {
     const capabilities = capabilitiesFor(answers);
@@ -29,15 +35,15 @@ function version2(mode, revision) {
       client.setRequestHandler(method, answer);
     }
     t.after(() => client.close());
-    await client.connect(new StdioClientTransport(server));
+    await client.connect(transport(server, StdioClientTransport, StreamableHTTPClientTransport));
     assert.equal(client.getNegotiatedProtocolVersion(), revision);
     return client;
   };
 }
 
 /**
- * Each connects to `{ command, args }` over stdio, until the test `t` ends. `answers` maps the
- * methods that a server may ask of the client to their handlers.
+ * Each connects to `{ command, args }` over stdio or to `{ url, token }` over HTTP, until the test
+ * `t` ends. `answers` maps the methods that a server may ask of the client to their handlers.
  */
 export const clients = {
   "client 1": async (t, server, answers = {}) => {
@@ -46,7 +52,7 @@ export const clients = {
       client.setRequestHandler(schemas[method], answer);
     }
     t.after(() => client.close());
-    await client.connect(new StdioV1(server));
+    await client.connect(transport(server, StdioV1, HttpV1));
     return client;
   },
   "client 2 on 2025-11-25": version2("legacy", "2025-11-25"),
@@ -57,6 +63,12 @@ export const clients = {
 export function built(name) {
   assert.ok(process.env.GAVEL_BUILD_DIR, "start the tests with tests/interop/run");
   return join(process.env.GAVEL_BUILD_DIR, name);
+}
+
+/** The URL of the database that `run` started. */
+export function postgres() {
+  assert.ok(process.env.GAVEL_TEST_POSTGRES, "start the tests with tests/interop/run");
+  return process.env.GAVEL_TEST_POSTGRES;
 }
 
 /** A folder that lasts until the test `t` ends. */
