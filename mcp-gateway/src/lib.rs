@@ -17,6 +17,7 @@ mod log;
 mod manifest;
 mod pins;
 mod runtime;
+pub mod search;
 mod serve;
 mod stdio;
 mod unmatched;

@@ -61,6 +61,8 @@ pub(crate) enum Error {
     Binding(#[from] mcp_binding::ConfigError),
     #[error("the environment variable that --token-env names is unset or empty")]
     NoToken,
+    #[error("a query has at most {} characters", mcp_gateway::search::MAX_QUERY_CHARS)]
+    QueryTooLong,
     #[error(transparent)]
     Url(#[from] mcp_gateway::UrlError),
     #[error(transparent)]

@@ -14,6 +14,7 @@ mod lsp;
 mod observe;
 mod report;
 mod requests;
+mod search;
 mod suggest;
 mod terminal;
 mod test;

@@ -3,6 +3,8 @@
 mod auth_issuer;
 mod auth_jwt;
 mod auth_tokens;
+mod discovery;
+mod discovery_invoke;
 mod http_requests;
 mod http_site;
 mod manifest;

@@ -10,6 +10,7 @@ use rmcp::{
 
 use super::{
     Router,
+    discovery::OwnTool,
     fixed::Fixed,
     names::{split_name, split_uri},
     route::{Connected, Route, Routes, Target},
@@ -27,6 +28,16 @@ impl Router {
         context: Context,
     ) -> Result<ServerResult, ErrorData> {
         let routes = self.gateway.routes();
+        match request {
+            _ if !routes.discovery => {}
+            ClientRequest::ListToolsRequest(_) => return self.own_tools(&routes, &context).await,
+            ClientRequest::CallToolRequest(call)
+                if let Some(tool) = OwnTool::named(&call.params.name) =>
+            {
+                return Box::pin(self.call_own(tool, &routes, call, context)).await;
+            }
+            _ => {}
+        }
         if let Some(route) = routes.unprefixed().or_else(|| take_prefix(&routes, &mut request)) {
             return self.send(route, request, context).await;
         }

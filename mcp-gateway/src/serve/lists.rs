@@ -1,6 +1,6 @@
 //! One list from the lists of many servers. None of them can hold up the rest.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use futures::future::join_all;
 use rmcp::{ErrorData, ServerHandler, model::*};
@@ -22,6 +22,15 @@ const REFRESH_PATIENCE: Duration = Duration::from_secs(1);
 /// Ends the listing of a server whose cursors never do.
 const MAX_PAGES: usize = 1_000;
 
+/// When a server is asked for its tools again.
+#[derive(Clone, Copy)]
+pub(super) enum Freshness {
+    /// Every time: not every server announces changes.
+    Now,
+    /// Only if it has announced a change.
+    Announced,
+}
+
 impl Router {
     pub(super) async fn all_tools(
         &self,
@@ -29,7 +38,7 @@ impl Router {
         context: &Context,
     ) -> Result<ServerResult, ErrorData> {
         let lists = join_all(routes.all.iter().map(async |route| {
-            let tools = self.current_tools(route, context).await;
+            let tools = self.current_tools(route, Freshness::Now, context).await.to_vec();
             let mut list = ServerResult::ListToolsResult(usable(route, tools, context).await?);
             route.prefix.mark(&mut list);
             Ok::<_, ErrorData>(list)
@@ -42,23 +51,31 @@ impl Router {
     }
 
     /// Empty while the server is down.
-    async fn current_tools(&self, route: &Route, context: &Context) -> Vec<Tool> {
+    pub(super) async fn current_tools(
+        &self,
+        route: &Route,
+        freshness: Freshness,
+        context: &Context,
+    ) -> Arc<[Tool]> {
         let mut own = None;
         if let Some(upstream) = route.upstream() {
-            let Ok(line) = self.line(route, upstream, context) else { return Vec::new() };
+            let Ok(line) = self.line(route, upstream, context) else { return Arc::default() };
             match line.keeper.settled().await.upstream() {
                 Ok(upstream) => {
                     let is_known = upstream.latest_tools().is_some();
                     let patience = if is_known { REFRESH_PATIENCE } else { PATIENCE };
-                    let _ = timeout(patience, upstream.refresh_tools()).await;
+                    match freshness {
+                        Freshness::Now => drop(timeout(patience, upstream.refresh_tools()).await),
+                        Freshness::Announced => upstream.know_tools().await,
+                    }
                     own = upstream.latest_tools();
                 }
                 // A call would wait for it.
                 Err(Error::Starting) if route.health().is_ok() => {}
-                Err(_) => return Vec::new(),
+                Err(_) => return Arc::default(),
             }
         }
-        own.or_else(|| route.latest_tools()).as_deref().unwrap_or_default().to_vec()
+        own.or_else(|| route.latest_tools()).unwrap_or_default()
     }
 
     /// Prompts, resources or templates. It fails only if every server that has any fails.

@@ -4,6 +4,7 @@
 //! decides a call.
 
 mod changes;
+mod discovery;
 mod dispatch;
 mod fixed;
 mod follower;

@@ -17,6 +17,8 @@ pub struct Plan {
     pub servers: Vec<Server>,
     /// Refuses and records what names no server.
     pub unrouted: Binding,
+    /// Whether clients see tools to search, inspect and invoke with, in place of the servers'.
+    pub discovery: bool,
     /// Who is calling on stdio.
     pub local_caller: Option<Caller>,
     /// Without it, the client is on stdio.

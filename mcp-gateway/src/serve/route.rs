@@ -10,6 +10,7 @@ use tokio::sync::Semaphore;
 use super::{
     Plan, Server, Source, UpstreamPlan, caller_of,
     changes::{Changes, Sorter},
+    discovery::Indexes,
     keeper::{Job, Keeper, Purpose},
     names::Prefix,
     term::Term,
@@ -26,6 +27,8 @@ pub(super) struct Routes {
     pub(super) all: Vec<Route>,
     pub(super) unrouted: Binding,
     pub(super) local_caller: Option<Caller>,
+    pub(super) discovery: bool,
+    pub(super) indexes: Indexes,
 }
 
 pub(super) struct Route {
@@ -59,14 +62,15 @@ impl Routes {
         children: &Children,
         changes: &Changes,
     ) -> Self {
-        let Plan { guard, servers, unrouted, local_caller, .. } = plan;
+        let Plan { guard, servers, unrouted, local_caller, discovery, .. } = plan;
         let route = |server: Server| {
             let earlier = earlier.and_then(|routes| routes.named(&server.name));
             let route = Route::new(server, earlier, children, changes);
             route.review(&guard);
             route
         };
-        Self { all: servers.into_iter().map(route).collect(), guard, unrouted, local_caller }
+        let (all, indexes) = (servers.into_iter().map(route).collect(), Indexes::default());
+        Self { all, guard, unrouted, local_caller, discovery, indexes }
     }
 
     pub(super) fn named(&self, name: &str) -> Option<&Route> {

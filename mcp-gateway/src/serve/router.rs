@@ -12,7 +12,9 @@ use rmcp::{
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{follower::Followed, gateway::Gateway, names::split_name, seat::Seat};
+use super::{
+    discovery::OwnTool, follower::Followed, gateway::Gateway, names::split_name, seat::Seat,
+};
 use crate::{Context, Error, forward::page, lock, upstream::Greeting};
 
 type Notice = NotificationContext<RoleServer>;
@@ -102,6 +104,9 @@ impl ServerHandler for Router {
     /// Only for checking headers against the body. The binding finds the tool for itself.
     fn get_tool(&self, name: &str) -> Option<Tool> {
         let routes = self.gateway.routes();
+        if let Some(tool) = OwnTool::named(name).filter(|_| routes.discovery) {
+            return Some(tool.definition());
+        }
         let (route, own) = routes.find(name, split_name)?;
         route.latest_tools()?.iter().find(|tool| tool.name == own).cloned()
     }

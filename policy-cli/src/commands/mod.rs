@@ -10,6 +10,7 @@ mod fmt;
 mod lsp;
 mod observe;
 mod report;
+mod search;
 mod serve;
 mod suggest;
 mod test;
@@ -32,6 +33,7 @@ pub(crate) enum Command {
     Tools(tools::Args),
     Wrap(wrap::Args),
     Serve(serve::Args),
+    Search(search::Args),
     Doctor(doctor::Args),
     Observe(observe::Args),
     Report(report::Args),
@@ -52,6 +54,7 @@ impl Command {
             Self::Tools(args) => tools::run(&args, out),
             Self::Wrap(args) => wrap::run(&args),
             Self::Serve(args) => serve::run(&args),
+            Self::Search(args) => search::run(&args, out),
             Self::Doctor(args) => doctor::run(&args, out),
             Self::Observe(args) => observe::run(&args, out),
             Self::Report(args) => report::run(&args, out),

@@ -37,6 +37,7 @@ struct Keys {
     store: Option<Spanned<String>>,
     store_env: Option<Spanned<String>>,
     mode: ModeName,
+    discovery: bool,
     http: Option<http::Table>,
     auth: Option<Spanned<auth::Table>>,
     channels: BTreeMap<String, Spanned<channels::Table>>,
@@ -84,6 +85,10 @@ impl Config {
             ModeName::Observe => Mode::Observe,
             ModeName::Production => Mode::Production,
         }
+    }
+
+    pub(crate) fn discovery(&self) -> bool {
+        self.keys.discovery
     }
 
     /// The environment variables that hold gavel's own secrets, which no server should inherit.

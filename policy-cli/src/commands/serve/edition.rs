@@ -69,7 +69,8 @@ impl Edition {
             return Err(Error::NoServers(args.config.clone()));
         }
         let bindings = servers.iter().map(|it| (it.name.clone(), it.binding.clone())).collect();
-        let plan = Plan { unrouted: bind("gavel")?, guard, servers, local_caller, http };
+        let discovery = config.discovery();
+        let plan = Plan { unrouted: bind("gavel")?, guard, servers, discovery, local_caller, http };
         Ok((Self { config, running, store, listen, bindings }, plan))
     }
 }

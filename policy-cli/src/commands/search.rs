@@ -1,0 +1,81 @@
+//! `gavel search`: ranks the tools of catalogs for a request.
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+
+use mcp_gateway::search::{Entry, Hit, Index, MAX_QUERY_CHARS, tools_of};
+use policy_eval::printable;
+use serde_json::{Value, json};
+
+use super::Status;
+use crate::error::Error;
+use crate::input::{CatalogArgs, read_catalog};
+use crate::output::{Output, Tone};
+use crate::render::write_json_line;
+
+/// Ranks tools for a request in plain words
+#[derive(clap::Args)]
+#[command(mut_arg("tools", |tools| tools.required(true)))]
+pub(crate) struct Args {
+    #[command(flatten)]
+    catalogs: CatalogArgs,
+
+    /// How to print the results
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+
+    /// The most tools to print
+    #[arg(long, value_name = "N", default_value = "5")]
+    limit: NonZeroUsize,
+
+    /// What a tool is wanted for
+    #[arg(required = true)]
+    query: Vec<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub(crate) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
+    let query = args.query.join(" ");
+    if query.chars().count() > MAX_QUERY_CHARS {
+        return Err(Error::QueryTooLong);
+    }
+    let mut tools = Vec::new();
+    for (server, path) in args.catalogs.files() {
+        tools.extend(tools_of(server, &read_catalog(path)?).map_err(|error| Error::Catalog {
+            path: path.to_owned(),
+            cause: format!("it is no `tools/list` result: {error}"),
+        })?);
+    }
+    let index = Index::new(tools);
+    let hits = index.search(&query, args.limit.get(), |_| true);
+    let found: Vec<_> =
+        hits.iter().filter_map(|hit| Some((hit, index.entry(hit.position)?))).collect();
+    match args.format {
+        Format::Text => write_text(out, &found)?,
+        Format::Json => {
+            let results: Value = found.iter().map(|(hit, entry)| to_json(hit, entry)).collect();
+            write_json_line(out, &json!({ "results": results }))?;
+        }
+    }
+    Ok(Status::Success)
+}
+
+fn to_json(hit: &Hit, entry: &Entry) -> Value {
+    json!({ "action": entry.action, "score": hit.score, "matched": hit.matched })
+}
+
+fn write_text(out: &mut Output, found: &[(&Hit, &Entry)]) -> std::io::Result<()> {
+    if found.is_empty() {
+        return writeln!(out, "No tool fits.");
+    }
+    for (hit, entry) in found {
+        let matched = out.paint(Tone::Quiet, format!("({})", printable(&hit.matched.join(", "))));
+        writeln!(out, "{:.2}  {}  {matched}", hit.score, printable(&entry.action))?;
+    }
+    Ok(())
+}
