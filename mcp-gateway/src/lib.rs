@@ -8,6 +8,7 @@
 
 mod auth;
 mod catalog;
+mod console;
 mod enforced;
 mod error;
 mod forward;
@@ -26,6 +27,7 @@ mod wrap;
 
 pub use auth::{Auth, ClaimNames, Jwt, JwtKeys, StaticTokens};
 pub use catalog::{catalog, catalog_within};
+pub use console::{Console, ConsoleSettings, ConsoleUsers, Listing, Scene, Wording, random_secret};
 pub use enforced::{Enforced, Reloads};
 pub use error::Error;
 pub use http::{HttpSettings, secure_url};

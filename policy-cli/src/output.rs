@@ -1,7 +1,9 @@
 //! Standard output and standard error: buffering, colour and closed pipes.
 
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::rc::Rc;
 
 use anstream::stream::{AsLockedWrite, RawStream};
 use anstream::{AutoStream, ColorChoice};
@@ -42,6 +44,15 @@ impl Output {
 
     pub(crate) fn stderr() -> Self {
         Self::new(io::stderr())
+    }
+
+    /// What `write` prints, without colour.
+    pub(crate) fn capture(write: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<String> {
+        let kept = Rc::<RefCell<Vec<u8>>>::default();
+        let stream: Box<dyn Write> = Box::new(Captured(Rc::clone(&kept)));
+        let mut out = Self { stream: BufWriter::new(stream), colour: false, closed: false };
+        write(&mut out).and_then(|()| out.flush())?;
+        String::from_utf8(kept.take()).map_err(io::Error::other)
     }
 
     fn new(raw: impl RawStream + AsLockedWrite + 'static) -> Self {
@@ -87,6 +98,18 @@ impl Output {
             }
             result => result,
         }
+    }
+}
+
+struct Captured(Rc<RefCell<Vec<u8>>>);
+
+impl Write for Captured {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.borrow_mut().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -73,6 +73,9 @@ impl Site {
             .current_dir(self.0.path())
             .env_remove("GAVEL_STORE")
             .envs([("ANA", ANA), ("BO", BO), ("CY", CY), ("SECRET", SECRET), ("EMPTY", "")])
+            .envs(["ana", "fay", "gus", "hal"].map(|user| {
+                (format!("CONSOLE_{}", user.to_uppercase()), format!("console secret of {user}"))
+            }))
             .stdin(Stdio::null())
             .stderr(Stdio::piped())
             .spawn()

@@ -3,6 +3,9 @@
 mod auth_issuer;
 mod auth_jwt;
 mod auth_tokens;
+mod console_browser;
+mod console_login;
+mod console_pages;
 mod discovery;
 mod discovery_invoke;
 mod http_requests;

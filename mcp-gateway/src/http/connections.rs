@@ -13,10 +13,10 @@ use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 /// It also ends an idle connection, so it outlasts the minute for which proxies commonly keep one.
-pub(super) const HEADER_PATIENCE: Duration = Duration::from_secs(75);
+pub(crate) const HEADER_PATIENCE: Duration = Duration::from_secs(75);
 
 /// Serves until `stop`, and then until the requests in flight are answered.
-pub(super) async fn serve(
+pub(crate) async fn serve(
     mut listener: TcpListener,
     routes: Router,
     patience: Duration,

@@ -1,7 +1,7 @@
 //! Serves handlers over Streamable HTTP. It settles who is calling, and decides no call.
 
 mod client;
-mod connections;
+pub(crate) mod connections;
 mod endpoint;
 mod health;
 mod message;
@@ -29,6 +29,7 @@ pub(crate) use self::{
     client::{client, loopback_client},
     health::Health,
     settings::is_loopback,
+    site::{addressed, origin_of},
 };
 use self::{endpoint::Endpoint, health::Monitor};
 use crate::Error;

@@ -6,7 +6,7 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use url::{Host, Url};
+use url::{Host, Origin, Url};
 
 use super::{HttpSettings, Live, refusal::Refusal, sole};
 
@@ -20,7 +20,8 @@ pub(super) async fn admit(
     next: Next,
 ) -> Result<Response, Refusal> {
     let settings = live.borrow().clone();
-    let addressed = addressed(&settings, request.headers()).ok_or(Refusal::Host)?;
+    let addressed = addressed(request.headers(), settings.public_url.as_ref(), &settings.hosts)
+        .ok_or(Refusal::Host)?;
     let origin = request.headers().get(header::ORIGIN).cloned();
     if origin.is_some() && !is_invited(&settings, request.headers(), &addressed) {
         return Err(Refusal::Origin);
@@ -41,22 +42,27 @@ pub(super) async fn admit(
 }
 
 /// Any IP address will do: only a name can be pointed at this machine by somebody else.
-fn addressed(settings: &HttpSettings, headers: &HeaderMap) -> Option<Url> {
+pub(crate) fn addressed(
+    headers: &HeaderMap,
+    public_url: Option<&Url>,
+    hosts: &[Host],
+) -> Option<Url> {
     let authority: Authority =
         sole(headers, "host").filter(|it| !it.contains('@'))?.parse().ok()?;
     let url = Url::parse(&format!("http://{authority}/mcp")).ok()?;
     let host = url.host()?;
     let is_ours = matches!(host, Host::Ipv4(_) | Host::Ipv6(_) | Host::Domain("localhost"))
-        || settings.public_url.iter().any(|public| public.host() == url.host())
-        || settings.hosts.contains(&host.to_owned());
+        || public_url.is_some_and(|public| public.host() == url.host())
+        || hosts.contains(&host.to_owned());
     is_ours.then_some(url)
 }
 
+pub(crate) fn origin_of(headers: &HeaderMap) -> Option<Origin> {
+    Some(Url::parse(sole(headers, "origin")?).ok()?.origin())
+}
+
 fn is_invited(settings: &HttpSettings, headers: &HeaderMap, addressed: &Url) -> bool {
-    let Some(page) = sole(headers, "origin").and_then(|it| Url::parse(it).ok()) else {
-        return false;
-    };
-    let origin = page.origin();
+    let Some(origin) = origin_of(headers) else { return false };
     settings.origins.contains(&origin)
         || settings.public_url.iter().chain([addressed]).any(|own| own.origin() == origin)
 }

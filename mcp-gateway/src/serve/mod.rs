@@ -4,6 +4,7 @@
 //! decides a call.
 
 mod changes;
+mod console;
 mod discovery;
 mod dispatch;
 mod fixed;
@@ -30,18 +31,20 @@ pub use self::{
     names::name_flaw,
     plan::{Plan, Remote, Server, Source, Updates, UpstreamPlan, caller_of},
 };
-use crate::{Error, HttpSettings, http, runtime, stdio};
+use crate::{Console, Error, HttpSettings, http, runtime, stdio};
 
 /// Serves `plan` until a signal arrives or, on stdio, the input ends.
 ///
 /// # Errors
 /// When the address cannot be bound, or the client on stdio does not speak MCP.
 pub fn serve(mut plan: Plan, updates: Updates) -> Result<(), Error> {
+    let console = plan.console.take();
     if let Some(settings) = plan.http.take() {
         return runtime::run_service(async |children, stop| {
             let gateway = Gateway::start(plan, children, stop.clone());
             let (settings, current) = watch::channel(Arc::new(settings));
-            tokio::spawn(follow(updates, Arc::clone(&gateway), Some(settings)));
+            let console = console::start(console, &gateway).await?;
+            tokio::spawn(follow(updates, Arc::clone(&gateway), Some(settings), console));
             // A header can be checked against a tool's schema only once that is known.
             stop.run_until_cancelled(gateway.routes().settled()).await;
             let served = Arc::clone(&gateway);
@@ -52,7 +55,8 @@ pub fn serve(mut plan: Plan, updates: Updates) -> Result<(), Error> {
     let served = runtime::run(async |children| {
         let hung_up = CancellationToken::new();
         let gateway = Gateway::start(plan, children, hung_up.clone());
-        tokio::spawn(follow(updates, Arc::clone(&gateway), None));
+        let console = console::start(console, &gateway).await?;
+        tokio::spawn(follow(updates, Arc::clone(&gateway), None, console));
         stdio::lingering(&hung_up, stdio::serve(Router::new(gateway), hung_up.clone())).await
     });
     match served {
@@ -66,11 +70,15 @@ async fn follow(
     mut updates: Updates,
     gateway: Arc<Gateway>,
     settings: Option<watch::Sender<Arc<HttpSettings>>>,
+    console: Option<Console>,
 ) {
     while let Some(update) = updates.0.recv().await {
         if let Update::Plan(mut plan) = update {
             if let Some((settings, next)) = settings.as_ref().zip(plan.http.take()) {
                 settings.send_replace(Arc::new(next));
+            }
+            if let Some((console, next)) = console.as_ref().zip(plan.console.take()) {
+                console.replace(next);
             }
             gateway.replace(*plan);
             tracing::info!("reloaded the configuration");

@@ -7,7 +7,7 @@ use mcp_binding::{Binding, Caller, Guard};
 use rmcp::{RoleServer, service::RequestContext};
 use tokio::sync::mpsc;
 
-use crate::{Endpoint, HttpSettings, Manifest, Pins};
+use crate::{ConsoleSettings, Endpoint, HttpSettings, Manifest, Pins};
 
 /// What the gateway is to serve.
 pub struct Plan {
@@ -23,6 +23,8 @@ pub struct Plan {
     pub local_caller: Option<Caller>,
     /// Without it, the client is on stdio.
     pub http: Option<HttpSettings>,
+    /// The web console, on a listener of its own. A reload cannot start or stop it.
+    pub console: Option<ConsoleSettings>,
 }
 
 /// One server behind the gateway.

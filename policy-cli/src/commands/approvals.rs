@@ -85,13 +85,13 @@ fn approver() -> Result<Approver, Error> {
 
 /// A group that cannot be looked up is left out, which only takes a role away.
 #[cfg(unix)]
-fn groups() -> Vec<String> {
+pub(super) fn groups() -> Vec<String> {
     let others = uzers::group_access_list().unwrap_or_default();
     let names = others.iter().map(|group| group.name().to_owned());
     names.chain(uzers::get_effective_groupname()).filter_map(|it| it.into_string().ok()).collect()
 }
 
 #[cfg(not(unix))]
-fn groups() -> Vec<String> {
+pub(super) fn groups() -> Vec<String> {
     Vec::new()
 }

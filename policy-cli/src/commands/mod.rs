@@ -3,6 +3,7 @@
 mod approvals;
 mod audit;
 mod check;
+mod console;
 mod diff;
 mod doctor;
 mod eval;
@@ -40,6 +41,7 @@ pub(crate) enum Command {
     Suggest(suggest::Args),
     Approvals(approvals::Args),
     Audit(audit::Args),
+    Console(console::Args),
 }
 
 impl Command {
@@ -60,6 +62,7 @@ impl Command {
             Self::Report(args) => report::run(&args, out),
             Self::Suggest(args) => suggest::run(&args, out),
             Self::Approvals(args) => approvals::run(&args, out),
+            Self::Console(args) => console::run(&args, out),
             Self::Audit(args) => audit::run(&args, out),
         }
     }

@@ -23,13 +23,13 @@ pub(super) struct Table {
 }
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table such as [[auth.tokens]]")]
-struct TokenTable {
-    env: Spanned<String>,
-    user: Name,
-    tenant: Option<Name>,
+#[serde(deny_unknown_fields, expecting = "a table with `env` and `user`")]
+pub(super) struct TokenTable {
+    pub(super) env: Spanned<String>,
+    pub(super) user: Name,
+    pub(super) tenant: Option<Name>,
     #[serde(default)]
-    roles: Vec<String>,
+    pub(super) roles: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -59,7 +59,7 @@ struct ClaimsTable {
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-struct Name(String);
+pub(super) struct Name(pub(super) String);
 
 impl TryFrom<String> for Name {
     type Error = &'static str;

@@ -63,7 +63,7 @@ impl Config {
         Ok(Some(settings))
     }
 
-    fn each<'t, T>(
+    pub(super) fn each<'t, T>(
         &self,
         texts: impl IntoIterator<Item = &'t Spanned<String>>,
         expected: &str,

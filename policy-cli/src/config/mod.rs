@@ -3,6 +3,7 @@
 mod auth;
 mod channels;
 mod connections;
+mod console;
 mod endpoint;
 mod http;
 mod manifest;
@@ -40,6 +41,7 @@ struct Keys {
     discovery: bool,
     http: Option<http::Table>,
     auth: Option<Spanned<auth::Table>>,
+    console: Option<Spanned<console::Table>>,
     channels: BTreeMap<String, Spanned<channels::Table>>,
     connections: BTreeMap<String, Spanned<connections::Table>>,
     manifest: manifest::Tables,
@@ -101,6 +103,7 @@ impl Config {
             .store_env
             .iter()
             .chain(auth)
+            .chain(self.keys.console.iter().flat_map(|it| it.get_ref().secret_variables()))
             .chain(webhooks)
             .chain(tokens)
             .chain(self.keys.upstreams.values().flat_map(upstreams::Table::secret_variables))

@@ -67,7 +67,7 @@ pub(crate) fn rejected(approval: &Approval) -> String {
     format!("Rejected. {} will not run.", printable(approval.action()))
 }
 
-fn still_needed(approval: &Approval) -> String {
+pub(super) fn still_needed(approval: &Approval) -> String {
     let short = approval.channels().filter(|(_, has, needs)| has < needs);
     let each = short.map(|(name, has, needs)| {
         let more = if has == 0 { "" } else { " more" };

@@ -2,6 +2,7 @@
 
 pub(crate) mod approvals;
 pub(crate) mod changes;
+mod console;
 pub(crate) mod findings;
 mod json;
 pub(crate) mod markdown;
@@ -13,6 +14,7 @@ use std::io::{self, Write};
 use policy_eval::{Rule, Verdict, printable};
 
 use crate::output::{Output, Tone};
+pub(crate) use console::WORDING;
 pub(crate) use json::write_json_line;
 pub(crate) use ruling::Ruling;
 

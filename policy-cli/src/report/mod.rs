@@ -9,7 +9,7 @@ mod text;
 mod view;
 pub(crate) mod words;
 
-pub(crate) use html::write_html;
+pub(crate) use html::{STYLE, html_fragment, write_html};
 pub(crate) use markdown::write_markdown;
 pub(crate) use notices::Notice;
 pub(crate) use text::write_text;

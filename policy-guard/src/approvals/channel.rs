@@ -123,13 +123,26 @@ impl fmt::Debug for Channel {
 
 impl Terms {
     pub(crate) fn admits(&self, approver: &Approver, requester: &Requester) -> bool {
+        self.obstacle(approver, requester).is_none()
+    }
+
+    /// Why this person cannot answer here, as a clause addressed to them.
+    pub(crate) fn obstacle(
+        &self,
+        approver: &Approver,
+        requester: &Requester,
+    ) -> Option<&'static str> {
         let is_open = self.users.is_empty() && self.roles.is_empty();
         let is_listed = self.users.contains(&approver.user)
             || approver.roles.iter().any(|role| self.roles.contains(role));
         let is_requester = requester.user.as_ref() == Some(&approver.user);
-        (is_open || is_listed)
-            && (self.requester_may_answer || !is_requester)
-            && (approver.tenant.is_none() || approver.tenant == requester.tenant)
+        if approver.tenant.is_some() && approver.tenant != requester.tenant {
+            Some("the call is not your tenant's")
+        } else if is_requester && !self.requester_may_answer {
+            Some("you made this call, and somebody else must approve it")
+        } else {
+            (!is_open && !is_listed).then_some("it lists neither you nor any of your roles")
+        }
     }
 
     /// Whether the caller's own word, given through their client, is all that it needs.

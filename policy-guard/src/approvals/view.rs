@@ -86,6 +86,16 @@ impl Approval {
         self.record.channels.iter().any(|it| it.admits(approver, &self.record.requester))
     }
 
+    /// For the console: each channel on which this person cannot answer, and why.
+    #[doc(hidden)]
+    pub fn obstacles(&self, approver: &Approver) -> Vec<(&str, &'static str)> {
+        let Record { channels, requester, .. } = &self.record;
+        channels
+            .iter()
+            .filter_map(|it| Some((&*it.name, it.obstacle(approver, requester)?)))
+            .collect()
+    }
+
     /// When the call was first made.
     pub fn created_at(&self) -> SystemTime {
         system_time(self.record.created)

@@ -85,6 +85,28 @@ impl AuditLog {
         }
     }
 
+    /// For the console: up to `most` of the last lines numbered below `before`, oldest first and
+    /// unverified, with the `before` of the older ones if there are any. It writes nothing.
+    #[doc(hidden)]
+    pub fn lines_before(
+        &self,
+        before: u64,
+        most: u64,
+    ) -> Result<(Vec<String>, Option<u64>), StoreError> {
+        let mut found = (Vec::new(), None);
+        self.store.transact(Access::Read, |records| {
+            let last = Mark::Head.get(records)?.seq.min(before.saturating_sub(1));
+            let pruned = Mark::Anchor.get(records)?.seq;
+            let after = last.saturating_sub(most).max(pruned);
+            let count = usize::try_from(last.saturating_sub(after)).unwrap_or(CHUNK);
+            let lines = chain::read_after(records, Some(&chain::key(after)), count)?.into_iter();
+            let lines = lines.filter(|(key, _)| *key <= chain::key(last)).map(|(_, line)| line);
+            found = (lines.collect(), (after > pruned).then(|| after.saturating_add(1)));
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
     /// Deletes the oldest entries, up to the first that is not from before `time`, and counts
     /// them. The log records the prune, and what is left still verifies.
     ///

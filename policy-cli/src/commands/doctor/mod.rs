@@ -59,6 +59,7 @@ fn examine(list: &mut Checklist, args: &Args, path: &Path, config: &Config) -> R
     services::channels(list, config)?;
     services::connections(list, config)?;
     services::http(list, config)?;
+    services::console(list, config)?;
     let mut servers = Servers::new(config);
     services::manifests(list, config, &mut servers)?;
     upstreams::check(list, config, &mut servers)?;

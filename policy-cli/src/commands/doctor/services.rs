@@ -84,6 +84,16 @@ pub(super) fn http(list: &mut Checklist, config: &Config) -> io::Result<()> {
     }
 }
 
+pub(super) fn console(list: &mut Checklist, config: &Config) -> io::Result<()> {
+    if !config.has_console() {
+        return Ok(());
+    }
+    match config.require_console_users().and_then(|()| config.console(None)) {
+        Ok(console) => list.pass("console", format!("{}, and its secrets are set", console.listen)),
+        Err(error) => list.error("console", &error, "correct its [console] table"),
+    }
+}
+
 pub(super) fn manifests(
     list: &mut Checklist,
     config: &Config,

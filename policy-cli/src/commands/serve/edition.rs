@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use mcp_binding::Binding;
-use mcp_gateway::{Plan, Remote, Server, Source, caller_of};
-use policy_guard::Mode;
+use mcp_gateway::{ConsoleSettings, Plan, Remote, Server, Source, caller_of};
+use policy_guard::{Mode, Store};
 
 use super::Args;
+use super::reload::Reloaded;
 use crate::config::Config;
 use crate::error::Error;
 use crate::guarding::Running;
@@ -16,10 +17,11 @@ use crate::guarding::Running;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) struct Edition {
-    pub(super) config: Config,
+    config: Config,
     running: Running,
     store: Option<PathBuf>,
     listen: Option<SocketAddr>,
+    console_listen: Option<SocketAddr>,
     bindings: Vec<(String, Binding)>,
 }
 
@@ -43,6 +45,8 @@ impl Edition {
         if let Some(earlier) = earlier {
             require_same("listen", &earlier.listen, &listen)?;
         }
+        let console = console(&config, earlier, running.store.as_ref())?;
+        let console_listen = console.as_ref().map(|console| console.listen);
         if http.is_some() && args.caller.is_given() {
             return Err(Error::CallerOverHttp);
         }
@@ -70,9 +74,40 @@ impl Edition {
         }
         let bindings = servers.iter().map(|it| (it.name.clone(), it.binding.clone())).collect();
         let discovery = config.discovery();
-        let plan = Plan { unrouted: bind("gavel")?, guard, servers, discovery, local_caller, http };
-        Ok((Self { config, running, store, listen, bindings }, plan))
+        let plan = Plan {
+            unrouted: bind("gavel")?,
+            guard,
+            servers,
+            discovery,
+            local_caller,
+            http,
+            console,
+        };
+        Ok((Self { config, running, store, listen, console_listen, bindings }, plan))
     }
+}
+
+impl Reloaded for Edition {
+    fn config(&self) -> &Config {
+        &self.config
+    }
+}
+
+/// A reload that takes the table away leaves the listener, and lets nobody in.
+fn console(
+    config: &Config,
+    earlier: Option<&Edition>,
+    store: Option<&Store>,
+) -> Result<Option<ConsoleSettings>, Error> {
+    let settings = config.console(store)?;
+    let Some(earlier) = earlier else {
+        config.require_console_users()?;
+        return Ok(config.has_console().then_some(settings));
+    };
+    if config.has_console() {
+        require_same("[console] listen", &earlier.console_listen, &Some(settings.listen))?;
+    }
+    Ok(earlier.console_listen.map(|listen| ConsoleSettings { listen, ..settings }))
 }
 
 fn sources(config: &Config, mode: Mode) -> Result<Vec<(String, Source)>, Error> {

@@ -1,7 +1,7 @@
 //! `gavel serve`: the gateway.
 
 mod edition;
-mod reload;
+pub(super) mod reload;
 
 use std::path::PathBuf;
 use std::sync::mpsc;
@@ -33,7 +33,9 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     let (edition, plan) = Edition::load(args, None, &remote)?;
     let (stop, stopped) = mpsc::channel();
     thread::scope(|scope| {
-        let watch = move || reload::follow(args, edition, &remote, &stopped);
+        let load = |earlier: &Edition| Edition::load(args, Some(earlier), &remote);
+        let apply = |plan| remote.replace(plan);
+        let watch = move || reload::follow(&args.config, edition, load, apply, &stopped);
         let watcher = thread::Builder::new().name("gavel-config".into()).spawn_scoped(scope, watch);
         watcher.map_err(mcp_gateway::Error::from)?;
         let served = mcp_gateway::serve(plan, updates);

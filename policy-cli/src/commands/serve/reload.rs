@@ -5,21 +5,31 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, SystemTime};
 
-use mcp_gateway::Remote;
-
-use super::{Args, Edition};
 use crate::config::Config;
+use crate::error::Error;
 
 const INTERVAL: Duration = Duration::from_millis(200);
 
 /// Where a path leads, and that file's length and time of writing.
 type Stamp = Option<(PathBuf, u64, SystemTime)>;
 
-/// Runs until the other end of `stopped` is dropped.
-pub(super) fn follow(args: &Args, mut edition: Edition, remote: &Remote, stopped: &Receiver<()>) {
-    let mut files = named_by(&args.config, &edition.config);
+/// What a command made of one reading of the file.
+pub(crate) trait Reloaded {
+    fn config(&self) -> &Config;
+}
+
+/// Runs until the other end of `stopped` is dropped. What `load` gives is applied only if the files
+/// stayed as they were meanwhile.
+pub(crate) fn follow<E: Reloaded, P>(
+    path: &Path,
+    mut edition: E,
+    load: impl Fn(&E) -> Result<(E, P), Error>,
+    apply: impl Fn(P),
+    stopped: &Receiver<()>,
+) {
+    let mut files = named_by(path, edition.config());
     let mut settled = stamps(&files);
-    if !edition.config.is_as_saved() {
+    if !edition.config().is_as_saved() {
         settled.clear();
     }
     let mut last_seen = settled.clone();
@@ -31,19 +41,19 @@ pub(super) fn follow(args: &Args, mut edition: Edition, remote: &Remote, stopped
         if !is_still || last_seen == settled {
             continue;
         }
-        let next_files = match Edition::load(args, Some(&edition), remote) {
+        let next_files = match load(&edition) {
             Ok(_) if stamps(&files) != last_seen => continue,
             Ok((next, plan)) => {
-                remote.replace(plan);
+                apply(plan);
                 edition = next;
-                named_by(&args.config, &edition.config)
+                named_by(path, edition.config())
             }
             Err(error) => {
                 tracing::error!("{error}");
                 tracing::error!("CONFIGURATION NOT RELOADED: the last good one stays in force");
                 // The fault may be in a policy, whose repair should bring another try.
-                let failed = Config::load(Some(&args.config)).unwrap_or_default();
-                named_by(&args.config, &failed).into_iter().chain(failed.policies()).collect()
+                let failed = Config::load(Some(path)).unwrap_or_default();
+                named_by(path, &failed).into_iter().chain(failed.policies()).collect()
             }
         };
         // A file that was watched already keeps the stamp from before it was read.

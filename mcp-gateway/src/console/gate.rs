@@ -1,0 +1,143 @@
+//! What a request must show before a page sees it: Host, Origin, a session and a CSRF token.
+
+use std::time::{Duration, SystemTime};
+
+use axum::{
+    Extension,
+    body::{Body, to_bytes},
+    extract::{Request, State},
+    http::{HeaderMap, HeaderName, HeaderValue, Method, header},
+    middleware::Next,
+    response::{IntoResponse, Redirect, Response},
+};
+use subtle::ConstantTimeEq;
+
+use super::{
+    Console,
+    page::{Failure, Visit},
+};
+use crate::http::{addressed, origin_of};
+
+const MAX_BODY_BYTES: usize = 64 << 10;
+const BODY_PATIENCE: Duration = Duration::from_secs(10);
+
+const HEADERS: [(&str, &str); 7] = [
+    (
+        "content-security-policy",
+        "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; \
+         img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    ),
+    ("cache-control", "no-store"),
+    ("x-content-type-options", "nosniff"),
+    ("x-frame-options", "DENY"),
+    // With `no-referrer`, a browser posts forms with `Origin: null`.
+    ("referrer-policy", "same-origin"),
+    ("cross-origin-opener-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+];
+
+/// A request that was addressed to this console and, if it is a post, sent from its pages.
+#[derive(Clone)]
+pub(super) struct Admitted {
+    pub(super) session: Cookie,
+    /// Ties the login form's token to one browser.
+    pub(super) browser: Cookie,
+    /// The CSRF token that was posted.
+    token: String,
+}
+
+#[derive(Clone)]
+pub(super) struct Cookie {
+    name: String,
+    is_secure: bool,
+    pub(super) value: Option<String>,
+}
+
+impl Cookie {
+    /// Browsers do not keep ports' cookies apart, so the name does.
+    fn read(kind: &str, site: &url::Url, headers: &HeaderMap) -> Self {
+        let is_secure = site.scheme() == "https";
+        let prefix = if is_secure { "__Host-" } else { "" };
+        let name = format!("{prefix}gavel-{kind}-{}", site.port_or_known_default().unwrap_or(0));
+        // Another program's cookie on this host need not be ASCII.
+        let value = headers.get_all(header::COOKIE).iter().find_map(|line| {
+            let line = String::from_utf8_lossy(line.as_bytes());
+            let mut pairs = line.split(';').filter_map(|pair| pair.trim().split_once('='));
+            pairs.find(|(key, _)| *key == name).map(|(_, value)| value.to_owned())
+        });
+        Self { name, is_secure, value }
+    }
+
+    pub(super) fn set(&self, value: &str, lasts: Duration) -> (HeaderName, String) {
+        let (name, seconds) = (&self.name, lasts.as_secs());
+        let secure = if self.is_secure { "; Secure" } else { "" };
+        let flags = format!("Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}");
+        (header::SET_COOKIE, format!("{name}={value}; {flags}"))
+    }
+}
+
+impl Admitted {
+    pub(super) fn require_token(&self, expected: &str) -> Result<(), Failure> {
+        let is_right: bool = self.token.as_bytes().ct_eq(expected.as_bytes()).into();
+        if is_right { Ok(()) } else { Err(Failure::STALE_FORM) }
+    }
+}
+
+fn only_reads(request: &Request) -> bool {
+    matches!(*request.method(), Method::GET | Method::HEAD)
+}
+
+pub(super) async fn admit(
+    State(console): State<Console>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, Failure> {
+    let (public, headers) = (console.settings().public_url.clone(), request.headers());
+    let addressed = addressed(headers, public.as_ref(), &[]).ok_or(Failure::HOST)?;
+    let site = public.unwrap_or(addressed);
+    let needs_origin = !only_reads(&request) || headers.contains_key(header::ORIGIN);
+    if needs_origin && origin_of(headers) != Some(site.origin()) {
+        return Err(Failure::ORIGIN);
+    }
+    let [session, browser] = ["session", "browser"].map(|it| Cookie::read(it, &site, headers));
+    let mut token = String::new();
+    if !only_reads(&request) {
+        let (parts, body) = request.into_parts();
+        let body = tokio::time::timeout(BODY_PATIENCE, to_bytes(body, MAX_BODY_BYTES)).await;
+        let body = body.map_err(|_| Failure::TOO_SLOW)?.map_err(|_| Failure::TOO_LARGE)?;
+        let posted = url::form_urlencoded::parse(&body).find(|(name, _)| name == "csrf");
+        token.extend(posted.map(|(_, value)| value));
+        request = Request::from_parts(parts, Body::from(body));
+    }
+    request.extensions_mut().insert(Admitted { session, browser, token });
+    Ok(next.run(request).await)
+}
+
+pub(super) async fn require_login(
+    State(console): State<Console>,
+    Extension(admitted): Extension<Admitted>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response, Failure> {
+    let (settings, sessions) = (console.settings(), &console.0.sessions);
+    let cookie = admitted.session.value.as_deref().unwrap_or_default();
+    // A login that a reload overtook has a session that `Console::replace` did not see.
+    let session = sessions.find(cookie, SystemTime::now());
+    let Some(session) = session.filter(|it| settings.users.contains(&it.user)) else {
+        let to_login = only_reads(&request).then(|| Redirect::to("/login").into_response());
+        return to_login.ok_or(Failure::LOGGED_OUT);
+    };
+    let csrf = sessions.derive("form", cookie);
+    if !only_reads(&request) {
+        admitted.require_token(&csrf)?;
+    }
+    request.extensions_mut().insert(Visit { console, settings, session, csrf });
+    Ok(next.run(request).await)
+}
+
+pub(super) async fn harden(mut response: Response) -> Response {
+    for (name, value) in HEADERS {
+        response.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    response
+}

@@ -1,0 +1,87 @@
+//! Logging in and out.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use askama::Template;
+use axum::{
+    Extension, Form,
+    extract::State,
+    http::{StatusCode, header::RETRY_AFTER},
+    response::{AppendHeaders, Html, IntoResponse, Redirect, Response},
+};
+use serde::Deserialize;
+use subtle::ConstantTimeEq;
+
+use super::{
+    Console,
+    gate::Admitted,
+    page::{Failure, Visit},
+    sessions::{LIFETIME, random_secret},
+    throttle::{Failed, WINDOW},
+};
+
+const REMEMBERED: Duration = Duration::from_secs(30 * 24 * 3600);
+
+#[derive(Template)]
+#[template(path = "login.html")]
+struct Page<'a> {
+    csrf: &'a str,
+    user: &'a str,
+    problem: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Credentials {
+    user: String,
+    secret: String,
+}
+
+pub(super) async fn form(
+    State(console): State<Console>,
+    Extension(Admitted { browser, .. }): Extension<Admitted>,
+) -> Result<Response, Failure> {
+    let value = browser.value.clone().map_or_else(random_secret, Ok)?;
+    let cookie = browser.value.is_none().then(|| [browser.set(&value, REMEMBERED)]);
+    let csrf = &console.0.sessions.derive("login", &value);
+    Ok((cookie, Html(Page { csrf, user: "", problem: None }.render()?)).into_response())
+}
+
+pub(super) async fn log_in(
+    State(console): State<Console>,
+    Extension(admitted): Extension<Admitted>,
+    Form(Credentials { user, secret }): Form<Credentials>,
+) -> Result<Response, Failure> {
+    let (settings, sessions) = (console.settings(), &console.0.sessions);
+    let browser = admitted.browser.value.as_deref().ok_or(Failure::STALE_FORM)?;
+    let csrf = &sessions.derive("login", browser);
+    admitted.require_token(csrf)?;
+
+    // A browser in which this user has logged in is counted apart, so no stranger locks it out.
+    let known = sessions.derive("known", &user);
+    let is_known: bool = known.as_bytes().ct_eq(browser.as_bytes()).into();
+    let check = || settings.users.find(&user, &secret).cloned();
+    let again = |problem| Page { csrf, user: &user, problem: Some(problem) }.render().map(Html);
+    Ok(match console.0.throttle.attempt((&user, is_known), Instant::now(), check) {
+        Ok(found) => {
+            let session =
+                admitted.session.set(&sessions.begin(found, SystemTime::now())?, LIFETIME);
+            let cookies = AppendHeaders([session, admitted.browser.set(&known, REMEMBERED)]);
+            (cookies, Redirect::to("/")).into_response()
+        }
+        Err(Failed::Wrong) => {
+            (StatusCode::FORBIDDEN, again("That user and secret do not match.")?).into_response()
+        }
+        Err(Failed::TooOften) => {
+            let page = again("Too many tries have failed. Wait ten seconds.")?;
+            (StatusCode::TOO_MANY_REQUESTS, [(RETRY_AFTER, WINDOW.as_secs())], page).into_response()
+        }
+    })
+}
+
+pub(super) async fn log_out(
+    Extension(admitted): Extension<Admitted>,
+    Extension(visit): Extension<Visit>,
+) -> impl IntoResponse {
+    visit.console.0.sessions.end(&visit.session);
+    ([admitted.session.set("", Duration::ZERO)], Redirect::to("/login"))
+}

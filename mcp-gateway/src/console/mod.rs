@@ -1,0 +1,126 @@
+//! The web console: pages rendered here, behind a login that no MCP token gives.
+//!
+//! Every request passes the `gate`. Whether an answer counts is for the store's approvals to say.
+
+mod activity;
+mod approvals;
+mod entries;
+mod gate;
+mod login;
+mod overview;
+mod page;
+mod playground;
+mod scene;
+mod sessions;
+mod settings;
+mod text;
+mod throttle;
+
+use std::sync::{Arc, Mutex};
+
+use axum::{
+    Router,
+    extract::State,
+    http::header::CONTENT_TYPE,
+    middleware::{from_fn_with_state, map_response},
+    response::IntoResponse,
+    routing::{get, post},
+};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use self::scene::Standing;
+use self::{page::Failure, sessions::Sessions, throttle::Throttle};
+pub use self::{
+    scene::{Listing, Scene},
+    sessions::random_secret,
+    settings::{ConsoleSettings, ConsoleUsers, Wording},
+};
+use crate::{Error, http::connections, lock, runtime};
+
+/// A console, which keeps its sessions in memory. Clones share everything.
+#[derive(Clone)]
+pub struct Console(Arc<Shared>);
+
+struct Shared {
+    settings: Mutex<Arc<ConsoleSettings>>,
+    scene: Box<dyn Fn() -> Scene + Send + Sync>,
+    sessions: Sessions,
+    throttle: Throttle,
+}
+
+impl Console {
+    /// `scene` is asked for each page that shows the policy or the tools.
+    pub fn new(
+        settings: ConsoleSettings,
+        scene: impl Fn() -> Scene + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        Ok(Self(Arc::new(Shared {
+            settings: Mutex::new(Arc::new(settings)),
+            scene: Box::new(scene),
+            sessions: Sessions::new()?,
+            throttle: Throttle::default(),
+        })))
+    }
+
+    /// Takes all but `listen`, and logs out each user who is gone or has changed.
+    pub fn replace(&self, settings: ConsoleSettings) {
+        let settings = Arc::new(settings);
+        *lock(&self.0.settings) = Arc::clone(&settings);
+        self.0.sessions.keep_only(&settings.users);
+    }
+
+    /// Serves by itself until a signal arrives. `listening` is called once the address is bound.
+    pub fn run(&self, listening: impl FnOnce() -> std::io::Result<()>) -> Result<(), Error> {
+        runtime::run_service(async |_, stop| {
+            self.start(stop.clone()).await?;
+            listening()?;
+            stop.cancelled().await;
+            Ok(())
+        })
+    }
+
+    /// Binds the address, and serves in the background until `stop`.
+    pub(crate) async fn start(&self, stop: CancellationToken) -> Result<(), Error> {
+        let address = self.settings().listen;
+        let listener = TcpListener::bind(address)
+            .await
+            .map_err(|error| Error::Listen { address, source: Arc::new(error) })?;
+        tracing::info!("console on http://{}", listener.local_addr()?);
+        let patience = connections::HEADER_PATIENCE;
+        tokio::spawn(connections::serve(listener, self.routes(), patience, stop));
+        Ok(())
+    }
+
+    fn settings(&self) -> Arc<ConsoleSettings> {
+        Arc::clone(&lock(&self.0.settings))
+    }
+
+    fn routes(&self) -> Router {
+        let script = include_str!("../../templates/console.js");
+        Router::new()
+            .route("/", get(approvals::list))
+            .route("/approvals/{id}/approve", post(approvals::approve))
+            .route("/approvals/{id}/reject", post(approvals::reject))
+            .route("/activity", get(activity::list))
+            .route("/activity/{id}", get(activity::call))
+            .route("/inventory", get(overview::inventory))
+            .route("/tools", get(overview::tools))
+            .route("/policy", get(overview::policy))
+            .route("/playground", get(playground::blank).post(playground::explain))
+            .route("/logout", post(login::log_out))
+            .fallback(async || Failure::NOT_FOUND)
+            .layer(from_fn_with_state(self.clone(), gate::require_login))
+            .route("/login", get(login::form).post(login::log_in))
+            .route("/console.css", get(style))
+            .route("/console.js", get(([(CONTENT_TYPE, "text/javascript; charset=utf-8")], script)))
+            .layer(from_fn_with_state(self.clone(), gate::admit))
+            .layer(map_response(gate::harden))
+            .with_state(self.clone())
+    }
+}
+
+async fn style(State(console): State<Console>) -> impl IntoResponse {
+    let sheets = [console.settings().wording.style, include_str!("../../templates/console.css")];
+    ([(CONTENT_TYPE, "text/css; charset=utf-8")], sheets.concat())
+}

@@ -1,0 +1,181 @@
+//! Other people's text as HTML, with nothing in it left unseen.
+
+use std::{
+    borrow::Cow,
+    fmt::{self, Write},
+};
+
+use askama::filters::{Html, HtmlSafe, escape};
+use policy_eval::printable;
+use serde_json::{Map, Value};
+
+/// More than any script puts on one letter. A taller stack would cover the line above.
+const MAX_STACKED_MARKS: usize = 2;
+
+pub(super) struct Markup(String);
+
+impl fmt::Display for Markup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl HtmlSafe for Markup {}
+
+/// A character that would not show becomes a `<mark>`, which no typed text can be.
+pub(super) fn shown(text: impl AsRef<str>) -> Markup {
+    let mut html = Markup(String::new());
+    html.text(text.as_ref(), None);
+    html
+}
+
+/// As indented JSON, so that no key or value can pass for another.
+pub(super) fn arguments(args: &Map<String, Value>) -> Markup {
+    let mut html = Markup(String::new());
+    html.object(args, 0);
+    html
+}
+
+impl Markup {
+    /// Each right-to-left word is isolated, or two of them would swap places, as would the numbers
+    /// after one.
+    fn text(&mut self, text: &str, json_class: Option<&str>) {
+        let _ = match json_class {
+            Some(class) => write!(self.0, r#"<bdi dir="ltr" class="{class}">""#),
+            None => write!(self.0, r#"<bdi dir="ltr">"#),
+        };
+        let (mut room_for_marks, mut in_word) = (0, false);
+        for c in text.chars() {
+            if in_word != (is_right_to_left(c) && !is_unseen(c)) {
+                in_word = !in_word;
+                self.0.push_str(if in_word { "<bdi>" } else { "</bdi>" });
+            }
+            let is_mark = !c.is_ascii() && c.escape_debug().len() > 1;
+            if is_unseen(c) || is_mark && room_for_marks == 0 {
+                // Were every line end as loud as the rest, people would stop looking.
+                let class = if matches!(c, '\n' | '\t') { r#" class="usual""# } else { "" };
+                let _ = write!(self.0, "<mark{class}>U+{:04X}</mark>", u32::from(c));
+                self.0.extend((c == '\n' && json_class.is_some()).then_some('\n'));
+                room_for_marks = 0;
+                continue;
+            }
+            room_for_marks = match c {
+                // An accent apart from its ASCII letter looks like the one that is part of it.
+                _ if c.is_ascii() => 0,
+                _ if is_mark => room_for_marks - 1,
+                _ => MAX_STACKED_MARKS,
+            };
+            self.0.extend((json_class.is_some() && matches!(c, '"' | '\\')).then_some('\\'));
+            let Ok(escaped) = escape(c, Html);
+            let _ = write!(self.0, "{}", escaped.0);
+        }
+        self.0.extend(in_word.then_some("</bdi>"));
+        self.0.push_str(if json_class.is_some() { "\"</bdi>" } else { "</bdi>" });
+    }
+
+    fn value(&mut self, value: &Value, depth: usize) {
+        match value {
+            Value::String(text) => self.text(text, Some("string")),
+            Value::Object(fields) => self.object(fields, depth),
+            Value::Array(items) => self.members("[", items.iter().map(|it| (None, it)), "]", depth),
+            plain => self.0.push_str(&plain.to_string()),
+        }
+    }
+
+    fn object(&mut self, fields: &Map<String, Value>, depth: usize) {
+        self.members("{", fields.iter().map(|(key, it)| (Some(key), it)), "}", depth);
+    }
+
+    fn members<'v>(
+        &mut self,
+        open: &str,
+        members: impl Iterator<Item = (Option<&'v String>, &'v Value)>,
+        close: &str,
+        depth: usize,
+    ) {
+        let (indent, mut comma) = ("  ".repeat(depth), "");
+        self.0.push_str(open);
+        for (key, value) in members {
+            let _ = write!(self.0, "{comma}\n{indent}  ");
+            if let Some(key) = key {
+                self.text(key, Some("key"));
+                self.0.push_str(": ");
+            }
+            self.value(value, depth + 1);
+            comma = ",";
+        }
+        if !comma.is_empty() {
+            let _ = write!(self.0, "\n{indent}");
+        }
+        self.0.push_str(close);
+    }
+}
+
+/// The blocks that Unicode sets aside for such scripts.
+fn is_right_to_left(c: char) -> bool {
+    matches!(c, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFF}')
+        || matches!(c, '\u{10800}'..='\u{10FFF}' | '\u{1E800}'..='\u{1EFFF}')
+}
+
+fn is_unseen(c: char) -> bool {
+    if c.is_ascii() {
+        return c.is_ascii_control();
+    }
+    let is_blank = matches!(
+        c,
+        '\u{34F}'
+            | '\u{115F}'
+            | '\u{1160}'
+            | '\u{17B4}'
+            | '\u{17B5}'
+            | '\u{2800}'
+            | '\u{3164}'
+            | '\u{FFA0}'
+            | '\u{FFFC}'
+            | '\u{1D159}'
+    );
+    // After a letter, `escape_debug` escapes only formats, separators and what is unassigned.
+    let is_unprintable = || String::from_iter(['a', c]).escape_debug().count() > 2;
+    is_blank || is_unprintable() || matches!(printable(c.encode_utf8(&mut [0; 4])), Cow::Owned(_))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn inner(text: &str) -> String {
+        let html = shown(text).0;
+        html.strip_prefix(r#"<bdi dir="ltr">"#).unwrap().strip_suffix("</bdi>").unwrap().into()
+    }
+
+    #[test]
+    fn what_does_not_show_is_marked() {
+        let unseen = "\0\r\u{7F}\u{85}\u{A0}\u{AD}\u{34F}\u{61C}\u{200B}\u{200D}\u{2028}\u{202E}\
+                      \u{2066}\u{2800}\u{3000}\u{3164}\u{E000}\u{FE0F}\u{FEFF}\u{E0041}\u{E0100}";
+        for c in unseen.chars() {
+            assert_eq!(inner(&format!("é{c}")), format!("é<mark>U+{:04X}</mark>", u32::from(c)));
+        }
+        assert_eq!(inner("e\u{301}"), "e<mark>U+0301</mark>");
+        assert_eq!(inner("é\u{301}\u{301}\u{301}"), "é\u{301}\u{301}<mark>U+0301</mark>");
+    }
+
+    #[test]
+    fn ordinary_text_stays_and_cannot_imitate_a_mark() {
+        for text in ["naïve 日本語 हिन्दी 🙂", r"U+202E \u202E"] {
+            assert_eq!(inner(text), text);
+        }
+        assert_eq!(inner("mv אב 1 ג"), "mv <bdi>אב</bdi> 1 <bdi>ג</bdi>");
+        assert!(!inner("<mark>U+202E</mark>").contains('<'));
+    }
+
+    #[test]
+    fn arguments_are_json_whose_strings_cannot_end_early() {
+        let args = json!({"a\u{200B}": ["x\",\n", 9007199254740993_u64, {}]});
+        let expected = "{\n  <bdi dir=\"ltr\" class=\"key\">\"a<mark>U+200B</mark>\"</bdi>: [\n    \
+            <bdi dir=\"ltr\" class=\"string\">\"x\\&#34;,<mark class=\"usual\">U+000A</mark>\n\"</bdi>,\n    \
+            9007199254740993,\n    {}\n  ]\n}";
+        assert_eq!(arguments(args.as_object().unwrap()).0, expected);
+    }
+}

@@ -1,0 +1,273 @@
+// The console in a real browser. Set GAVEL_SCREENSHOTS to a folder to keep pictures.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { after, before, test } from "node:test";
+
+import { chromium } from "playwright-core";
+
+import { serve } from "./listening.js";
+import { built, clients, scratch } from "./support.js";
+
+const policy = `# What the support agent may do.
+allow shop.order_status, shop.refund, files.echo
+ask shop.refund where args.amount > 50 via finance
+ask shop.send_email
+deny shop.delete_customer
+`;
+const people = { ana: [], fay: ["finance"], gus: ["finance"] };
+const secret = (user) => `the console secret of ${user}`;
+const token = "the-mcp-token-of-ana";
+const tools = {
+  order_status: "Shows where an order is",
+  refund: "Refunds an order to the customer's card",
+  send_email: "Sends an email to a customer",
+  delete_customer: "Erases a customer and their orders",
+};
+const refund = { order: "A-10482", amount: 240, currency: "EUR", note: "Arrived broken" };
+
+let browser;
+before(async () => {
+  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const executablePath = candidates.find((path) => existsSync(path));
+  assert.ok(executablePath, "chromium is not on PATH");
+  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+});
+after(() => browser?.close());
+
+/** A gateway with a console. Its tools append their arguments to a file, which `ran` reads. */
+async function start(t) {
+  let gateway;
+  t.after(() => gateway?.stop());
+  const folder = scratch(t);
+  const fixture = [built("examples/wrap-fixture"), "both"];
+  const catalog = JSON.parse(execFileSync(built("gavel"), ["tools", "--", ...fixture], { stdio: "pipe" }));
+  catalog.tools[1].description = "As it was reviewed";
+  writeFileSync(join(folder, "files.json"), JSON.stringify(catalog));
+  writeFileSync(join(folder, "ran"), "");
+  const tables = [
+    `[[auth.tokens]]\nenv = "TOKEN"\nuser = "ana"\n[channels.finance]\nroles = ["finance"]\napprovers = 2`,
+    `[upstreams.files]\ncommand = ${JSON.stringify(fixture)}\ncatalog = "files.json"\n[upstreams.crm]\ncommand = ["false"]`,
+    ...Object.entries(tools).map(([name, text]) =>
+      `[manifest.shop.${name}]\ndescription = "${text}"\ncommand = ["tee", "-a", "ran"]\nread_only = ${name === "order_status"}`),
+    `[console]\nlisten = "127.0.0.1:0"`,
+    ...Object.entries(people).map(([user, roles]) =>
+      `[[console.users]]\nenv = "SECRET_${user}"\nuser = "${user}"\nroles = ${JSON.stringify(roles)}`),
+  ].join("\n");
+  const env = { TOKEN: token, ...Object.fromEntries(Object.keys(people).map((user) => [`SECRET_${user}`, secret(user)])) };
+  gateway = await serve(built("gavel"), folder, { policy, tables, env });
+  const client = await clients["client 2 on 2026-07-28"](t, { url: gateway.url, token });
+  return {
+    folder,
+    url: /console on (\S+)/.exec(gateway.log())[1],
+    ran: () => readFileSync(join(folder, "ran"), "utf8").split("\n").filter(Boolean).map((line) => JSON.parse(line)),
+    async call(name, args) {
+      const result = await client.callTool({ name: `shop__${name}`, arguments: args });
+      return { status: "ran", ...result._meta?.["gavel/decision"], text: result.content[0].text };
+    },
+  };
+}
+
+/** A page in a browser of its own. `page.trouble` gets each script error, dialog and foreign request. */
+async function visit(t, url, options = {}) {
+  const context = await browser.newContext(options);
+  t.after(() => context.close());
+  const page = await context.newPage();
+  page.trouble = [];
+  page.on("request", (request) => request.url().startsWith(url) || page.trouble.push(request.url()));
+  page.on("pageerror", (error) => page.trouble.push(error.message));
+  page.on("console", (message) => /Content Security Policy/.test(message.text()) && page.trouble.push(message.text()));
+  page.on("dialog", (dialog) => (page.trouble.push(dialog.message()), dialog.dismiss()));
+  await page.goto(url);
+  return page;
+}
+
+/** With the keyboard alone. */
+async function logIn(page, user, password = secret(user)) {
+  await page.getByLabel("User").pressSequentially(user);
+  await page.keyboard.press("Tab");
+  await page.keyboard.insertText(password);
+  await page.keyboard.press("Enter");
+  await page.getByRole("heading", { name: "Approvals" }).waitFor();
+  return page;
+}
+
+const button = (page, name) => page.getByRole("button", { name, exact: true });
+
+test("the retried call runs only once two approvers have approved", async (t) => {
+  const { url, call, ran } = await start(t);
+  assert.equal((await call("refund", refund)).status, "pending");
+
+  const ana = await logIn(await visit(t, url), "ana");
+  assert.ok(await ana.getByText("you made this call").isVisible());
+  assert.equal(await button(ana, "Approve").count(), 0);
+
+  const fay = await logIn(await visit(t, url), "fay");
+  assert.deepEqual(JSON.parse(await fay.locator(".arguments").textContent()), refund);
+  await button(fay, "Approve").click();
+  await fay.getByText("still needs 1 more approver on finance").waitFor();
+  assert.deepEqual([(await call("refund", refund)).status, ran()], ["pending", []]);
+
+  const gus = await logIn(await visit(t, url, { javaScriptEnabled: false }), "gus");
+  await button(gus, "Approve").press("Enter");
+  await gus.getByText("Approved. shop.refund runs once").waitFor();
+  assert.deepEqual(ran(), []);
+  assert.deepEqual([(await call("refund", refund)).status, ran()], ["ran", [refund]]);
+
+  await fay.getByRole("link", { name: "Activity" }).click();
+  await fay.getByRole("link", { name: "shop.refund" }).click();
+  await fay.getByText("Outcome: ran").waitFor();
+  assert.match(await fay.locator(".steps").innerText(), /partly approved by fay[^]*approved by gus/);
+  assert.deepEqual([...ana.trouble, ...fay.trouble], []);
+});
+
+test("no login, an MCP token, a foreign origin or no CSRF token changes nothing", async (t) => {
+  const { url, call, ran } = await start(t);
+  const { approvalId } = await call("send_email", { to: "a@example.com" });
+  const action = `${url}/approvals/${approvalId}/approve`;
+  const fay = await logIn(await visit(t, url), "fay");
+  const csrf = await fay.locator("[name=csrf]").first().inputValue();
+
+  for (const headers of [{}, { authorization: `Bearer ${token}` }]) {
+    const response = await fetch(action, { method: "POST", headers: { origin: url, ...headers }, body: new URLSearchParams({ csrf }) });
+    assert.equal(response.status, 403);
+  }
+  assert.equal(await fay.evaluate(async (to) => (await fetch(to, { method: "POST" })).status, action), 403);
+
+  // Another port of the same host is the same site, so the browser does send the cookie.
+  const form = `<form method="post" action="${action}"><button name="csrf" value="${csrf}">Win</button></form>`;
+  const other = createServer((_, response) => response.setHeader("content-type", "text/html").end(form));
+  t.after(() => other.close().closeAllConnections());
+  await once(other.listen(0, "127.0.0.1"), "listening");
+  await fay.goto(`http://127.0.0.1:${other.address().port}`);
+  await button(fay, "Win").click();
+  await fay.getByText("did not come from the console's own pages").waitFor();
+  assert.deepEqual([(await call("send_email", { to: "a@example.com" })).status, ran()], ["pending", []]);
+});
+
+test("pages refresh themselves, but not while paused or under an approver's hands", async (t) => {
+  const { url, call } = await start(t);
+  const page = await logIn(await visit(t, url), "fay");
+  await call("refund", refund);
+  const reason = page.getByLabel("Reason for rejecting");
+  await reason.fill("Too much");
+  await call("send_email", {});
+  await page.getByText("The list has changed.").waitFor();
+  assert.deepEqual([await page.locator(".approval").count(), await reason.inputValue()], [1, "Too much"]);
+  await reason.press("Enter");
+  await page.getByText("Rejected. shop.refund will not run.").waitFor();
+  assert.match((await call("refund", refund)).text, /Too much/);
+
+  await page.clock.install();
+  await page.goto(`${url}/activity`);
+  await button(page, "Pause").click();
+  await call("delete_customer", {});
+  await page.evaluate(() => {
+    const { fetch } = globalThis;
+    globalThis.fetches = 0;
+    globalThis.fetch = (...args) => (globalThis.fetches++, fetch(...args));
+  });
+  await page.clock.runFor(10_000);
+  assert.equal(await page.evaluate(() => globalThis.fetches), 0);
+  await button(page, "Resume").click();
+  await page.getByRole("link", { name: "shop.delete_customer" }).waitFor();
+});
+
+const sly = {
+  "to\u200b": "boss@example.com\u202egpj.exe",
+  body: `Hello,\n"cc": "nobody"${" ".repeat(300)}<img src=x onerror=alert(1)><mark>U+202E</mark>`,
+  nested: [{ blob: "x".repeat(400), hebrew: "שלום 1 2" }],
+};
+
+test("arguments stay text, with nothing unseen or out of sight", async (t) => {
+  const { url, call } = await start(t);
+  await call("send_email", sly);
+  const page = await logIn(await visit(t, url, { viewport: { width: 340, height: 700 } }), "fay");
+  assert.deepEqual((await page.locator("mark").allTextContents()).sort(), ["U+000A", "U+200B", "U+202E"]);
+  const shown = page.locator(".arguments");
+  assert.ok((await shown.textContent()).includes(`${" ".repeat(300)}<img src=x onerror=alert(1)><mark>U+202E</mark>`));
+  assert.ok(await shown.evaluate((it) => it.scrollWidth === it.clientWidth && it.scrollHeight === it.clientHeight));
+  assert.deepEqual(page.trouble, []);
+});
+
+/** `gavel console` with no configuration, and the login that it prints. */
+async function standalone(t) {
+  let stop;
+  t.after(() => stop());
+  const child = spawn(built("gavel"), ["console", "--listen", "127.0.0.1:0", "--store", join(scratch(t), "db")]);
+  const exited = once(child, "exit");
+  stop = () => (child.kill(), exited);
+  const first = async (stream, pattern) => {
+    let text = "";
+    for await (const line of createInterface(stream)) if (pattern.test((text += `${line}\n`))) return pattern.exec(text).slice(1);
+    assert.fail(text);
+  };
+  const [[url], login] = await Promise.all([first(child.stderr, /console on (\S+)/), first(child.stdout, /user +(.+)\nsecret +(\S+)/)]);
+  return { url, login };
+}
+
+async function busy(t) {
+  const { url, call } = await start(t);
+  for (let order = 0; order < 4; order++) await call("order_status", { order });
+  await call("refund", { amount: 20 });
+  await call("delete_customer", { id: 7 });
+  await call("refund", refund);
+  await call("send_email", { to: "kim@example.com", subject: "Your refund is on its way" });
+  const gus = await logIn(await visit(t, url), "gus");
+  await button(gus, "Approve").first().click();
+  await gus.getByText("Your approval is recorded").waitFor();
+  return { url, call, login: ["fay"] };
+}
+
+for (const [state, begin] of Object.entries({ empty: standalone, full: busy })) {
+  for (const [width, colorScheme] of [[1100, "light"], [360, "dark"]]) {
+    test(`every ${state} page fits ${width} pixels in ${colorScheme} colours`, async (t) => {
+      const { url, call, login } = await begin(t);
+      const page = await visit(t, url, { viewport: { width, height: 560 }, colorScheme });
+      const check = async (name, text) => {
+        await page.getByText(text).first().waitFor();
+        await page.waitForLoadState();
+        if (process.env.GAVEL_SCREENSHOTS) {
+          await page.screenshot({ path: join(process.env.GAVEL_SCREENSHOTS, `console-${state}-${width}-${name}.png`), fullPage: true, animations: "disabled" });
+        }
+        const [scrollWidth, background] = await page.locator("body").evaluate((body) => [
+          body.parentElement.scrollWidth,
+          globalThis.getComputedStyle(body).backgroundColor,
+        ]);
+        assert.deepEqual([name, scrollWidth, Number(background.match(/\d+/)[0]) < 128], [name, width, colorScheme === "dark"]);
+      };
+      const either = (empty, full) => (state === "empty" ? empty : full);
+      const open = async (path, text) => (await page.goto(`${url}/${path}`), check(path.split("/").join("-"), text));
+      await check("login", "Log in");
+      await logIn(page, ...login);
+      await check("approvals", either("No approval is open", "needs 1 more approver on finance"));
+      await open("inventory", either("No call has been recorded yet", "Busiest actions"));
+      await open("tools", either("No server is known", "Withheld: its description has changed"));
+      await open("policy", either("No policy was given", "deny shop.delete_customer"));
+      await open("playground", "Decide a call");
+      await page.getByLabel("Action").fill("shop.refund");
+      await page.getByLabel("Attributes").fill("args.amount=80");
+      await button(page, "Explain").click();
+      await check("decision", either("what no rule grants is denied", /via\s+finance/));
+      await page.getByLabel("Request").fill("erase a customer");
+      await button(page, "Search").click();
+      await check("search", either("No tool fits", "hidden by the policy"));
+      await open("activity", either("No call is on record", "partly approved"));
+      if (state === "empty") {
+        await open("activity/unknown", "No entry of this call");
+        await open("nowhere", "There is no such page");
+      } else {
+        await page.getByRole("link", { name: "shop.refund" }).first().click();
+        await check("call", "partly approved by gus");
+        await call("send_email", sly);
+        await page.goto(`${url}/?skip=2`);
+        await check("sly", "This page has 3 to 3 of 3");
+      }
+      assert.deepEqual(page.trouble, []);
+    });
+  }
+}
