@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod check_config;
+mod completions;
 mod config;
 mod diff;
 mod doctor;

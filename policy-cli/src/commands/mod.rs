@@ -3,6 +3,7 @@
 mod approvals;
 mod audit;
 mod check;
+mod completions;
 mod console;
 mod diff;
 mod doctor;
@@ -42,6 +43,7 @@ pub(crate) enum Command {
     Approvals(approvals::Args),
     Audit(audit::Args),
     Console(console::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -64,6 +66,7 @@ impl Command {
             Self::Approvals(args) => approvals::run(&args, out),
             Self::Console(args) => console::run(&args, out),
             Self::Audit(args) => audit::run(&args, out),
+            Self::Completions(args) => completions::run(&args, out),
         }
     }
 }
