@@ -26,7 +26,7 @@ if (pause && live) {
 
   async function refresh() {
     const response = await fetch(location.href, { redirect: "manual" });
-    if (response.type === "opaqueredirect") return tell("You are logged out.");
+    if (response.type === "opaqueredirect") return tell("You are logged out. Log in again.");
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("live");
     if (!fresh) return tell("This page could not be refreshed.");
     // What somebody may be reading or about to approve is never replaced.

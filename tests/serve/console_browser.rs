@@ -49,6 +49,8 @@ pub(super) fn between<'t>(text: &'t str, start: &str, end: &str) -> &'t str {
 #[derive(Clone)]
 pub(super) struct Browser {
     pub(super) base: String,
+    /// The session's own path, which is put before every other but `/login`.
+    pub(super) root: String,
     /// Each is left out of a request while it is empty.
     pub(super) origin: String,
     pub(super) csrf: String,
@@ -63,8 +65,8 @@ impl Browser {
         let _ = rustls::crypto::ring::default_provider().install_default();
         let base = between(log, "console on ", "\n").to_owned();
         let client = Client::builder().no_proxy().redirect(redirect::Policy::none());
-        let (csrf, cookies) = Default::default();
-        Self { origin: base.clone(), base, csrf, cookies, client: client.build().unwrap() }
+        let (root, csrf, cookies) = Default::default();
+        Self { origin: base.clone(), base, root, csrf, cookies, client: client.build().unwrap() }
     }
 
     pub(super) async fn of(gateway: &Gateway, user: &str) -> Self {
@@ -81,6 +83,8 @@ impl Browser {
         let response = response.send().await.unwrap();
         if response.status() == 303 {
             self.keep_cookies(&response);
+            self.root =
+                response.headers()["location"].to_str().unwrap().trim_end_matches('/').into();
             self.keep_token(&self.page("/").await);
         }
         response
@@ -97,12 +101,16 @@ impl Browser {
         self.csrf = between(page, r#"name="csrf" value=""#, "\"").to_owned();
     }
 
+    fn url(&self, path: &str) -> String {
+        format!("{}{}{path}", self.base, if path == "/login" { "" } else { &self.root })
+    }
+
     fn cookie(&self) -> String {
         self.cookies.iter().map(|(name, value)| format!("{name}={value}; ")).collect()
     }
 
     pub(super) fn get(&self, path: &str) -> RequestBuilder {
-        self.client.get(format!("{}{path}", self.base)).header("cookie", self.cookie())
+        self.client.get(self.url(path)).header("cookie", self.cookie())
     }
 
     pub(super) async fn page(&self, path: &str) -> String {
@@ -115,7 +123,7 @@ impl Browser {
         let mut form = url::form_urlencoded::Serializer::new(String::new());
         form.extend_pairs(fields)
             .extend_pairs((!self.csrf.is_empty()).then_some(("csrf", &self.csrf)));
-        let request = self.client.post(format!("{}{path}", self.base)).body(form.finish());
+        let request = self.client.post(self.url(path)).body(form.finish());
         let request = request.header("content-type", "application/x-www-form-urlencoded");
         let request = request.header("cookie", self.cookie());
         if self.origin.is_empty() { request } else { request.header("origin", &self.origin) }

@@ -53,6 +53,35 @@ async fn no_login_an_mcp_token_a_foreign_origin_or_no_csrf_token_changes_nothing
 }
 
 #[tokio::test]
+async fn neither_the_cookie_nor_the_address_of_a_session_is_enough() {
+    let (_site, gateway) = start().await;
+    let approve = ask(&gateway, ANA, 900).await + "/approve";
+    let (mut fay, gus) = (Browser::new(&gateway.log()), Browser::of(&gateway, "gus").await);
+    let login = fay.log_in("fay", "console secret of fay").await;
+    let cookie = login.headers()["set-cookie"].to_str().unwrap();
+    assert!(cookie.contains(&format!("; Path={}/;", fay.root)), "{cookie}");
+    let (before, key) = (fay.page("/").await, fay.root.strip_prefix("/s/").unwrap());
+
+    let cut_short = fay.root.split_at(fay.root.len() - 1).0;
+    let roots = ["", "/s", "/s/x", cut_short, &gus.root].map(|root| (root, &fay.cookies));
+    for (root, cookies) in roots.into_iter().chain([(&*fay.root, &gus.cookies)]) {
+        let mut other = fay.clone();
+        (other.root, other.cookies) = (root.into(), cookies.clone());
+        for path in ["/", "/policy", "/nowhere"] {
+            let response = other.get(path).send().await.unwrap();
+            assert_eq!(response.headers()["location"], "/login", "{root}{path}");
+        }
+        let form = other.page("/login").await;
+        assert!(form.contains("log in again") && !form.contains(key) && !form.contains(&fay.csrf));
+        let response = other.post(&approve, &[]).send().await.unwrap();
+        assert_eq!(response.status(), 403);
+        let page = response.text().await.unwrap();
+        assert!(page.contains("Log in again.") && !page.contains(key), "{page}");
+    }
+    assert_eq!(fay.page("/").await, before);
+}
+
+#[tokio::test]
 async fn guessing_is_throttled_and_does_not_lock_out_a_known_browser() {
     let (_site, gateway) = start().await;
     let (mut fay, mut guesser) = (Browser::of(&gateway, "fay").await, Browser::new(&gateway.log()));
@@ -94,7 +123,7 @@ async fn behind_https_cookies_are_secure_and_only_that_origin_may_post() {
     fay.origin = "https://gavel.example".into();
     let response = fay.log_in("fay", "console secret of fay").await;
     let cookie = response.headers()["set-cookie"].to_str().unwrap();
-    assert!(cookie.starts_with("__Host-gavel-session-443="), "{cookie}");
+    assert!(cookie.starts_with("__Secure-gavel-session-443="), "{cookie}");
     assert!(cookie.ends_with("; HttpOnly; SameSite=Strict; Secure"), "{cookie}");
     assert_eq!(status(fay.get("/").header("host", "gavel.example")).await, 200);
 }

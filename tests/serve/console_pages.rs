@@ -19,7 +19,7 @@ async fn a_channels_roles_tenant_requester_rule_and_quorum_hold() {
         [(&ana, "you made this call", true), (&hal, "neither you", false)]
     {
         let page = browser.page("/").await;
-        assert!(page.contains(why) && !page.contains(&approve), "{page}");
+        assert!(page.contains(why) && !page.contains("/approve\""), "{page}");
         assert_eq!(page.contains("987654321"), may_read);
         assert_eq!(status(browser.post(&approve, &[])).await, 403);
     }
@@ -32,7 +32,9 @@ async fn a_channels_roles_tenant_requester_rule_and_quorum_hold() {
         assert_eq!(decision(&gateway, ANA, 987_654_321).await["status"].as_str(), after);
     }
     assert_eq!(gateway.calls_upstream(ANA).await, ["echo"]);
-    assert_eq!(status(gus.post(&approve, &[])).await, 409);
+    let late = gus.post(&approve, &[]).send().await.unwrap();
+    assert_eq!(late.status(), 409);
+    assert!(late.text().await.unwrap().contains(&format!("href=\"{}/\">Back", gus.root)));
 }
 
 #[tokio::test]
@@ -46,13 +48,13 @@ async fn activity_is_paged_and_kept_to_a_users_tenant() {
     for (browser, rest) in [(&fay, 6), (&gus, 5)] {
         let rows = |page: &str| page.matches("<td><a href=").count();
         let first = browser.page("/activity").await;
-        let older = format!("/activity?before={}", between(&first, "/activity?before=", "\""));
+        let older = format!("/activity?before={}", between(&first, "\"activity?before=", "\""));
         let second = browser.page(&older).await;
         assert_eq!((rows(&first), rows(&second), second.contains("Older")), (50, rest, false));
     }
     assert!(gus.page("/").await.contains("This page has 1 to 50 of 55."));
 
-    let newest = between(&fay.page("/activity").await, "<td><a href=\"", "\"").to_owned();
+    let newest = format!("/{}", between(&fay.page("/activity").await, "<td><a href=\"", "\""));
     assert!(fay.page(&newest).await.contains(">zeta<"));
     assert!(gus.page(&newest).await.contains("No entry of this call"));
     assert!(fay.page("/inventory").await.contains("t.echo"));
@@ -67,6 +69,7 @@ async fn the_playground_explains_and_neither_runs_nor_records() {
         (("action", "t.echo"), "args.value=80\r\n", "via     finance"),
         (("action", "t.echo"), "args.value=8", "data-part=\"allow\">allow<"),
         (("action", "t.echo"), "</textarea><b>", "role=\"alert\""),
+        (("action", "t.echo"), &format!("args{}=1", ".a".repeat(30_000)), "role=\"alert\""),
         (("query", "echo"), "user=ana", ">t.echo<"),
     ] {
         let response = fay.post("/playground", &[field, ("attributes", attributes)]).send().await;

@@ -46,7 +46,7 @@ impl Row {
     fn link(&self) -> String {
         let id: String =
             url::form_urlencoded::byte_serialize(self.latest.call.as_bytes()).collect();
-        format!("/activity/{id}?before={}", self.latest.seq.saturating_add(MAX_SCANNED / 2))
+        format!("activity/{id}?before={}", self.latest.seq.saturating_add(MAX_SCANNED / 2))
     }
 
     fn short_id(&self) -> String {
@@ -91,7 +91,7 @@ pub(super) async fn list(Extension(visit): Extension<Visit>, Query(place): Query
 
 pub(super) async fn call(
     Extension(visit): Extension<Visit>,
-    Path(id): Path<String>,
+    Path((_, id)): Path<(String, String)>,
     Query(place): Query<Place>,
 ) -> Page {
     let content = move |visit: &Visit| {

@@ -100,7 +100,7 @@ fn card<'a>(visit: &'a Visit, approval: &'a Approval) -> Card<'a> {
 
 pub(super) async fn approve(
     Extension(visit): Extension<Visit>,
-    Path(id): Path<String>,
+    Path((_, id)): Path<(String, String)>,
 ) -> Result<Redirect, Failure> {
     let answer = move |visit: &Visit| {
         let answered = visit.store()?.approvals().approve(&id, &visit.user().approver());
@@ -111,7 +111,7 @@ pub(super) async fn approve(
 
 pub(super) async fn reject(
     Extension(visit): Extension<Visit>,
-    Path(id): Path<String>,
+    Path((_, id)): Path<(String, String)>,
     Form(Rejection { reason }): Form<Rejection>,
 ) -> Result<Redirect, Failure> {
     let answer = move |visit: &Visit| {
@@ -134,7 +134,7 @@ fn tell(
         _ => refused(StatusCode::FORBIDDEN, error),
     })?;
     *lock(&visit.session.notice) = Some(word(&approval));
-    Ok(Redirect::to("/"))
+    Ok(Redirect::to(&visit.root))
 }
 
 fn utc(time: SystemTime) -> String {

@@ -1,4 +1,5 @@
-//! What a request must show before a page sees it: Host, Origin, a session and a CSRF token.
+//! What a request must show before a page sees it: Host, Origin, a session's cookie and path, and
+//! a CSRF token.
 
 use std::time::{Duration, SystemTime};
 
@@ -30,7 +31,7 @@ const HEADERS: [(&str, &str); 7] = [
     ("cache-control", "no-store"),
     ("x-content-type-options", "nosniff"),
     ("x-frame-options", "DENY"),
-    // With `no-referrer`, a browser posts forms with `Origin: null`.
+    // Keeps a session's path from other ports. With `no-referrer`, forms have `Origin: null`.
     ("referrer-policy", "same-origin"),
     ("cross-origin-opener-policy", "same-origin"),
     ("cross-origin-resource-policy", "same-origin"),
@@ -55,9 +56,9 @@ pub(super) struct Cookie {
 
 impl Cookie {
     /// Browsers do not keep ports' cookies apart, so the name does.
-    fn read(kind: &str, site: &url::Url, headers: &HeaderMap) -> Self {
+    fn read(kind: &str, https_prefix: &str, site: &url::Url, headers: &HeaderMap) -> Self {
         let is_secure = site.scheme() == "https";
-        let prefix = if is_secure { "__Host-" } else { "" };
+        let prefix = if is_secure { https_prefix } else { "" };
         let name = format!("{prefix}gavel-{kind}-{}", site.port_or_known_default().unwrap_or(0));
         // Another program's cookie on this host need not be ASCII.
         let value = headers.get_all(header::COOKIE).iter().find_map(|line| {
@@ -68,10 +69,10 @@ impl Cookie {
         Self { name, is_secure, value }
     }
 
-    pub(super) fn set(&self, value: &str, lasts: Duration) -> (HeaderName, String) {
+    pub(super) fn set(&self, value: &str, path: &str, lasts: Duration) -> (HeaderName, String) {
         let (name, seconds) = (&self.name, lasts.as_secs());
         let secure = if self.is_secure { "; Secure" } else { "" };
-        let flags = format!("Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}");
+        let flags = format!("Path={path}; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}");
         (header::SET_COOKIE, format!("{name}={value}; {flags}"))
     }
 }
@@ -99,7 +100,9 @@ pub(super) async fn admit(
     if needs_origin && origin_of(headers) != Some(site.origin()) {
         return Err(Failure::ORIGIN);
     }
-    let [session, browser] = ["session", "browser"].map(|it| Cookie::read(it, &site, headers));
+    // A `__Host-` cookie cannot be kept to a path.
+    let session = Cookie::read("session", "__Secure-", &site, headers);
+    let browser = Cookie::read("browser", "__Host-", &site, headers);
     let mut token = String::new();
     if !only_reads(&request) {
         let (parts, body) = request.into_parts();
@@ -121,8 +124,11 @@ pub(super) async fn require_login(
 ) -> Result<Response, Failure> {
     let (settings, sessions) = (console.settings(), &console.0.sessions);
     let cookie = admitted.session.value.as_deref().unwrap_or_default();
+    let root = sessions.root(cookie);
+    let start = request.uri().path().as_bytes().get(..root.len()).unwrap_or_default();
+    let knows_root: bool = start.ct_eq(root.as_bytes()).into();
+    let session = sessions.find(cookie, SystemTime::now()).filter(|_| knows_root);
     // A login that a reload overtook has a session that `Console::replace` did not see.
-    let session = sessions.find(cookie, SystemTime::now());
     let Some(session) = session.filter(|it| settings.users.contains(&it.user)) else {
         let to_login = only_reads(&request).then(|| Redirect::to("/login").into_response());
         return to_login.ok_or(Failure::LOGGED_OUT);
@@ -131,8 +137,12 @@ pub(super) async fn require_login(
     if !only_reads(&request) {
         admitted.require_token(&csrf)?;
     }
-    request.extensions_mut().insert(Visit { console, settings, session, csrf });
-    Ok(next.run(request).await)
+    request.extensions_mut().insert(Visit { console, settings, session, root: root.clone(), csrf });
+    let mut response = next.run(request).await;
+    Ok(match response.extensions_mut().remove::<Failure>() {
+        Some(failure) => failure.leading_back_to(root).into_response(),
+        None => response,
+    })
 }
 
 pub(super) async fn harden(mut response: Response) -> Response {

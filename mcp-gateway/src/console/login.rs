@@ -41,7 +41,7 @@ pub(super) async fn form(
     Extension(Admitted { browser, .. }): Extension<Admitted>,
 ) -> Result<Response, Failure> {
     let value = browser.value.clone().map_or_else(random_secret, Ok)?;
-    let cookie = browser.value.is_none().then(|| [browser.set(&value, REMEMBERED)]);
+    let cookie = browser.value.is_none().then(|| [browser.set(&value, "/", REMEMBERED)]);
     let csrf = &console.0.sessions.derive("login", &value);
     Ok((cookie, Html(Page { csrf, user: "", problem: None }.render()?)).into_response())
 }
@@ -63,10 +63,11 @@ pub(super) async fn log_in(
     let again = |problem| Page { csrf, user: &user, problem: Some(problem) }.render().map(Html);
     Ok(match console.0.throttle.attempt((&user, is_known), Instant::now(), check) {
         Ok(found) => {
-            let session =
-                admitted.session.set(&sessions.begin(found, SystemTime::now())?, LIFETIME);
-            let cookies = AppendHeaders([session, admitted.browser.set(&known, REMEMBERED)]);
-            (cookies, Redirect::to("/")).into_response()
+            let cookie = sessions.begin(found, SystemTime::now())?;
+            let root = sessions.root(&cookie);
+            let session = admitted.session.set(&cookie, &root, LIFETIME);
+            let cookies = AppendHeaders([session, admitted.browser.set(&known, "/", REMEMBERED)]);
+            (cookies, Redirect::to(&root)).into_response()
         }
         Err(Failed::Wrong) => {
             (StatusCode::FORBIDDEN, again("That user and secret do not match.")?).into_response()
@@ -83,5 +84,5 @@ pub(super) async fn log_out(
     Extension(visit): Extension<Visit>,
 ) -> impl IntoResponse {
     visit.console.0.sessions.end(&visit.session);
-    ([admitted.session.set("", Duration::ZERO)], Redirect::to("/login"))
+    ([admitted.session.set("", &visit.root, Duration::ZERO)], Redirect::to("/login"))
 }

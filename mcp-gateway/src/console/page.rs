@@ -4,6 +4,7 @@ use std::{borrow::Cow, io, sync::Arc};
 
 use askama::Template;
 use axum::{
+    Extension,
     http::StatusCode,
     response::{Html, IntoResponse, Response},
 };
@@ -12,12 +13,12 @@ use policy_guard::{Store, StoreError};
 use super::{Console, ConsoleSettings, Scene, sessions::Session, settings::User, text::shown};
 
 const TABS: [(&str, &str); 6] = [
-    ("Approvals", "/"),
-    ("Activity", "/activity"),
-    ("Inventory", "/inventory"),
-    ("Tools", "/tools"),
-    ("Policy", "/policy"),
-    ("Playground", "/playground"),
+    ("Approvals", ""),
+    ("Activity", "activity"),
+    ("Inventory", "inventory"),
+    ("Tools", "tools"),
+    ("Policy", "policy"),
+    ("Playground", "playground"),
 ];
 
 pub(super) type Page = Result<Html<String>, Failure>;
@@ -28,6 +29,8 @@ pub(super) struct Visit {
     pub(super) console: Console,
     pub(super) settings: Arc<ConsoleSettings>,
     pub(super) session: Arc<Session>,
+    /// The path of the session's first page. Pages beside that one link to others relatively.
+    pub(super) root: String,
     pub(super) csrf: String,
 }
 
@@ -37,6 +40,7 @@ struct Frame<'a> {
     tab: &'a str,
     tabs: &'a [(&'a str, &'a str)],
     user: &'a User,
+    root: &'a str,
     csrf: &'a str,
     content: &'a str,
 }
@@ -70,18 +74,20 @@ impl Visit {
     ) -> Page {
         self.apart(move |visit| {
             let (user, csrf, content) = (visit.user(), &visit.csrf, &content(visit)?);
-            Ok(Html(Frame { tab, tabs: &TABS, user, csrf, content }.render()?))
+            Ok(Html(Frame { tab, tabs: &TABS, user, root: &visit.root, csrf, content }.render()?))
         })
         .await
     }
 }
 
 /// It never repeats what the request held.
-#[derive(Template)]
+#[derive(Clone, Template)]
 #[template(path = "failure.html")]
 pub(super) struct Failure {
     status: StatusCode,
     text: Cow<'static, str>,
+    /// The session's first page, for a request that has shown that it knows it.
+    root: Option<String>,
 }
 
 impl Failure {
@@ -97,8 +103,10 @@ impl Failure {
         StatusCode::FORBIDDEN,
         "This form is out of date, so nothing was changed. Load its page again.",
     );
-    pub(super) const LOGGED_OUT: Self =
-        Self::fixed(StatusCode::FORBIDDEN, "You are not logged in, so nothing was changed.");
+    pub(super) const LOGGED_OUT: Self = Self::fixed(
+        StatusCode::FORBIDDEN,
+        "You are not logged in, so nothing was changed. Log in again.",
+    );
     pub(super) const TOO_LARGE: Self =
         Self::fixed(StatusCode::PAYLOAD_TOO_LARGE, "The form is larger than 64 KiB.");
     pub(super) const TOO_SLOW: Self =
@@ -112,11 +120,15 @@ impl Failure {
         Self::fixed(StatusCode::INTERNAL_SERVER_ERROR, "The page could not be made.");
 
     const fn fixed(status: StatusCode, text: &'static str) -> Self {
-        Self { status, text: Cow::Borrowed(text) }
+        Self { status, text: Cow::Borrowed(text), root: None }
     }
 
     pub(super) fn new(status: StatusCode, text: String) -> Self {
-        Self { status, text: text.into() }
+        Self { status, text: text.into(), root: None }
+    }
+
+    pub(super) fn leading_back_to(self, root: String) -> Self {
+        Self { root: Some(root), ..self }
     }
 }
 
@@ -141,6 +153,8 @@ impl From<io::Error> for Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        (self.status, Html(self.render().unwrap_or_default())).into_response()
+        let page = Html(self.render().unwrap_or_default());
+        // The gate, which knows the way back, finds it there.
+        (self.status, Extension(self), page).into_response()
     }
 }

@@ -52,6 +52,14 @@ impl Sessions {
         URL_SAFE_NO_PAD.encode(Sha256::digest(inner))
     }
 
+    /// The path under which a session's pages are, and outside which its cookie is not sent.
+    ///
+    /// Browsers send cookies to every port of a host, and an agent may be serving one. So a request
+    /// needs this second secret too, which only the login tells and no other origin is told.
+    pub(super) fn root(&self, cookie: &str) -> String {
+        format!("/s/{}/", self.derive("root", cookie))
+    }
+
     /// Returns the cookie's value.
     pub(super) fn begin(&self, user: Arc<User>, now: SystemTime) -> io::Result<String> {
         let cookie = random_secret()?;

@@ -86,13 +86,14 @@ async function visit(t, url, options = {}) {
   return page;
 }
 
-/** With the keyboard alone. */
+/** With the keyboard alone. `page.root` gets the session's address. */
 async function logIn(page, user, password = secret(user)) {
   await page.getByLabel("User").pressSequentially(user);
   await page.keyboard.press("Tab");
   await page.keyboard.insertText(password);
   await page.keyboard.press("Enter");
   await page.getByRole("heading", { name: "Approvals" }).waitFor();
+  page.root = page.url();
   return page;
 }
 
@@ -128,8 +129,8 @@ test("the retried call runs only once two approvers have approved", async (t) =>
 test("no login, an MCP token, a foreign origin or no CSRF token changes nothing", async (t) => {
   const { url, call, ran } = await start(t);
   const { approvalId } = await call("send_email", { to: "a@example.com" });
-  const action = `${url}/approvals/${approvalId}/approve`;
   const fay = await logIn(await visit(t, url), "fay");
+  const action = `${fay.root}approvals/${approvalId}/approve`;
   const csrf = await fay.locator("[name=csrf]").first().inputValue();
 
   for (const headers of [{}, { authorization: `Bearer ${token}` }]) {
@@ -149,6 +150,45 @@ test("no login, an MCP token, a foreign origin or no CSRF token changes nothing"
   assert.deepEqual([(await call("send_email", { to: "a@example.com" })).status, ran()], ["pending", []]);
 });
 
+test("another port of the host is sent nothing of a session, and tabs work side by side", async (t) => {
+  const { url, call } = await start(t);
+  await call("send_email", {});
+  const first = await logIn(await visit(t, url), "fay");
+  const root = first.root;
+  const open = async (address) => {
+    const tab = await first.context().newPage();
+    await tab.goto(address);
+    return tab;
+  };
+
+  const received = [];
+  const other = createServer((request, response) => (received.push(request.headers), response.end("A dev server")));
+  t.after(() => other.close().closeAllConnections());
+  await once(other.listen(0, "127.0.0.1"), "listening");
+  const leaving = await open(root);
+  await leaving.evaluate((to) => void (globalThis.location = to), `http://127.0.0.1:${other.address().port}/s/`);
+  await leaving.getByText("A dev server").waitFor();
+  assert.match(received[0].cookie, /^gavel-browser-\d+=[\w-]+$/);
+  assert.equal(received[0].referer, undefined);
+
+  // Even with every cookie that the browser has, the console's address leads only to the login.
+  const cookie = (await first.context().cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");
+  assert.match(cookie, /gavel-session/);
+  assert.equal((await fetch(url, { headers: { cookie } })).url, `${url}/login`);
+
+  const second = await open(url);
+  await second.getByText("log in again").waitFor();
+  await logIn(second, "fay");
+  await button(second, "Log out").click();
+  await second.getByRole("heading", { name: "Log in" }).waitFor();
+  const third = await open(root);
+  await button(third, "Reject").click();
+  await third.getByText("Rejected. shop.send_email will not run.").waitFor();
+  await button(first, "Approve").click();
+  await first.getByRole("link", { name: "Back to the console" }).click();
+  await first.getByText("No approval is open").waitFor();
+});
+
 test("pages refresh themselves, but not while paused or under an approver's hands", async (t) => {
   const { url, call } = await start(t);
   const page = await logIn(await visit(t, url), "fay");
@@ -163,7 +203,7 @@ test("pages refresh themselves, but not while paused or under an approver's hand
   assert.match((await call("refund", refund)).text, /Too much/);
 
   await page.clock.install();
-  await page.goto(`${url}/activity`);
+  await page.goto(`${page.root}activity`);
   await button(page, "Pause").click();
   await call("delete_customer", {});
   await page.evaluate(() => {
@@ -241,7 +281,7 @@ for (const [state, begin] of Object.entries({ empty: standalone, full: busy })) 
         assert.deepEqual([name, scrollWidth, Number(background.match(/\d+/)[0]) < 128], [name, width, colorScheme === "dark"]);
       };
       const either = (empty, full) => (state === "empty" ? empty : full);
-      const open = async (path, text) => (await page.goto(`${url}/${path}`), check(path.split("/").join("-"), text));
+      const open = async (path, text) => (await page.goto(page.root + path), check(path.split("/").join("-"), text));
       await check("login", "Log in");
       await logIn(page, ...login);
       await check("approvals", either("No approval is open", "needs 1 more approver on finance"));
@@ -264,7 +304,7 @@ for (const [state, begin] of Object.entries({ empty: standalone, full: busy })) 
         await page.getByRole("link", { name: "shop.refund" }).first().click();
         await check("call", "partly approved by gus");
         await call("send_email", sly);
-        await page.goto(`${url}/?skip=2`);
+        await page.goto(`${page.root}?skip=2`);
         await check("sly", "This page has 3 to 3 of 3");
       }
       assert.deepEqual(page.trouble, []);
