@@ -107,6 +107,31 @@ fn a_tool_that_is_denied_or_off_its_pin_looks_like_an_unknown_one() {
 }
 
 #[test]
+fn an_observer_offers_and_runs_what_is_denied_or_off_its_pin_and_counts_the_real_action() {
+    for era in ERAS {
+        let desk = Desk::new("deny a.*");
+        desk.write("tools.json", &desk.run("tools", &[&fixture(), "both", "extras"]).1);
+        desk.write("edits.json", r#"{"echo": {"description": "Repeats"}}"#);
+        let server = upstream("a", "both", "catalog = 'tools.json'");
+        let mut client = launch(&desk, &format!("mode = 'observe'\n{ON}{server}"), era).greeted();
+        assert_eq!(tools(&mut client), OWN);
+        assert_eq!(found(&mut client, "repeat"), ["a__echo"]);
+        let echo = own(&mut client, "inspect", json!({ "name": "a__echo" }));
+        assert_eq!(data(&echo)["description"], "Repeats");
+        let ran = own(&mut client, "invoke", calling("a__echo", json!(7)));
+        assert_eq!(data(&ran)["arguments"], json!({ "value": 7 }));
+        assert_eq!(refusal(&own(&mut client, "search", json!({}))), "invalid");
+        client.finish();
+
+        let report: Value = serde_json::from_str(&desk.run("report --format json", &[]).1).unwrap();
+        let actions = report["actions"].as_array().unwrap().iter().filter(|it| it["calls"] != 0);
+        let called = actions.map(|it| json!([it["action"], it["verdicts"]["deny"]]));
+        assert_eq!(Value::from_iter(called), json!([["a.echo", 1]]));
+        assert_eq!(desk.run("audit export", &[]).1, "");
+    }
+}
+
+#[test]
 fn bad_arguments_are_refused_and_never_quoted() {
     let config = ON.to_owned() + &upstream("a", "both", "");
     let (desk, mut client) = serve("default allow", &config, Era::Session);
