@@ -1,8 +1,5 @@
 //! `gavel report`.
 
-use std::pin::pin;
-use std::task::{Context, Waker};
-
 use policy_guard::{Guard, Invocation, Policy, Store};
 use serde_json::{Value, json};
 
@@ -85,16 +82,15 @@ fn an_empty_or_missing_store_says_how_to_record() {
     sandbox.run("suggest").assert_refused("gavel.db holds no call yet");
 }
 
-#[test]
-fn a_guard_adds_failures_unused_tools_and_enforced_calls() {
+#[tokio::test]
+async fn a_guard_adds_failures_unused_tools_and_enforced_calls() {
     let sandbox = Sandbox::new();
     let store = Store::sqlite(sandbox.0.path().join("gavel.db")).unwrap();
     let policy = Policy::compile("a.policy", POLICY).unwrap();
     let guard = Guard::builder(policy).store(store).build().unwrap();
     guard.note_listed(&Invocation::new("idle\nallow <b>"));
     let call = Invocation::new("pay").args(json!({"sum": 1}));
-    let failing = pin!(guard.run(call, async |_| Err::<(), _>(())));
-    assert!(failing.poll(&mut Context::from_waker(Waker::noop())).is_ready());
+    assert!(guard.run(call, async |_| Err::<(), _>(())).await.is_err());
     guard.flush().unwrap();
 
     assert_every_format_says(&sandbox, &["while a policy was enforced", "idle\\nallow"]);

@@ -1,6 +1,7 @@
 //! What is recorded.
 
 use std::{
+    cell::Cell,
     convert::Infallible,
     future::{self, poll_fn},
     task::Poll,
@@ -67,9 +68,17 @@ async fn an_approval_is_told_under_one_call_id() {
 async fn a_dropped_call_has_an_unknown_outcome() {
     let store = Store::memory();
     let guard = guard(&store);
-    let never = |_| future::pending::<Result<(), Infallible>>();
+    let has_started = Cell::new(false);
+    let never = |_| {
+        has_started.set(true);
+        future::pending::<Result<(), Infallible>>()
+    };
     let mut call = Box::pin(guard.run(Invocation::new("read"), never));
-    assert!(poll_fn(|context| Poll::Ready(call.as_mut().poll(context))).await.is_pending());
+    poll_fn(|context| {
+        assert!(call.as_mut().poll(context).is_pending());
+        if has_started.get() { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
     assert_eq!(story(&store), ["decision cleared"]);
     drop(call);
     assert_eq!(story(&store), ["decision cleared", "outcome unknown"]);
