@@ -10,6 +10,8 @@ mod workloads;
 mod allocations;
 mod cli;
 mod desk;
+#[cfg(unix)]
+mod docs;
 mod policies;
 #[cfg(unix)]
 mod serve;

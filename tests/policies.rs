@@ -55,28 +55,3 @@ fn coding_agent_example() {
 fn support_agent_example() {
     assert_passes("docs/examples/support-agent.policy");
 }
-
-#[test]
-fn every_policy_in_the_readme_and_the_guide_passes() {
-    for page in ["README.md", "docs/policies.md"] {
-        let text = read(page);
-        let blocks: Vec<_> = text.split("```policy").skip(1).collect();
-        assert!(!blocks.is_empty(), "{page}");
-        for block in blocks {
-            let (policy, _) = block.split_once("```").unwrap();
-            let run = Sandbox::with_policy(policy).run("test a.policy");
-            assert_eq!(run.status, 0, "{page}: {policy}\n{run:#?}");
-        }
-    }
-}
-
-#[test]
-fn the_readme_command_prints_what_the_readme_shows() {
-    let readme = read("README.md").replace("\r\n", "\n");
-    let (_, rest) = readme.split_once("cargo run -q --locked --bin gavel -- ").unwrap();
-    let (arguments, rest) = rest.split_once('\n').unwrap();
-    let example = "docs/examples/coding-agent.policy";
-    let run = Sandbox::new().file(example, read(example)).run(arguments);
-    assert_eq!(run.status, 0, "{run:#?}");
-    assert!(rest.contains(&format!("```text\n{}```", run.stdout)), "{}", run.stdout);
-}

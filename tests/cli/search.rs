@@ -49,3 +49,16 @@ fn bad_input_is_refused_with_its_cause() {
     sandbox.run("search --tools a=gone.json orders").assert_refused("cannot read gone.json");
     sandbox.run(&format!("{SEARCH} {}", "é".repeat(1_001))).assert_refused("1000 characters");
 }
+
+#[test]
+fn a_catalog_is_read_in_every_form_that_check_reads() {
+    let tools = json!([{ "name": "list_orders", "inputSchema": {} }]);
+    let search = |catalog: serde_json::Value| {
+        Sandbox::new().file("a.json", catalog.to_string()).run("search --tools a=a.json orders")
+    };
+    let plain = search(json!({ "tools": tools }));
+    assert!(plain.stdout.contains("a.list_orders"), "{plain:#?}");
+    assert_eq!(search(json!({ "jsonrpc": "2.0", "id": 1, "result": { "tools": tools } })), plain);
+    search(json!({ "tools": tools, "nextCursor": "2" })).assert_refused("page");
+    assert_eq!(search(tools), plain);
+}

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use policy_eval::tooling::Catalogs;
+use policy_eval::tooling::{CatalogError, Catalogs};
+use serde_json::Value;
 
 use super::policies::read_text;
 use crate::error::Error;
@@ -36,11 +37,17 @@ impl CatalogArgs {
     }
 }
 
-pub(crate) fn read_catalog(path: &Path) -> Result<serde_json::Value, Error> {
+/// A whole `tools/list` result, from a file that holds one, its JSON-RPC response or just its tools.
+pub(crate) fn read_catalog(path: &Path) -> Result<Value, Error> {
+    let bad = |cause| Error::Catalog { path: path.to_owned(), cause };
     let text = read_text(path, Error::CatalogTooLarge)?;
-    serde_json::from_str(text.strip_prefix('\u{FEFF}').unwrap_or(&text)).map_err(|error| {
-        Error::Catalog { path: path.to_owned(), cause: format!("it is not JSON: {error}") }
-    })
+    let mut file: Value = serde_json::from_str(text.strip_prefix('\u{FEFF}').unwrap_or(&text))
+        .map_err(|error| bad(format!("it is not JSON: {error}")))?;
+    let result = file.get_mut("result").map(Value::take).unwrap_or(file);
+    if result.get("nextCursor").and_then(Value::as_str).is_some_and(|it| !it.is_empty()) {
+        return Err(bad(CatalogError::Partial.to_string()));
+    }
+    Ok(if result.is_array() { Value::from_iter([("tools", result)]) } else { result })
 }
 
 impl CatalogFile {
