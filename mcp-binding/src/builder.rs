@@ -27,9 +27,6 @@ pub enum ConfigError {
          reading a resource or getting a prompt"
     )]
     Action(String),
-    /// A tool pattern could not be compiled.
-    #[error("{0:?} cannot be used as a tool pattern")]
-    ToolPattern(String),
     /// Safeguards name a connection that the guard was not given.
     #[error("no connection named {0:?} is configured")]
     Connection(String),
@@ -136,8 +133,8 @@ impl BindingBuilder {
     /// Builds the binding.
     ///
     /// # Errors
-    /// When the server's name is not a run of letters, digits, `_` and `-`, an action or a tool
-    /// pattern is unusable, or a connection or a channel is missing.
+    /// When the server's name is not a run of letters, digits, `_` and `-`, an action is
+    /// unusable, or a connection or a channel is missing.
     pub fn build(self) -> Result<Binding, ConfigError> {
         let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
         if self.server.is_empty() || !self.server.chars().all(is_plain) {
@@ -164,9 +161,9 @@ impl BindingBuilder {
             server: self.server,
             guard: self.guard,
             identify: self.identify,
-            actions: PerTool::new(self.actions)?,
-            resources: PerTool::new(self.resources)?,
-            safeguards: PerTool::new(self.safeguards)?,
+            actions: PerTool::new(self.actions),
+            resources: PerTool::new(self.resources),
+            safeguards: PerTool::new(self.safeguards),
             tasks: self.tasks,
             seen: SeenTools::default(),
         });

@@ -15,6 +15,11 @@
 //! ```
 //!
 //! [`Binding::builder`] says who is calling, and gives tools their own actions and resources.
+//! [`TypedBuilder`] makes a guarded server from Rust functions.
+//!
+//! This is the only gavel crate that a server needs. The commonest types of [`policy_guard`] are
+//! re-exported here, and the rest are under `mcp_binding::policy_guard`. The features `sqlite`,
+//! `postgres`, `oauth` and `webhook` turn on that crate's, and are off by default.
 
 mod binding;
 mod builder;
@@ -23,6 +28,9 @@ mod completion;
 mod elicitation;
 mod handler;
 mod invocations;
+// The pages are outside the package, which only doctests would notice.
+#[cfg(all(doctest, feature = "oauth", feature = "sqlite"))]
+mod manual;
 mod per_tool;
 mod reply;
 mod results;
@@ -34,7 +42,8 @@ pub use binding::Binding;
 pub use builder::{BindingBuilder, ConfigError};
 pub use handler::Guarded;
 pub use policy_guard::{
-    Call, Caller, Channel, Deadline, Guard, Mode, Paused, Policy, Safeguards, Store, Token,
+    self, BuildError, Caller, Channel, CompileError, Deadline, Guard, GuardBuilder, HookCall, Mode,
+    Paused, Policy, Safeguards, Store, StoreError, Token,
 };
 pub use typed::{ToolCall, TypedBuilder, TypedServer, TypedTool};
 

@@ -50,7 +50,7 @@ pub(crate) fn take_round(call: Invocation, request: &mut impl Retry, mode: Mode)
     let (slot, responses) = request.round();
     if mode == Mode::Observe {
         let is_later = slot.is_some() || responses.as_ref().is_some_and(|it| !it.is_empty());
-        return if is_later { call.resume("", None) } else { call };
+        return if is_later { call.continuing("", None) } else { call };
     }
     let Some(state) = slot.take() else { return call };
     if let Some(ticket) = state.strip_prefix(ASKED) {
@@ -63,7 +63,7 @@ pub(crate) fn take_round(call: Invocation, request: &mut impl Retry, mode: Mode)
     } else if let Some(nested) = state.strip_prefix(RUNNING) {
         let (ticket, inner) = nested.split_once(':').map_or((nested, None), |(t, s)| (t, Some(s)));
         *slot = inner.map(str::to_owned);
-        call.resume(ticket, inner)
+        call.continuing(ticket, inner)
     } else {
         *slot = Some(state);
         call

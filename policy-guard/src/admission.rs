@@ -235,7 +235,7 @@ impl Admission {
             args: call.args.clone(),
             resource: call.resource.clone(),
             scope: call.scope.clone(),
-            hints: call.hints,
+            hints: call.hints.map(|hints| hints.0),
             must_be_repeated: call.safeguards.is_some(),
             rule: self.entry.rule.as_ref().map(|rule| rule.text.clone()),
             reason: self.reason.clone(),

@@ -114,7 +114,8 @@ impl GuardBuilder {
     /// Builds the guard. In observe mode it logs a warning that nothing is enforced.
     ///
     /// # Errors
-    /// When a channel or a connection is missing or unusable, or production mode's conditions are not met.
+    /// When a channel or a connection is missing or unusable, or production mode's conditions
+    /// are not met.
     pub fn build(self) -> Result<Guard, BuildError> {
         let Self { policy, mode, store, channels, clock, keeps_numbers, allows_undeclared, .. } =
             self;

@@ -105,6 +105,7 @@ impl Caller {
     }
 
     /// The part of this caller that stays the same from one request, or token, to the next.
+    #[doc(hidden)]
     pub fn principal(&self) -> Principal {
         let claim = |name| self.claims.get(name).map(Value::to_string);
         Principal {

@@ -41,8 +41,8 @@ pub struct Continuation {
 }
 
 impl Continuation {
-    /// A ticket for [`Invocation::resume`](crate::Invocation::resume), good once, for 15 minutes,
-    /// and only with the same `state`, which is whatever the handler needs back.
+    /// A ticket for [`Invocation::continuing`](crate::Invocation::continuing), good once, for 15
+    /// minutes, and only with the same `state`, which is whatever the handler needs back.
     ///
     /// # Errors
     /// When the store fails. The next round is then a new call.

@@ -61,7 +61,8 @@ pub enum RunError<E> {
     #[error(transparent)]
     Question(Box<Question>),
     /// The handler ran and failed.
-    #[error(transparent)]
+    // Not transparent, so that this is an `Error` even when `E` is a `String` or a boxed error.
+    #[error("{0}")]
     Handler(E),
     /// The handler began, but it timed out or its result did not pass.
     #[error(transparent)]

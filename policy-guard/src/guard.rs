@@ -10,8 +10,8 @@ use policy_eval::{Decision, Policy, Request, RequestError, Verdict};
 use serde_json::Value;
 
 use crate::{
-    Approvals, BuildError, Caller, Channel, Cleared, Clock, GuardBuilder, Invocation, Mode, Object,
-    Refusal, RunError, Safeguards, Status, Store, StoreError,
+    Approvals, BuildError, Caller, Channel, Cleared, Clock, GuardBuilder, Hints, Invocation, Mode,
+    Object, Refusal, RunError, Safeguards, Status, Store, StoreError,
     approvals::Record,
     audit::{Entry, Event},
     bounds,
@@ -175,7 +175,8 @@ impl Guard {
         };
         let mut call = Invocation::new(record.action).caller(caller);
         (call.tool, call.args, call.resource) = (held.tool, held.args, held.resource);
-        (call.scope, call.hints, call.round) = (held.scope, held.hints, Round::Held(record.id));
+        (call.scope, call.hints) = (held.scope, held.hints.map(Hints));
+        call.round = Round::Held(record.id);
         call.is_hooked = true;
         if held.must_be_repeated {
             return Ok(

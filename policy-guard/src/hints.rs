@@ -6,8 +6,12 @@ use policy_eval::{Fields, Value};
 ///
 /// A hint that is not given takes its most cautious value: the tool writes, destroys, is not
 /// idempotent and reaches the open world. Each setter takes a `bool` or an `Option<bool>`.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Hints(pub(crate) GivenHints);
+
+/// Apart from [`Hints`], so that the stored form is no public API.
 #[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
-pub struct Hints {
+pub(crate) struct GivenHints {
     read_only: Option<bool>,
     destructive: Option<bool>,
     idempotent: Option<bool>,
@@ -23,33 +27,33 @@ impl Hints {
     /// Whether the tool changes nothing. Such a tool is never destructive.
     #[must_use]
     pub fn read_only(mut self, hint: impl Into<Option<bool>>) -> Self {
-        self.read_only = hint.into();
+        self.0.read_only = hint.into();
         self
     }
 
     /// Whether the tool may delete or overwrite.
     #[must_use]
     pub fn destructive(mut self, hint: impl Into<Option<bool>>) -> Self {
-        self.destructive = hint.into();
+        self.0.destructive = hint.into();
         self
     }
 
     /// Whether repeating a call has no further effect.
     #[must_use]
     pub fn idempotent(mut self, hint: impl Into<Option<bool>>) -> Self {
-        self.idempotent = hint.into();
+        self.0.idempotent = hint.into();
         self
     }
 
     /// Whether the tool reaches outside its own system.
     #[must_use]
     pub fn open_world(mut self, hint: impl Into<Option<bool>>) -> Self {
-        self.open_world = hint.into();
+        self.0.open_world = hint.into();
         self
     }
 
     fn is_read_only(&self) -> bool {
-        self.read_only.unwrap_or(false)
+        self.0.read_only.unwrap_or(false)
     }
 
     pub(crate) fn scope(&self) -> &'static str {
@@ -61,9 +65,9 @@ impl Fields for Hints {
     fn field(&self, key: &str) -> Value<'_> {
         match key {
             "read_only" => self.is_read_only().into(),
-            "destructive" => (!self.is_read_only() && self.destructive.unwrap_or(true)).into(),
-            "idempotent" => self.idempotent.unwrap_or(false).into(),
-            "open_world" => self.open_world.unwrap_or(true).into(),
+            "destructive" => (!self.is_read_only() && self.0.destructive.unwrap_or(true)).into(),
+            "idempotent" => self.0.idempotent.unwrap_or(false).into(),
+            "open_world" => self.0.open_world.unwrap_or(true).into(),
             _ => Value::NULL,
         }
     }

@@ -184,7 +184,7 @@ impl Invocation {
     /// [`Continuation`](crate::Continuation). The policy decides again, but an approval holds and
     /// the call is not counted twice. Observe mode checks no ticket.
     #[must_use]
-    pub fn resume(mut self, ticket: impl Into<String>, state: Option<&str>) -> Self {
+    pub fn continuing(mut self, ticket: impl Into<String>, state: Option<&str>) -> Self {
         self.round = Round::Resume { ticket: ticket.into(), state: state.map(str::to_owned) };
         self
     }

@@ -21,6 +21,20 @@
 //! # }
 //! ```
 //!
+//! | To | Start at |
+//! |---|---|
+//! | Describe a call | [`Invocation`], [`Caller`] |
+//! | Have people answer asks | [`Channel`], [`Approvals`], [`Question`] |
+//! | Keep state past the process | [`Store`], [`AuditLog`], [`Inventory`] |
+//! | Time, validate or redact a call | [`Safeguards`], [`Guard::run_json`] |
+//! | Give a handler a token | [`CredentialProvider`] |
+//! | Change the policy while running | [`Guard::reload`], [`Guard::watch`] |
+//! | Test your own code | [`testing`] |
+//!
+//! Its futures run on any executor, and are `Send` if the handler and its results are. The
+//! features `sqlite` and `postgres` add durable stores, and `oauth` and `webhook` add HTTP clients.
+//! All are off by default.
+//!
 //! This crate knows nothing of MCP; `mcp-binding` puts a guard in front of an rmcp server.
 
 mod admission;
@@ -56,10 +70,12 @@ mod watch;
 #[cfg(feature = "webhook")]
 mod webhook;
 
-pub use approvals::{AnswerError, Approval, Approvals, Approver, Channel};
+pub use approvals::{AnswerError, Approval, Approvals, Approver, Channel, ChannelProgress};
 pub use audit::{AuditError, AuditFinding, AuditHead, AuditLog, ParseHeadError, Verification};
 pub use builder::{GuardBuilder, Mode};
-pub use caller::{Caller, Principal};
+pub use caller::Caller;
+#[doc(hidden)]
+pub use caller::Principal;
 pub use cleared::Cleared;
 pub use clock::Clock;
 pub use continuation::Continuation;
@@ -67,13 +83,15 @@ pub use continuation::Continuation;
 pub use credentials::ClientCredentials;
 pub use credentials::{CredentialError, CredentialProvider, CredentialRequest, EnvToken, Token};
 pub use error::{BuildError, RunError};
-pub use execution::{Call, Cap, Deadline, Paused, Safeguards, Screen, Withheld};
+#[doc(hidden)]
+pub use execution::Cap;
+pub use execution::{Deadline, HookCall, Paused, Safeguards, Screen, Withheld};
 pub use guard::Guard;
 pub use hints::Hints;
 pub use inventory::{ActionSummary, ArgumentSummary, Cut, Inventory, RuleSummary, Spread};
 pub use invocation::Invocation;
 pub use limits::RateLimit;
-pub use policy_eval::{Policy, Verdict};
+pub use policy_eval::{self, CompileError, Policy, PolicyBuilder, RequestError, Verdict};
 pub use question::Question;
 pub use refusal::{Refusal, Status};
 pub use store::{Store, StoreError};

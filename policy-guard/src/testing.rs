@@ -103,7 +103,7 @@ impl TestGuard {
             let (script, name) = (script.clone(), channel.terms.name.clone());
             builder = builder.channel(channel.notify(move |approval, approvals| {
                 // Each of an approval's channels is told, and the script is to be played once.
-                if approval.channels().next().is_some_and(|(first, ..)| first == name) {
+                if approval.channels().next().is_some_and(|first| first.name() == name) {
                     script.lock().play(approval, approvals);
                 }
             }));

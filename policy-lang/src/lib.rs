@@ -3,7 +3,9 @@
 //! A file is split into statements, each is parsed with pest, and the result is checked into a
 //! syntax tree. Time and memory are linear in the size of the file, and its regular expressions
 //! share one fixed budget. A file with any error yields no tree, and one [`Diagnostic`] for each
-//! bad statement. To compile a policy and decide calls, use `policy-eval`.
+//! bad statement.
+//!
+//! Depend on `policy-eval` instead: the only stable items here are those that it re-exports.
 
 mod assignments;
 mod bounds;
@@ -31,6 +33,7 @@ pub use cursor::Cursor;
 pub use diagnostic::{Diagnostic, Severity};
 #[doc(hidden)]
 pub use format::format;
+#[doc(hidden)]
 pub use source::Source;
 #[doc(hidden)]
 pub use text::{printable, quote};

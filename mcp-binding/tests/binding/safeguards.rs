@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mcp_binding::{Binding, BindingBuilder, Call, Caller, Guard, Policy, Safeguards, Token};
+use mcp_binding::{Binding, BindingBuilder, Caller, Guard, HookCall, Policy, Safeguards, Token};
 use policy_guard::{CredentialError, CredentialProvider, CredentialRequest};
 use rmcp::ServerHandler;
 use serde_json::{Value, json};
@@ -127,12 +127,12 @@ async fn a_timeout_cancels_tools_reads_and_prompts_unless_it_is_paused() {
 #[tokio::test]
 async fn hooks_change_the_arguments_and_the_result() {
     let hooks = Safeguards::new()
-        .before("fill", async |call: Call| {
+        .before("fill", async |call: HookCall| {
             let mut args = call.into_args();
             args.insert("say".into(), json!({"content": [text("before")]}));
             Ok::<_, String>(args)
         })
-        .after("sign", async |call: Call, mut result: Value| {
+        .after("sign", async |call: HookCall, mut result: Value| {
             result["content"].as_array_mut().unwrap().push(text(call.action()));
             Ok::<_, String>(result)
         });

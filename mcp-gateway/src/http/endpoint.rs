@@ -99,11 +99,11 @@ fn bearer(headers: &HeaderMap) -> Option<&str> {
 
 async fn pace(settings: &HttpSettings, caller: &Caller) -> Result<(), Refusal> {
     let Some(limit) = &settings.rate_limit else { return Ok(()) };
-    let wait = limit.admit(caller).await.map_err(|error| {
+    let admitted = limit.admit(caller).await.map_err(|error| {
         tracing::warn!(%error, "refused a request that could not be counted");
         Refusal::Unavailable("the store cannot be reached")
     })?;
-    wait.map_or(Ok(()), |wait| Err(Refusal::TooFast(wait)))
+    admitted.map_err(Refusal::TooFast)
 }
 
 /// Returns once the token no longer stands for the same identity.

@@ -68,8 +68,9 @@ pub(crate) fn rejected(approval: &Approval) -> String {
 }
 
 pub(super) fn still_needed(approval: &Approval) -> String {
-    let short = approval.channels().filter(|(_, has, needs)| has < needs);
-    let each = short.map(|(name, has, needs)| {
+    let short = approval.channels().filter(|it| it.approvals() < it.needed());
+    let each = short.map(|channel| {
+        let (name, has, needs) = (channel.name(), channel.approvals(), channel.needed());
         let more = if has == 0 { "" } else { " more" };
         let plural = if needs - has == 1 { "" } else { "s" };
         format!("{}{more} approver{plural} on {name}", needs - has)

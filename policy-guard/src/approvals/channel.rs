@@ -15,6 +15,15 @@ type Notify = Arc<dyn Fn(&Approval, &Approvals) + Send + Sync>;
 /// With neither [`users`](Self::users) nor [`roles`](Self::roles), anyone may answer; with either,
 /// a listed user or anyone with a listed role. An approver who has a tenant answers only that
 /// tenant's calls.
+///
+/// ```
+/// use policy_guard::{Channel, Guard, Policy};
+///
+/// let policy = Policy::compile("shop.policy", "ask refund.issue via finance")?;
+/// let finance = Channel::new("finance").roles(["finance"]).approvers(2);
+/// let guard = Guard::builder(policy).channel(finance).build()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Channel {
@@ -34,9 +43,13 @@ pub(crate) struct Terms {
 }
 
 /// A person who answers an ask. The host must have verified who they are.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 #[must_use]
-pub struct Approver {
+pub struct Approver(pub(crate) Person);
+
+/// Apart from [`Approver`], so that a host cannot deserialize one from what a client sent.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Person {
     pub(crate) user: String,
     pub(crate) tenant: Option<String>,
     pub(crate) roles: Vec<String>,
@@ -122,14 +135,14 @@ impl fmt::Debug for Channel {
 }
 
 impl Terms {
-    pub(crate) fn admits(&self, approver: &Approver, requester: &Requester) -> bool {
+    pub(crate) fn admits(&self, approver: &Person, requester: &Requester) -> bool {
         self.obstacle(approver, requester).is_none()
     }
 
     /// Why this person cannot answer here, as a clause addressed to them.
     pub(crate) fn obstacle(
         &self,
-        approver: &Approver,
+        approver: &Person,
         requester: &Requester,
     ) -> Option<&'static str> {
         let is_open = self.users.is_empty() && self.roles.is_empty();
@@ -154,18 +167,18 @@ impl Terms {
 impl Approver {
     /// A person with no tenant and no roles.
     pub fn new(user: impl Into<String>) -> Self {
-        Self { user: user.into(), tenant: None, roles: Vec::new() }
+        Self(Person { user: user.into(), tenant: None, roles: Vec::new() })
     }
 
     /// Confines them to one tenant's calls.
     pub fn tenant(mut self, tenant: impl Into<String>) -> Self {
-        self.tenant = Some(tenant.into());
+        self.0.tenant = Some(tenant.into());
         self
     }
 
     /// Sets their roles.
     pub fn roles(mut self, roles: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.roles = roles.into_iter().map(Into::into).collect();
+        self.0.roles = roles.into_iter().map(Into::into).collect();
         self
     }
 }

@@ -6,7 +6,7 @@ mod view;
 
 pub use self::{
     channel::{Approver, Channel},
-    view::Approval,
+    view::{Approval, ChannelProgress},
 };
 pub(crate) use self::{
     channel::{DEFAULT_CHANNEL, Requester, Terms},
@@ -78,12 +78,12 @@ impl Approvals {
     /// When the approval is not open, they may not answer it, or the store fails.
     pub fn approve(&self, id: &str, approver: &Approver) -> Result<Approval, AnswerError> {
         self.answer(id, approver, |records, record, now| {
-            if record.approvers.iter().any(|earlier| earlier.user == approver.user) {
+            if record.approvers.iter().any(|earlier| earlier.user == approver.0.user) {
                 return Ok(());
             }
-            record.approvers.push(approver.clone());
+            record.approvers.push(approver.0.clone());
             let status = if record.is_approved() { "approved" } else { "answered" };
-            record.log(records, status, Some(&approver.user), now)
+            record.log(records, status, Some(&approver.0.user), now)
         })
     }
 
@@ -101,7 +101,7 @@ impl Approvals {
         self.answer(id, approver, |records, record, now| {
             record.rejection = Some(reason.unwrap_or("").chars().take(MAX_REASON_CHARS).collect());
             records.delete(Table::HeldCalls, id)?;
-            record.log(records, "rejected", Some(&approver.user), now)
+            record.log(records, "rejected", Some(&approver.0.user), now)
         })
     }
 

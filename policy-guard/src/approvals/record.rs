@@ -7,10 +7,11 @@ use std::{collections::BTreeMap, ops::ControlFlow};
 
 use serde::{Deserialize, Serialize};
 
-use super::channel::{Approver, Requester, Terms};
+use super::channel::{Person, Requester, Terms};
 use crate::{
-    Hints, Object, StoreError,
+    Object, StoreError,
     audit::{self, Entry, Event},
+    hints::GivenHints,
     store::{Table, Transaction},
 };
 
@@ -24,7 +25,7 @@ pub(crate) struct Record {
     pub(crate) action: String,
     pub(crate) requester: Requester,
     pub(crate) channels: Vec<Terms>,
-    pub(crate) approvers: Vec<Approver>,
+    pub(crate) approvers: Vec<Person>,
     pub(crate) created: u64,
     pub(crate) expires: u64,
     /// When each channel was first asked. A limit or a reload can add one later.
@@ -40,9 +41,8 @@ pub(crate) struct HeldCall {
     pub(crate) args: Object,
     pub(crate) resource: Option<String>,
     pub(crate) scope: Option<String>,
-    pub(crate) hints: Option<Hints>,
+    pub(crate) hints: Option<GivenHints>,
     /// The call had safeguards of its own, which resuming it would leave out.
-    #[serde(default)]
     pub(crate) must_be_repeated: bool,
     /// The statement that asked.
     pub(crate) rule: Option<String>,

@@ -56,6 +56,11 @@ impl Approval {
         self.record.requester.tenant.as_deref()
     }
 
+    /// The agent that made the call for them.
+    pub fn agent(&self) -> Option<&str> {
+        self.record.requester.agent.as_deref()
+    }
+
     /// The text of the statement that asked.
     pub fn rule(&self) -> Option<&str> {
         self.held.rule.as_deref()
@@ -67,8 +72,12 @@ impl Approval {
     }
 
     /// Each channel, with how many approvals it has and how many it needs.
-    pub fn channels(&self) -> impl Iterator<Item = (&str, usize, usize)> {
-        self.record.channels.iter().map(|it| (&*it.name, self.record.answers(it), it.approvers))
+    pub fn channels(&self) -> impl Iterator<Item = ChannelProgress<'_>> {
+        self.record.channels.iter().map(|terms| ChannelProgress {
+            name: &terms.name,
+            approvals: self.record.answers(terms),
+            needed: terms.approvers,
+        })
     }
 
     /// The users who have approved.
@@ -83,7 +92,7 @@ impl Approval {
 
     /// Whether one of its channels lets this person answer.
     pub fn may_answer(&self, approver: &Approver) -> bool {
-        self.record.channels.iter().any(|it| it.admits(approver, &self.record.requester))
+        self.record.channels.iter().any(|it| it.admits(&approver.0, &self.record.requester))
     }
 
     /// For the console: each channel on which this person cannot answer, and why.
@@ -92,7 +101,7 @@ impl Approval {
         let Record { channels, requester, .. } = &self.record;
         channels
             .iter()
-            .filter_map(|it| Some((&*it.name, it.obstacle(approver, requester)?)))
+            .filter_map(|it| Some((&*it.name, it.obstacle(&approver.0, requester)?)))
             .collect()
     }
 
@@ -107,9 +116,34 @@ impl Approval {
     }
 }
 
+/// How far an [`Approval`] has come on one of its channels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ChannelProgress<'a> {
+    name: &'a str,
+    approvals: usize,
+    needed: usize,
+}
+
+impl<'a> ChannelProgress<'a> {
+    /// The channel's name.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// How many people have approved on it.
+    pub fn approvals(&self) -> usize {
+        self.approvals
+    }
+
+    /// How many must approve in all.
+    pub fn needed(&self) -> usize {
+        self.needed
+    }
+}
+
 impl Serialize for Approval {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let channel = |(name, has, needs)| json!({"name": name, "approvals": has, "needed": needs});
+        let channel = |ChannelProgress { name, approvals, needed }| json!({"name": name, "approvals": approvals, "needed": needed});
         json!({
             "id": self.id(),
             "action": self.action(),
@@ -119,7 +153,7 @@ impl Serialize for Approval {
             "resource": self.resource(),
             "user": self.user(),
             "tenant": self.tenant(),
-            "agent": self.record.requester.agent,
+            "agent": self.agent(),
             "rule": self.rule(),
             "reason": self.reason(),
             "channels": self.channels().map(channel).collect::<Vec<_>>(),

@@ -17,9 +17,9 @@ pub(super) type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
 /// A call as a hook or an authorizer sees it.
 #[derive(Debug, Clone)]
-pub struct Call(pub(super) Invocation);
+pub struct HookCall(pub(super) Invocation);
 
-impl Call {
+impl HookCall {
     /// What the policy decides.
     pub fn action(&self) -> &str {
         &self.0.action
@@ -95,13 +95,13 @@ impl<I, O> fmt::Debug for Hook<I, O> {
     }
 }
 
-pub(super) type After = Arc<Hook<(Call, Value), Value>>;
+pub(super) type After = Arc<Hook<(HookCall, Value), Value>>;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Hooks {
-    pub(super) before: Vec<Arc<Hook<Call, Object>>>,
+    pub(super) before: Vec<Arc<Hook<HookCall, Object>>>,
     pub(super) after: Vec<After>,
-    pub(super) authorizers: Vec<Arc<Hook<Call, bool>>>,
+    pub(super) authorizers: Vec<Arc<Hook<HookCall, bool>>>,
     pub(super) excluded: Vec<String>,
 }
 

@@ -17,7 +17,7 @@ mod withheld;
 pub use self::{
     cap::Cap,
     deadline::{Deadline, Paused},
-    hooks::Call,
+    hooks::HookCall,
     safeguards::Safeguards,
     screen::Screen,
     withheld::Withheld,

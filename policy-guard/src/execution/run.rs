@@ -5,7 +5,7 @@ use std::sync::Arc;
 use policy_eval::{Decision, Verdict, pattern_matches};
 use serde_json::{Map, Value};
 
-use super::{Call, Deadline, Safeguards, Screen, Withheld, screen::Steps, validation};
+use super::{Deadline, HookCall, Safeguards, Screen, Withheld, screen::Steps, validation};
 use crate::{
     Cleared, Continuation, Guard, Invocation, Mode, Refusal, RunError, Status, Token,
     loaded::Loaded, refusal::quote,
@@ -23,11 +23,13 @@ impl Guard {
     }
 
     /// The connection that `safeguards` name, if this guard was not given it.
+    #[doc(hidden)]
     pub fn missing_connection<'s>(&self, safeguards: &'s Safeguards) -> Option<&'s str> {
         safeguards.connection.as_deref().filter(|name| !self.shared.connections.has(name))
     }
 
     /// A channel that `safeguards` name and that this guard lacks. An observer needs none.
+    #[doc(hidden)]
     pub fn missing_channel<'s>(&self, safeguards: &'s Safeguards) -> Option<&'s str> {
         let mut named = safeguards.channels.iter().filter(|_| self.mode() != Mode::Observe);
         named.find(|name| !self.shared.channels.contains_key(*name)).map(String::as_str)
@@ -63,7 +65,7 @@ impl Guard {
         let hooks = &safeguards.hooks;
         if decision.verdict() != Verdict::Deny && !hooks.before.is_empty() && !call.is_hooked {
             for hook in &hooks.before {
-                let Some(args) = hook.run(Call(call.clone())).await else {
+                let Some(args) = hook.run(HookCall(call.clone())).await else {
                     return denied(call, &format!("the hook {} stopped it", quote(&hook.name)));
                 };
                 call.set_args(args);
@@ -78,7 +80,7 @@ impl Guard {
             return denied(call, why);
         }
         for authorizer in &hooks.authorizers {
-            match authorizer.run(Call(call.clone())).await {
+            match authorizer.run(HookCall(call.clone())).await {
                 Some(true) => {}
                 Some(false) => return denied(call, "the caller may not act on this resource"),
                 None => return denied(call, "access to the resource could not be checked"),
@@ -169,7 +171,7 @@ impl Guard {
             Screen(Arc::new(Steps {
                 action: call.action.clone(),
                 token,
-                hooks: (!after.is_empty()).then(|| (Call(call.clone()), after)),
+                hooks: (!after.is_empty()).then(|| (HookCall(call.clone()), after)),
                 has_schema: call.output_schema.is_some(),
                 validator,
                 redaction: all.redaction,

@@ -7,8 +7,8 @@ use serde_json::Value;
 use crate::{Caller, Cleared, Guard, Invocation, RunError};
 
 impl Guard {
-    /// Like [`run`](Self::run), and passes the result through the call's [`Screen`]. The
-    /// handler's error comes back as text, screened too.
+    /// Like [`run`](Self::run), and passes the result through the call's [`Screen`](crate::Screen).
+    /// The handler's error comes back as text, screened too.
     ///
     /// # Errors
     /// As for `run`, and [`RunError::Withheld`] when the result does not pass.

@@ -5,7 +5,7 @@ use std::{fmt::Display, time::Duration};
 use serde_json::{Map, Value};
 
 use super::{
-    Call,
+    HookCall,
     hooks::{Hook, Hooks},
     redaction::Redaction,
 };
@@ -14,6 +14,17 @@ use super::{
 ///
 /// Give them to [`GuardBuilder::safeguards`](crate::GuardBuilder::safeguards) or to one
 /// [`Invocation`](crate::Invocation). Observe mode heeds only the connection and its scopes.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use policy_guard::{Guard, Policy, Safeguards};
+///
+/// let shop = Safeguards::new().timeout(Duration::from_secs(20)).redact(["cost_price"]);
+/// let policy = Policy::compile("shop.policy", "allow shop.*")?;
+/// let guard = Guard::builder(policy).safeguards("shop.*", shop).build()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Safeguards {
@@ -99,7 +110,7 @@ impl Safeguards {
     pub fn before<F, E: Display>(
         mut self,
         name: impl Into<String>,
-        hook: impl Fn(Call) -> F + Send + Sync + 'static,
+        hook: impl Fn(HookCall) -> F + Send + Sync + 'static,
     ) -> Self
     where
         F: Future<Output = Result<Map<String, Value>, E>> + Send + 'static,
@@ -113,7 +124,7 @@ impl Safeguards {
     pub fn after<F, E: Display>(
         mut self,
         name: impl Into<String>,
-        hook: impl Fn(Call, Value) -> F + Send + Sync + 'static,
+        hook: impl Fn(HookCall, Value) -> F + Send + Sync + 'static,
     ) -> Self
     where
         F: Future<Output = Result<Value, E>> + Send + 'static,
@@ -132,7 +143,7 @@ impl Safeguards {
     /// approval or a limit is used. `false` denies, and so does an error, which is logged.
     pub fn authorizer<F, E: Display>(
         mut self,
-        authorize: impl Fn(Call) -> F + Send + Sync + 'static,
+        authorize: impl Fn(HookCall) -> F + Send + Sync + 'static,
     ) -> Self
     where
         F: Future<Output = Result<bool, E>> + Send + 'static,

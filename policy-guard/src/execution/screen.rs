@@ -5,21 +5,20 @@ use std::{fmt, sync::Arc};
 use jsonschema::Validator;
 use serde_json::Value;
 
-use super::{Call, Cap, Withheld, hooks::After, redaction::Redaction, scrub::scrub};
+use super::{Cap, HookCall, Withheld, hooks::After, redaction::Redaction, scrub::scrub};
 use crate::{Token, refusal::quote};
 
 /// The safeguards for one call's result. Clones are cheap, and may be kept for a later result.
 ///
-/// [`apply`](Self::apply) does everything to plain JSON. For a result in a protocol's envelope,
-/// call [`scrub`](Self::scrub), [`run_hooks`](Self::run_hooks), [`validate`](Self::validate),
-/// [`redact`](Self::redact) and [`cap`](Self::cap), in that order, on the parts that each is for.
+/// Only a handler that [screens for itself](crate::Invocation::screened_by_handler) needs one.
+// The hidden methods are the steps of `apply`, for mcp-binding to run on the parts of an envelope.
 #[derive(Clone)]
 pub struct Screen(pub(super) Arc<Steps>);
 
 pub(super) struct Steps {
     pub(super) action: String,
     pub(super) token: Option<Token>,
-    pub(super) hooks: Option<(Call, Vec<After>)>,
+    pub(super) hooks: Option<(HookCall, Vec<After>)>,
     pub(super) has_schema: bool,
     pub(super) validator: Option<Arc<Validator>>,
     pub(super) redaction: Redaction,
@@ -52,17 +51,20 @@ impl Screen {
     }
 
     /// Whether any step but validation has something to do.
+    #[doc(hidden)]
     pub fn alters(&self) -> bool {
         let Steps { token, hooks, redaction, max_bytes, .. } = &*self.0;
         token.is_some() || hooks.is_some() || !redaction.is_empty() || max_bytes.is_some()
     }
 
     /// Whether the call has an output schema, validated or not, which a cut must not break.
+    #[doc(hidden)]
     pub fn has_output_schema(&self) -> bool {
         self.0.has_schema
     }
 
     /// Replaces the call's token in every string and key: as it is, or escaped for JSON or a URL.
+    #[doc(hidden)]
     pub fn scrub(&self, value: &mut Value) {
         let secret = self.0.token.as_ref().map(Token::expose).filter(|it| !it.is_empty());
         secret.into_iter().for_each(|secret| scrub(value, secret));
@@ -72,6 +74,7 @@ impl Screen {
     ///
     /// # Errors
     /// When one fails.
+    #[doc(hidden)]
     pub async fn run_hooks(&self, mut result: Value) -> Result<Value, Withheld> {
         let Some((call, hooks)) = &self.0.hooks else { return Ok(result) };
         for hook in hooks {
@@ -85,6 +88,7 @@ impl Screen {
     ///
     /// # Errors
     /// When it does not fit. The error names a place in the schema, and nothing of the data.
+    #[doc(hidden)]
     pub fn validate(&self, data: &Value) -> Result<(), Withheld> {
         let Some(validator) = &self.0.validator else { return Ok(()) };
         validator.validate(data).map_err(|error| {
@@ -94,6 +98,7 @@ impl Screen {
     }
 
     /// Removes the redacted fields, at any depth and from JSON text in any string.
+    #[doc(hidden)]
     pub fn redact(&self, data: &mut Value) {
         if !self.0.redaction.is_empty() {
             self.0.redaction.apply(data);
@@ -101,6 +106,7 @@ impl Screen {
     }
 
     /// The means to cut `result`, if it is too large.
+    #[doc(hidden)]
     pub fn cap(&self, result: &Value) -> Option<Cap> {
         Cap::if_past(self.0.max_bytes?, result)
     }

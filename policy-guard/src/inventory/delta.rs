@@ -26,6 +26,12 @@ pub(super) struct Totals {
     pub(super) usage: Usage,
 }
 
+/// A tool that was on offer.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Listed {
+    pub(super) may_write: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Delta {
     pub(super) totals: Totals,
@@ -111,12 +117,12 @@ impl Delta {
         totals: &mut Totals,
     ) -> Result<(), StoreError> {
         for (name, &may_write) in &self.listed {
-            match records.get::<bool>(Table::Listed, name)? {
-                Some(stored) if stored || !may_write => {}
+            match records.get::<Listed>(Table::Listed, name)? {
+                Some(stored) if stored.may_write || !may_write => {}
                 None if !bounds::take(&mut totals.usage.listed, bounds::LISTED) => {
                     add(&mut totals.cut_listings, 1);
                 }
-                _ => records.put(Table::Listed, name, &may_write)?,
+                _ => records.put(Table::Listed, name, &Listed { may_write })?,
             }
         }
         Ok(())

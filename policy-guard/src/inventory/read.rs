@@ -9,9 +9,9 @@ use super::{
     ActionSummary, Cut, Inventory, RuleSummary,
     action::Action,
     add, bounds,
-    delta::{TOTALS, Totals},
+    delta::{Listed, TOTALS, Totals},
     report::Verdicts,
-    rules::{RuleId, Statements},
+    rules::{PolicyFile, RuleId},
 };
 use crate::store::{StoreError, Table, Transaction};
 
@@ -26,7 +26,7 @@ pub(crate) fn read(records: &mut dyn Transaction) -> Result<Inventory, StoreErro
     };
 
     let (mut rules, mut never_fired) = (HashMap::new(), Vec::new());
-    records.scan(Table::Rules, |file, statements: Statements| {
+    records.scan(Table::Rules, |file, PolicyFile { statements }| {
         for (id, statement) in statements {
             let (line, text) = (statement.line, statement.text);
             let rule = RuleSummary { file: file.to_owned(), line, text, calls: 0 };
@@ -40,7 +40,7 @@ pub(crate) fn read(records: &mut dyn Transaction) -> Result<Inventory, StoreErro
     never_fired.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
 
     let mut listed = BTreeMap::new();
-    records.scan(Table::Listed, |name, may_write: bool| {
+    records.scan(Table::Listed, |name, Listed { may_write }| {
         listed.insert(name.to_owned(), may_write);
     })?;
     let mut actions = Vec::new();

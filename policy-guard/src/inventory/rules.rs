@@ -15,7 +15,11 @@ use crate::store::{StoreError, Table, Transaction};
 
 /// A hash of a statement's file and text, so that moving it loses nothing.
 pub(super) type RuleId = u64;
-pub(super) type Statements = BTreeMap<RuleId, Statement>;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct PolicyFile {
+    pub(super) statements: BTreeMap<RuleId, Statement>,
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Statement {
@@ -97,7 +101,8 @@ impl Watched {
         }
         let mut cut = self.cut;
         for (file, entries) in files {
-            let mut stored: Statements = records.get(Table::Rules, file)?.unwrap_or_default();
+            let mut record: PolicyFile = records.get(Table::Rules, file)?.unwrap_or_default();
+            let stored = &mut record.statements;
             if is_load {
                 *used = used.saturating_sub(stored.len());
                 stored.retain(|_, statement| statement.fired);
@@ -119,7 +124,7 @@ impl Watched {
                 }
             }
             if !stored.is_empty() {
-                records.put(Table::Rules, file, &stored)?;
+                records.put(Table::Rules, file, &record)?;
             }
         }
         Ok(cut)

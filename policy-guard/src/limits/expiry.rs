@@ -4,6 +4,8 @@
 
 use std::ops::ControlFlow;
 
+use serde::{Deserialize, Serialize};
+
 use super::total::{NEVER, Total};
 use crate::{
     Store, StoreError,
@@ -16,6 +18,13 @@ const REMINDERS: &str = "~";
 /// For one transaction, so that calls do not wait long for the store.
 const BATCH: usize = 256;
 
+#[derive(Serialize, Deserialize)]
+struct Reminder {
+    at: u64,
+    /// The key of its total.
+    total: String,
+}
+
 pub(super) fn schedule(
     records: &mut dyn Transaction,
     key: &str,
@@ -24,7 +33,8 @@ pub(super) fn schedule(
     if at == NEVER {
         return Ok(());
     }
-    records.put(Table::Totals, &format!("{REMINDERS}{at:016x}/{key}"), &(at, key))
+    let reminder = Reminder { at, total: key.to_owned() };
+    records.put(Table::Totals, &format!("{REMINDERS}{at:016x}/{key}"), &reminder)
 }
 
 pub(crate) fn tend(store: &Store, now: u64) -> Result<(), StoreError> {
@@ -50,11 +60,11 @@ pub(crate) fn tend(store: &Store, now: u64) -> Result<(), StoreError> {
 /// The keys of the reminders that are due, each with its total's.
 fn due(records: &mut dyn Transaction, now: u64) -> Result<Vec<(String, String)>, StoreError> {
     let mut due = Vec::new();
-    records.scan_from(Table::Totals, REMINDERS, |reminder, (at, key): (u64, String)| {
+    records.scan_from(Table::Totals, REMINDERS, |reminder, Reminder { at, total }| {
         if now < at || due.len() == BATCH {
             return ControlFlow::Break(());
         }
-        due.push((reminder.to_owned(), key));
+        due.push((reminder.to_owned(), total));
         ControlFlow::Continue(())
     })?;
     Ok(due)

@@ -33,12 +33,19 @@ impl RateLimit {
         Self { store, requests, period, clock: Clock::system() }
     }
 
-    /// Counts a request and returns `None`, or returns how long the caller must wait. A request
-    /// that has to wait is not counted.
+    /// Sets the clock, for a test.
+    #[must_use]
+    pub fn clock(mut self, clock: Clock) -> Self {
+        self.clock = clock;
+        self
+    }
+
+    /// Counts a request, or gives as the inner error how long the caller must wait. A request that
+    /// has to wait is not counted.
     ///
     /// # Errors
     /// When the store cannot be used. Refuse the request then.
-    pub async fn admit(&self, caller: &Caller) -> Result<Option<Duration>, StoreError> {
+    pub async fn admit(&self, caller: &Caller) -> Result<Result<(), Duration>, StoreError> {
         let (key, period, clock) = (self.key(caller), self.period, self.clock.clone());
         let room = BigDecimal::from(self.requests.get() - 1);
         let admitted = self.store.submit(Access::Write, move |records| {
@@ -51,10 +58,10 @@ impl RateLimit {
             let mut total = stored.unwrap_or_default();
             let fits_at = total.falls_to(room, now).unwrap_or(ends);
             if now < fits_at {
-                return Ok(Some(Duration::from_millis(fits_at - now)));
+                return Ok(Err(Duration::from_millis(fits_at - now)));
             }
             total.add(&1.into(), ends, now);
-            records.put(Table::Totals, &key, &total).map(|()| None)
+            records.put(Table::Totals, &key, &total).map(Ok)
         });
         admitted.await
     }
@@ -81,18 +88,18 @@ mod tests {
     #[tokio::test]
     async fn each_tenant_or_lone_user_has_a_sliding_window() {
         let second = Duration::from_secs(1);
-        let mut limit = RateLimit::new(Store::memory(), 2.try_into().unwrap(), 10 * second);
-        limit.clock = Clock::manual(UNIX_EPOCH);
+        let limit = RateLimit::new(Store::memory(), 2.try_into().unwrap(), 10 * second)
+            .clock(Clock::manual(UNIX_EPOCH));
         let admit = async |caller: Caller| limit.admit(&caller).await.unwrap();
         let acme = |user| Caller::new().tenant("acme").user(user);
 
-        assert_eq!(admit(acme("ana")).await, None);
+        assert_eq!(admit(acme("ana")).await, Ok(()));
         limit.clock.advance(4 * second);
-        assert_eq!(admit(acme("bo")).await, None);
-        assert_eq!(admit(acme("cy")).await, Some(6 * second));
-        assert_eq!(admit(Caller::new().user("acme")).await, None);
+        assert_eq!(admit(acme("bo")).await, Ok(()));
+        assert_eq!(admit(acme("cy")).await, Err(6 * second));
+        assert_eq!(admit(Caller::new().user("acme")).await, Ok(()));
         limit.clock.advance(6 * second);
-        assert_eq!(admit(acme("cy")).await, None);
-        assert_eq!(admit(acme("cy")).await, Some(4 * second));
+        assert_eq!(admit(acme("cy")).await, Ok(()));
+        assert_eq!(admit(acme("cy")).await, Err(4 * second));
     }
 }

@@ -98,7 +98,7 @@ pub(crate) trait Transaction {
     -> Result<(), StoreError>;
 }
 
-/// Records are JSON.
+/// Records are JSON. Make each kind an object, so that it can gain fields with defaults.
 impl dyn Transaction + '_ {
     pub(crate) fn get<T: DeserializeOwned>(
         &mut self,

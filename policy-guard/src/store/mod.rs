@@ -30,6 +30,10 @@ use self::{
 };
 use crate::Inventory;
 
+/// Of the tables, keys and records, in every backend. `docs/store.md` says when it must go up.
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+const FORMAT_VERSION: i32 = 1;
+
 /// Holds approvals, the totals of limits, the audit log and the inventory.
 ///
 /// Clones are cheap and share everything. Dropping the last one waits for what is still to be

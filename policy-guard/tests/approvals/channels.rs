@@ -61,7 +61,8 @@ fn each_channel_of_each_layer_must_approve_within_the_shortest_expiry() {
     let guard = guard.build().unwrap();
     let id = pending(&guard, call());
     let approval = guard.approvals().approve(&id, &bo()).unwrap();
-    assert_eq!(Vec::from_iter(approval.channels()), [("finance", 1, 1), ("legal", 0, 1)]);
+    let channels = approval.channels().map(|it| (it.name(), it.approvals(), it.needed()));
+    assert_eq!(Vec::from_iter(channels), [("finance", 1, 1), ("legal", 0, 1)]);
     assert_eq!(approval.expires_at(), approval.created_at() + 5 * MINUTE);
     assert_eq!(pending(&guard, call()), id);
     guard.approvals().approve(&id, &Approver::new("cy")).unwrap();

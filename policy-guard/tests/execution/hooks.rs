@@ -3,7 +3,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use policy_guard::{Approver, Call, Caller, RunError, Safeguards, Status, Store};
+use policy_guard::{Approver, Caller, HookCall, RunError, Safeguards, Status, Store};
 use serde_json::{Value, json};
 
 use crate::{audited, builder, call, echo, guard, object, refusal, withheld};
@@ -12,7 +12,7 @@ use crate::{audited, builder, call, echo, guard, object, refusal, withheld};
 fn marking(name: &'static str) -> Safeguards {
     let mark = |old: &Value, new: &str| json!({"path": format!("{}{new}", old.as_str().unwrap())});
     Safeguards::new()
-        .before(name, move |call: Call| async move {
+        .before(name, move |call: HookCall| async move {
             Ok::<_, String>(object(mark(&call.args()["path"], name)))
         })
         .after(name, move |_, result: Value| async move {
@@ -84,7 +84,7 @@ async fn a_failing_hook_stops_the_call_or_withholds_the_result() {
 async fn an_authorizer_denies_on_record_and_spends_nothing() {
     let (store, is_down) = (Store::memory(), Arc::new(AtomicBool::new(false)));
     let down = Arc::clone(&is_down);
-    let all = Safeguards::new().authorizer(move |call: Call| {
+    let all = Safeguards::new().authorizer(move |call: HookCall| {
         let is_owner = call.resource() == call.caller().user_name();
         std::future::ready(if down.load(Ordering::SeqCst) { Err("down") } else { Ok(is_owner) })
     });

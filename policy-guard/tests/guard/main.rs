@@ -4,6 +4,7 @@
 
 mod run;
 mod schema;
+mod threads;
 
 use std::{cell::Cell, convert::Infallible};
 

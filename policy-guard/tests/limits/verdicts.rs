@@ -36,7 +36,8 @@ fn a_limit_never_loosens_a_verdict() {
     let guard = TestGuard::new("ask pay via finance\nlimit pay to 0 else ask").unwrap();
     pending(&guard, pay_n(1));
     let approval = guard.approvals().list().unwrap().remove(0);
-    assert_eq!(Vec::from_iter(approval.channels()), [("finance", 0, 1), ("default", 0, 1)]);
+    let channels = approval.channels().map(|it| (it.name(), it.approvals(), it.needed()));
+    assert_eq!(Vec::from_iter(channels), [("finance", 0, 1), ("default", 0, 1)]);
 }
 
 #[test]
@@ -83,7 +84,7 @@ fn a_call_that_stops_for_input_counts_once() {
     let guard = limited("limit pay to 1");
     let stop = async |mut cleared: Cleared| cleared.take_continuation().unwrap().ticket(None).await;
     let ticket = block_on(guard.run(pay_n(1), stop)).unwrap();
-    let next_round = || outcome(&guard, pay_n(1).resume(&ticket, None));
+    let next_round = || outcome(&guard, pay_n(1).continuing(&ticket, None));
     assert_eq!([next_round(), next_round()], ["ran", "limited"]);
 }
 

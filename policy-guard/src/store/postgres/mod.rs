@@ -14,12 +14,11 @@ use self::{
     target::Target,
 };
 use super::{
-    Access, IfMissing, Store, StoreError,
+    Access, FORMAT_VERSION, IfMissing, Store, StoreError,
     backend::{Backend, Work},
     keys::Keys,
 };
 
-const SCHEMA_VERSION: u32 = 1;
 const TABLES: &str = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()
     AND tablename IN ('gavel_records', 'gavel_schema')";
 // Keys are bytes, since a name can hold a NUL and must sort the same in every locale.
@@ -66,7 +65,7 @@ fn connect(target: Target, if_missing: IfMissing) -> Result<Store, StoreError> {
         (0, IfMissing::Refuse) => return Err(StoreError::Missing(target.place)),
         (0, IfMissing::Create) => {
             session
-                .run(&format!("{CREATE}; INSERT INTO gavel_schema VALUES ({SCHEMA_VERSION})"))?;
+                .run(&format!("{CREATE}; INSERT INTO gavel_schema VALUES ({FORMAT_VERSION})"))?;
         }
         (1, _) => return Err(StoreError::Foreign(target.place)),
         _ => check_version(&session.run("SELECT version FROM gavel_schema")?, &target.place)?,
@@ -85,8 +84,8 @@ fn connect(target: Target, if_missing: IfMissing) -> Result<Store, StoreError> {
 
 fn check_version(rows: &[String], place: &Path) -> Result<(), StoreError> {
     match rows.last().and_then(|version| version.parse().ok()) {
-        Some(SCHEMA_VERSION) => Ok(()),
-        Some(version) if version > SCHEMA_VERSION => Err(StoreError::Newer(place.into())),
+        Some(FORMAT_VERSION) => Ok(()),
+        Some(version) if version > FORMAT_VERSION => Err(StoreError::Newer(place.into())),
         _ => Err(StoreError::Foreign(place.into())),
     }
 }

@@ -122,7 +122,7 @@ impl Sqlite {
     /// The first write to an emptied log syncs its header, which a caller should not wait for.
     fn start_log(&mut self) -> Result<(), StoreError> {
         self.begin(Access::Write)?;
-        let rewritten = self.connection.pragma_update(None, "user_version", open::SCHEMA_VERSION);
+        let rewritten = self.connection.pragma_update(None, "user_version", super::FORMAT_VERSION);
         let committed = rewritten.map_err(StoreError::failed).and_then(|()| self.execute("COMMIT"));
         committed.inspect_err(|_| self.roll_back())
     }

@@ -11,10 +11,9 @@ use std::{
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, config::DbConfig};
 
 use super::{CREATE, LOCK_WAIT, Records, Sqlite, presence::Presence};
-use crate::store::{Access, IfMissing, Store, StoreError, keys::Keys};
+use crate::store::{Access, FORMAT_VERSION, IfMissing, Store, StoreError, keys::Keys};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"gavl");
-pub(super) const SCHEMA_VERSION: i32 = 1;
 /// What the write-ahead log shrinks back to after a burst.
 const LOG_BYTES: i32 = 4 << 20;
 
@@ -142,7 +141,7 @@ fn initialize(connection: &mut Connection, path: &Path) -> Result<Keys, Fault> {
     // Another process may have got here first.
     if matches!(identify(&transaction, path)?, Found::Nothing) {
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-        transaction.pragma_update(None, "user_version", SCHEMA_VERSION)?;
+        transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
         transaction.execute_batch(CREATE)?;
     }
     let keys = Keys::complete(&mut Records::new(&transaction, Access::Durable))?;
@@ -169,7 +168,7 @@ fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
 fn is_newer(connection: &Connection) -> rusqlite::Result<bool> {
     let version: i32 =
         connection.prepare_cached("PRAGMA user_version")?.query_row([], |it| it.get(0))?;
-    Ok(version > SCHEMA_VERSION)
+    Ok(version > FORMAT_VERSION)
 }
 
 /// A newer process can take the store over while this one has it open.
