@@ -52,3 +52,35 @@ fn answering_needs_a_store_and_an_open_approval_but_no_secret() {
         assert!(run.status == 1 && run.stderr.contains("no approval with this id"), "{run:#?}");
     }
 }
+
+#[test]
+fn a_manifest_schema_that_is_not_json_schema_is_named_with_its_place() {
+    let check = |key: &str, length: &str| {
+        let schema =
+            format!(r#"{{"type":"object","properties":{{"a":{{"maxLength":{length}}}}}}}"#);
+        let config = format!("\n[manifest.ops.df]\ncommand = ['df']\n{key} = 's.json'");
+        let sandbox = Sandbox::with_policy("allow ops.df").file("s.json", schema);
+        sandbox.file("g.toml", config).run("check a.policy --config g.toml")
+    };
+    for key in ["input_schema", "output_schema"] {
+        assert_eq!(check(key, "12").status, 0);
+        for length in ["\"12\"", "null"] {
+            check(key, length).assert_refused(&format!(
+                "g.toml:2: `{key}`: not a valid JSON Schema at `#/properties/a/maxLength`"
+            ));
+        }
+    }
+}
+
+#[test]
+fn a_jwks_file_may_have_a_bom_and_a_mistake_in_it_is_placed_but_not_quoted() {
+    let config = "[http]\n[auth.jwt]\nissuer = 'i'\naudience = 'a'\njwks_file = 'keys.json'";
+    for (keys, cause) in [
+        ("\u{feff}{\"keys\": []}\r\n", "no signing key"),
+        ("{\n\"keys\": [],\n}", "a list of `keys`: see its line 3, column 1"),
+        ("\"hunter2\"", "a list of `keys`: see its line 1"),
+    ] {
+        let run = Sandbox::new().file("gavel.toml", config).file("keys.json", keys).run("doctor");
+        assert!(run.stdout.contains(cause) && !run.stdout.contains("hunter2"), "{run:#?}");
+    }
+}

@@ -133,6 +133,7 @@ async fn a_removed_key_stops_working_and_so_do_keys_that_cannot_be_refreshed() {
     for (code, body, expected) in [
         (200, jwks(&[]), 401),
         (500, keys.clone(), 503),
+        (307, keys.clone(), 503),
         (200, keys.clone() + &" ".repeat(1 << 20), 503),
     ] {
         issuer.reply(200, keys.clone());
@@ -140,6 +141,8 @@ async fn a_removed_key_stops_working_and_so_do_keys_that_cannot_be_refreshed() {
         issuer.reply(code, body);
         eventually(async || status(gateway.echo(&token)).await == expected).await;
     }
+    gateway.logs("the JWKS has no usable signing key").await;
+    gateway.logs("the JWKS's URL redirects").await;
     gateway.logs("the JWKS is larger than 1 MiB").await;
 }
 

@@ -80,6 +80,9 @@ impl Jwks {
         }
         attempts.failed = fetched.is_err().then(Instant::now);
         let keys: Arc<[Key]> = fetched.ok()?.into();
+        if keys.is_empty() {
+            tracing::warn!("the JWKS has no usable signing key, so every JWT is refused");
+        }
         *lock(&self.fetched) = Some((Instant::now(), Arc::clone(&keys)));
         Some(keys)
     }
@@ -88,7 +91,7 @@ impl Jwks {
 impl Source {
     pub(super) async fn fetch(&self) -> Result<Vec<Key>, Error> {
         let bytes = match self {
-            Self::Url(url, client) => download(url, client).await.map_err(unreachable)?,
+            Self::Url(url, client) => download(url, client).await?,
             Self::File(path) => {
                 let path = path.clone();
                 tokio::task::spawn_blocking(move || read(&path))
@@ -101,12 +104,15 @@ impl Source {
 }
 
 /// Stops soon after the bound, for [`parse`] to refuse.
-async fn download(url: &Url, client: &reqwest::Client) -> reqwest::Result<Vec<u8>> {
-    let mut response = client.get(url.clone()).timeout(TIMEOUT).send().await?.error_for_status()?;
+async fn download(url: &Url, client: &reqwest::Client) -> Result<Vec<u8>, Error> {
+    let sent = client.get(url.clone()).timeout(TIMEOUT).send().await;
+    let mut response = sent.and_then(reqwest::Response::error_for_status).map_err(unreachable)?;
+    if !response.status().is_success() {
+        return Err(Error::Keys("the JWKS's URL redirects, which is not followed".into()));
+    }
     let mut bytes = Vec::new();
-    while response.status().is_success()
-        && bytes.len() <= MAX_BYTES
-        && let Some(chunk) = response.chunk().await?
+    while bytes.len() <= MAX_BYTES
+        && let Some(chunk) = response.chunk().await.map_err(unreachable)?
     {
         bytes.extend_from_slice(&chunk);
     }
@@ -134,12 +140,16 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Key>, Error> {
     struct Set {
         keys: Vec<Value>,
     }
-    let flaw = |flaw| Error::Keys(format!("the JWKS {flaw}"));
+    let flaw = |flaw: &str| Error::Keys(format!("the JWKS {flaw}"));
     if bytes.len() > MAX_BYTES {
         return Err(flaw("is larger than 1 MiB"));
     }
-    let set: Set = serde_json::from_slice(bytes)
-        .map_err(|_| flaw("is not JSON with a list of `keys` (a redirect is not followed)"))?;
+    let json = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
+    // serde's own message can quote the file, which may be a secret named by mistake.
+    let set: Set = serde_json::from_slice(json).map_err(|error| {
+        let (line, column) = (error.line(), error.column());
+        flaw(&format!("is not JSON with a list of `keys`: see its line {line}, column {column}"))
+    })?;
     if set.keys.len() > MAX_KEYS {
         return Err(flaw("has more than 100 keys"));
     }

@@ -148,6 +148,10 @@ impl Config {
             }
             inline => inline.clone(),
         };
+        // Otherwise the first sign of a slip would be that every call is refused.
+        jsonschema::meta::validate(&schema).map_err(|error| {
+            format!("not a valid JSON Schema at `#{}`: {error}", error.instance_path())
+        })?;
         match schema {
             // Clients refuse a whole tool list over one schema of another type.
             Value::Object(it) if it.get("type").is_some_and(|kind| kind == "object") => Ok(it),
