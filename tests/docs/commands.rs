@@ -100,7 +100,8 @@ fn the_parser_accepts_the_arguments_in_every_client_setting() {
     let mut settings = 0;
     for block in super::blocks("json") {
         for (at, _) in block.text.match_indices("[\"wrap\"") {
-            let mut lists = serde_json::Deserializer::from_str(&block.text[at..]).into_iter();
+            let mut lists =
+                serde_json::Deserializer::from_str(block.text.split_at(at).1).into_iter();
             let arguments: Vec<&str> = lists.next().unwrap().unwrap();
             assert_eq!(parser_fault(arguments.into_iter()), None, "{}", block.place);
             settings += 1;

@@ -81,13 +81,13 @@ impl Page {
             while let Some((Event::Text(part), _)) = events.next() {
                 text += &part;
             }
-            let line = 1 + self.text[..range.start].matches('\n').count();
+            let line = 1 + self.text.split_at(range.start).0.matches('\n').count();
             blocks.push(Block {
                 place: format!("{}:{line}", self.name),
                 language: words.next().unwrap(),
                 marks: words.collect(),
                 text,
-                follows_block: self.text[last_end..range.start].trim().is_empty(),
+                follows_block: self.text.get(last_end..range.start).unwrap().trim().is_empty(),
             });
             last_end = range.end;
         }

@@ -21,7 +21,7 @@ fn commands() -> BTreeMap<String, BTreeSet<String>> {
     let (sandbox, mut found) = (Sandbox::new(), BTreeMap::new());
     let mut pending = vec!["gavel".to_owned()];
     while let Some(command) = pending.pop() {
-        let help = sandbox.run(&format!("{} -h", &command["gavel".len()..])).stdout;
+        let help = sandbox.run(&format!("{} -h", command.trim_start_matches("gavel"))).stdout;
         let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
         let names = listed.map_while(|line| line.split_whitespace().next());
         pending.extend(names.filter(|it| *it != "help").map(|it| format!("{command} {it}")));
@@ -79,7 +79,8 @@ fn every_command_and_flag_that_is_mentioned_exists() {
             let given = |name: &str| name.split(' ').eq(ours.split(' ').take(words(name).count()));
             let (name, options) = commands.iter().rfind(|(name, _)| given(name)).unwrap();
             let has_subcommands = commands.keys().any(|it| it.starts_with(&format!("{name} ")));
-            let goes_on = ours[name.len()..].trim_start().starts_with(char::is_lowercase);
+            let goes_on =
+                ours.strip_prefix(name).unwrap().trim_start().starts_with(char::is_lowercase);
             if (has_subcommands && goes_on) || flags(ours).any(|flag| !options.contains(flag)) {
                 faults.push(format!("{}: {line}", page.name));
             }
