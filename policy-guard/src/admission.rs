@@ -56,14 +56,17 @@ pub(crate) enum Ruling {
 }
 
 pub(crate) struct Admitted {
-    pub(crate) admission: Admission,
+    pub(crate) admission: Box<Admission>,
     pub(crate) ruling: Ruling,
     /// False for a later request of a call that the inventory has counted.
     pub(crate) is_new: bool,
 }
 
 impl Admission {
-    pub(crate) fn decide(mut self, records: &mut dyn Transaction) -> Result<Admitted, StoreError> {
+    pub(crate) fn decide(
+        mut self: Box<Self>,
+        records: &mut dyn Transaction,
+    ) -> Result<Admitted, StoreError> {
         // Read under the store's lock, so that no total is judged at a time already past.
         self.entry.time = self.clock.now();
         let fresh_id = self.entry.call.clone();

@@ -101,7 +101,8 @@ impl Guard {
 
         let action = call.action.clone();
         (run.id, run.outcome) = (ids::fresh(), Some("unknown"));
-        let admission = Admission {
+        // Boxed, since it is handed on several times.
+        let admission = Box::new(Admission {
             call,
             fingerprint,
             channels,
@@ -113,7 +114,7 @@ impl Guard {
             instance: store.instance().to_owned(),
             clock: self.shared.clock.clone(),
             started: run.started,
-        };
+        });
         let admitted = store.submit(access, move |records| admission.decide(records)).await;
         let admitted = admitted.map_err(|error| RunError::Refused(unrecorded(&action, &error)))?;
         self.conclude(loaded, decision, admitted, run)

@@ -17,8 +17,8 @@ pub(crate) fn fresh() -> String {
 }
 
 pub(crate) fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    let mut text = String::with_capacity(2 * bytes.len());
-    text.extend(digits.filter_map(|digit| char::from_digit(digit.into(), 16)));
-    text
+    // Arithmetic, since a branch on each random digit is mispredicted half the time.
+    let digit = |nibble: u8| nibble + b'0' + u8::from(nibble > 9) * (b'a' - b'9' - 1);
+    let pairs: Vec<_> = bytes.iter().map(|byte| [byte >> 4, byte & 15].map(digit)).collect();
+    String::from_utf8(pairs.into_flattened()).unwrap_or_default()
 }

@@ -72,7 +72,9 @@ impl Forwarder {
         }
         let answer = cancelled.run_until_cancelled(async {
             let Some(relay) = &self.relay else {
-                return shared::forward(upstream, request, context).await.and_then(shared::unasking);
+                return shared::forward(upstream, request, context)
+                    .await
+                    .and_then(shared::unasking);
             };
             let _in_flight = relay.enter(&context);
             let Context { mut meta, peer, .. } = context;

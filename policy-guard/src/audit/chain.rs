@@ -64,7 +64,9 @@ impl<'a> Link<'a> {
 
 /// Padded, so that the order of the keys is that of the numbers.
 pub(super) fn key(seq: u64) -> String {
-    format!("{seq:020}")
+    // `format!` pads a character at a time, which shows in the cost of a call.
+    let digits = seq.to_string();
+    ["00000000000000000000".get(digits.len()..).unwrap_or_default(), &digits].concat()
 }
 
 pub(crate) fn append(records: &mut dyn Transaction, entry: &Entry) -> Result<(), StoreError> {

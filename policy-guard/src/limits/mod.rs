@@ -1,5 +1,6 @@
 //! Enforces `limit`: what a call adds to which totals, and whether they have room for it.
 
+mod amount;
 mod expiry;
 mod rate;
 mod total;

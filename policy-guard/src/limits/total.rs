@@ -3,6 +3,8 @@
 use bigdecimal::{BigDecimal, Zero};
 use serde::{Deserialize, Serialize};
 
+use super::amount::Amount;
+
 /// The end of an amount under a limit with no period.
 pub(super) const NEVER: u64 = u64::MAX;
 
@@ -12,7 +14,7 @@ const MAX_ENTRIES: usize = 128;
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Total {
     /// In the order of their ends, no two of which are the same.
-    amounts: Vec<(u64, BigDecimal)>,
+    amounts: Vec<(u64, Amount)>,
 }
 
 impl Total {
@@ -27,8 +29,12 @@ impl Total {
         if level < zero {
             return None;
         }
-        for (ends, amount) in self.amounts.iter().rev().take_while(|(ends, _)| now < *ends) {
-            level -= amount;
+        let counting = || self.amounts.iter().rev().take_while(|(ends, _)| now < *ends);
+        if counting().map(|(_, amount)| amount).sum::<Amount>().to_decimal() <= level {
+            return Some(now);
+        }
+        for (ends, amount) in counting() {
+            level -= amount.to_decimal();
             if level < zero {
                 return Some(*ends).filter(|ends| *ends != NEVER);
             }
@@ -37,11 +43,12 @@ impl Total {
     }
 
     pub(super) fn add(&mut self, amount: &BigDecimal, ends: u64, now: u64) {
+        let amount = Amount::from(amount);
         self.amounts.retain(|(ends, _)| now < *ends);
         match self.amounts.last_mut() {
             // If the clock went back, the amount counts from the latest time that was seen.
-            Some((last, sum)) if ends <= *last => *sum += amount,
-            _ => self.amounts.push((ends, amount.clone())),
+            Some((last, sum)) if ends <= *last => *sum += &amount,
+            _ => self.amounts.push((ends, amount)),
         }
         if self.amounts.len() > MAX_ENTRIES {
             self.merge_closest();
@@ -57,7 +64,7 @@ impl Total {
         let Some((_, middle)) = gaps.zip(1..).min() else { return };
         let (_, moved) = self.amounts.remove(middle);
         if let Some((_, sum)) = self.amounts.get_mut(middle) {
-            *sum += moved;
+            *sum += &moved;
         }
     }
 }
@@ -71,7 +78,8 @@ mod tests {
         let mut total = Total::default();
         (0..1000).for_each(|now| total.add(&1.into(), now + 5000, now));
         assert_eq!(total.amounts.len(), MAX_ENTRIES);
-        assert_eq!(total.amounts.iter().map(|(_, amount)| amount).sum::<BigDecimal>(), 1000);
+        let sum: Amount = total.amounts.iter().map(|(_, amount)| amount).sum();
+        assert_eq!(sum.to_decimal(), 1000);
     }
 
     #[test]
