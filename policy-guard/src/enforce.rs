@@ -193,7 +193,8 @@ impl Guard {
     /// A refusal stands even if it cannot be recorded.
     async fn refuse<E>(&self, refusal: Refusal, mut entry: Entry, run: &Run<'_>) -> RunError<E> {
         (entry.status, entry.latency_us) = (refusal.status().as_str(), micros_since(run.started));
-        if let Err(error) = self.log(entry).await {
+        // Boxed, as are the other rare steps, or every call would carry their state.
+        if let Err(error) = Box::pin(self.log(entry)).await {
             tracing::error!(%error, "a refusal is missing from the audit log");
         }
         RunError::Refused(refusal)

@@ -65,7 +65,7 @@ impl Guard {
         let hooks = &safeguards.hooks;
         if decision.verdict() != Verdict::Deny && !hooks.before.is_empty() && !call.is_hooked {
             for hook in &hooks.before {
-                let Some(args) = hook.run(HookCall(call.clone())).await else {
+                let Some(args) = Box::pin(hook.run(HookCall(call.clone()))).await else {
                     return denied(call, &format!("the hook {} stopped it", quote(&hook.name)));
                 };
                 call.set_args(args);
@@ -80,7 +80,7 @@ impl Guard {
             return denied(call, why);
         }
         for authorizer in &hooks.authorizers {
-            match authorizer.run(HookCall(call.clone())).await {
+            match Box::pin(authorizer.run(HookCall(call.clone()))).await {
                 Some(true) => {}
                 Some(false) => return denied(call, "the caller may not act on this resource"),
                 None => return denied(call, "access to the resource could not be checked"),
@@ -154,7 +154,7 @@ impl Guard {
         let Some(connection) = &safeguards.connection else { return Ok(None) };
         let scopes = safeguards.scopes.as_deref().unwrap_or_default();
         let fetch = self.shared.connections.token(connection, scopes, &call.caller);
-        let error = match deadline.limit(fetch).await {
+        let error = match Box::pin(deadline.limit(fetch)).await {
             Some(Ok(token)) => return Ok(Some(token)),
             Some(Err(error)) => error.to_string(),
             None => "timed out".to_owned(),

@@ -1,11 +1,10 @@
 //! The backend that keeps records in this process.
 
-use std::{
-    collections::BTreeMap,
-    mem,
-    ops::Bound::{Included, Unbounded},
-};
+mod ordered;
 
+use std::collections::BTreeMap;
+
+use self::ordered::Ordered;
 use super::{
     Access, StoreError, Table, Transaction,
     backend::{Backend, Visit, Work},
@@ -13,7 +12,7 @@ use super::{
 
 #[derive(Default)]
 pub(super) struct Memory {
-    tables: BTreeMap<Table, BTreeMap<String, String>>,
+    tables: BTreeMap<Table, Ordered>,
     /// Each write of the open transaction: its table, where its key starts, and what it replaced.
     undo: Vec<(Table, usize, Option<String>)>,
     /// Their keys, end to end, so that noting one allocates nothing.
@@ -37,7 +36,7 @@ impl Memory {
             let (records, key) =
                 (self.tables.entry(table).or_default(), self.undo_keys.split_off(start));
             match replaced {
-                Some(text) => records.insert(key, text),
+                Some(text) => records.insert(&key, text),
                 None => records.remove(&key),
             };
         }
@@ -75,14 +74,7 @@ impl Transaction for Records<'_> {
 
     fn put_text(&mut self, table: Table, key: &str, text: String) -> Result<(), StoreError> {
         self.access.check_writes()?;
-        let records = self.memory.tables.entry(table).or_default();
-        // Logs only append, and the last key is found without comparing any.
-        let is_last = records.last_key_value().is_none_or(|(last, _)| last.as_str() < key);
-        let existing = if is_last { None } else { records.get_mut(key) };
-        let replaced = match existing {
-            Some(record) => Some(mem::replace(record, text)),
-            None => records.insert(key.to_owned(), text),
-        };
+        let replaced = self.memory.tables.entry(table).or_default().insert(key, text);
         self.memory.note(table, key, replaced);
         Ok(())
     }
@@ -101,7 +93,7 @@ impl Transaction for Records<'_> {
         visit: &mut Visit<'_>,
     ) -> Result<(), StoreError> {
         let Some(records) = self.memory.tables.get(&table) else { return Ok(()) };
-        for (key, text) in records.range::<str, _>((Included(start), Unbounded)) {
+        for (key, text) in records.starting_at(start) {
             if visit(key, text)?.is_break() {
                 break;
             }
