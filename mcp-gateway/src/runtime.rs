@@ -19,7 +19,17 @@ pub(crate) fn run<T>(job: impl AsyncFnOnce(Children) -> Result<T, Error>) -> Res
     })
 }
 
-/// The same on every core, for a job that winds down by itself once its token is cancelled.
+/// [`run`] for a session on stdio, where a signal is no failure: clients end their servers that way.
+pub(crate) fn run_session(
+    job: impl AsyncFnOnce(Children) -> Result<(), Error>,
+) -> Result<(), Error> {
+    match run(job) {
+        Err(Error::Interrupted) => Ok(()),
+        other => other,
+    }
+}
+
+/// [`run`] on every core, for a job that winds down by itself once its token is cancelled.
 pub(crate) fn run_service<T>(
     job: impl AsyncFnOnce(Children, CancellationToken) -> Result<T, Error>,
 ) -> Result<T, Error> {

@@ -26,7 +26,6 @@ use axum::{
     response::IntoResponse,
     routing::{get, post},
 };
-use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::scene::Standing;
@@ -83,9 +82,7 @@ impl Console {
     /// Binds the address, and serves in the background until `stop`.
     pub(crate) async fn start(&self, stop: CancellationToken) -> Result<(), Error> {
         let address = self.settings().listen;
-        let listener = TcpListener::bind(address)
-            .await
-            .map_err(|error| Error::Listen { address, source: Arc::new(error) })?;
+        let listener = connections::bind(address).await?;
         tracing::info!("console on http://{}", listener.local_addr()?);
         let patience = connections::HEADER_PATIENCE;
         tokio::spawn(connections::serve(listener, self.routes(), patience, stop));

@@ -1,12 +1,11 @@
 //! The policy and the servers that the console shows.
 
-use policy_eval::pattern_matches;
 use policy_guard::{Guard, Hints};
 use rmcp::model::{ListToolsResult, Tool};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::Pins;
+use crate::{Pins, unmatched::action_of};
 
 /// The policy and the servers, as they are now.
 #[derive(Clone)]
@@ -66,13 +65,10 @@ impl Listing {
         actions: &[(String, String)],
         pins: Option<&Pins>,
     ) -> Self {
-        let offer = |tool: &Tool| {
-            let mapped = actions.iter().find(|(tools, _)| pattern_matches(tools, &tool.name));
-            Offer {
-                action: mapped.map_or_else(|| format!("{name}.{}", tool.name), |it| it.1.clone()),
-                tool: tool.clone(),
-                difference: pins.and_then(|pins| pins.difference(tool)),
-            }
+        let offer = |tool: &Tool| Offer {
+            action: action_of(actions, name, &tool.name),
+            tool: tool.clone(),
+            difference: pins.and_then(|pins| pins.difference(tool)),
         };
         Self { name: name.to_owned(), standing, tools: tools.iter().map(offer).collect() }
     }

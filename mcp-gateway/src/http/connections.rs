@@ -1,7 +1,7 @@
 //! Accepts connections. `axum::serve` would wait for ever for a request's headers, so anybody
 //! could hold a connection without a token.
 
-use std::{pin::pin, time::Duration};
+use std::{net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use axum::{Router, serve::Listener};
 use hyper::server::conn::http1;
@@ -12,8 +12,15 @@ use hyper_util::{
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
+use crate::Error;
+
 /// It also ends an idle connection, so it outlasts the minute for which proxies commonly keep one.
 pub(crate) const HEADER_PATIENCE: Duration = Duration::from_secs(75);
+
+pub(crate) async fn bind(address: SocketAddr) -> Result<TcpListener, Error> {
+    let bound = TcpListener::bind(address).await;
+    bound.map_err(|error| Error::Listen { address, source: Arc::new(error) })
+}
 
 /// Serves until `stop`, and then until the requests in flight are answered.
 pub(crate) async fn serve(

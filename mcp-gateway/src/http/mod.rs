@@ -21,7 +21,7 @@ use axum::{
     routing::{any, get},
 };
 use rmcp::{ServerHandler, transport::StreamableHttpServerConfig};
-use tokio::{net::TcpListener, sync::watch};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 pub use self::settings::{HttpSettings, secure_url};
@@ -49,9 +49,7 @@ pub(crate) async fn serve<H: ServerHandler>(
     let first = settings.borrow_and_update().clone();
     let wanted = first.listen;
     first.check_exposure(wanted)?;
-    let listener = TcpListener::bind(wanted)
-        .await
-        .map_err(|error| Error::Listen { address: wanted, source: Arc::new(error) })?;
+    let listener = connections::bind(wanted).await?;
     let address = listener.local_addr()?;
     let (accepted, live) = watch::channel(first);
 
@@ -98,9 +96,6 @@ async fn follow(
         if let Err(error) = new.check_exposure(bound) {
             tracing::error!("kept the earlier [http] and [auth]: {error}");
             continue;
-        }
-        if new.listen != bound {
-            tracing::warn!("a change of `listen` needs a restart");
         }
         accepted.send_replace(new);
     }

@@ -53,19 +53,13 @@ impl From<ManifestTool> for Tool {
 }
 
 /// One server's enabled tools.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Manifest(Arc<BTreeMap<String, Entry>>);
 
 struct Entry {
     tool: Tool,
     endpoint: Endpoint,
     turns: Arc<Semaphore>,
-}
-
-impl PartialEq for Entry {
-    fn eq(&self, other: &Self) -> bool {
-        self.tool == other.tool && self.endpoint == other.endpoint
-    }
 }
 
 impl Manifest {

@@ -7,6 +7,7 @@ use rmcp::{
     ErrorData, Service,
     model::{ClientRequest, ContentBlock, Reference, ServerResult},
 };
+use serde_json::Value;
 
 use super::{
     Router,
@@ -50,8 +51,7 @@ impl Router {
             }
             ClientRequest::SetLevelRequest(_) => self.tell_own(&routes, &request, &context).await,
             ClientRequest::CallToolRequest(_) | ClientRequest::CustomRequest(_) => {
-                let refuser = routes.unrouted.wrap(Fixed(Vec::new()));
-                Box::pin(refuser.handle_request(request, context)).await
+                unrouted(&routes, request, context).await
             }
             other => Err(refuse(&routes, other.method(), &context).await),
         }
@@ -138,17 +138,36 @@ fn take_prefix<'r>(routes: &'r Routes, request: &mut ClientRequest) -> Option<&'
     }
 }
 
-/// Has the guard record a request that leads nowhere.
+/// Has a binding refuse a call or a custom request that names no server.
+pub(super) async fn unrouted(
+    routes: &Routes,
+    request: ClientRequest,
+    context: Context,
+) -> Result<ServerResult, ErrorData> {
+    let refuser = routes.unrouted.wrap(Fixed(Vec::new()));
+    Box::pin(refuser.handle_request(request, context)).await
+}
+
+/// Has the guard record any other request that leads nowhere.
 pub(super) async fn refuse(routes: &Routes, method: &str, context: &Context) -> ErrorData {
-    let mut details = None;
-    if routes.guard.mode() != Mode::Observe {
-        let call = Invocation::new(format!("gavel.{method}")).invalid(NO_SERVER);
-        let call = call.caller(routes.caller(context).unwrap_or_default());
-        if let Err(RunError::Refused(refusal)) =
-            routes.guard.run(call, async |_| Err::<(), _>(())).await
-        {
-            details = Some(refusal.details());
-        }
-    }
+    let details = record_invalid(routes, format!("gavel.{method}"), NO_SERVER, context).await;
     ErrorData::invalid_params(format!("gavel: the request was refused: {NO_SERVER}"), details)
+}
+
+/// The details of the guard's refusal. An observer records nothing, and has none.
+pub(super) async fn record_invalid(
+    routes: &Routes,
+    action: String,
+    flaw: &str,
+    context: &Context,
+) -> Option<Value> {
+    if routes.guard.mode() == Mode::Observe {
+        return None;
+    }
+    let call = Invocation::new(action).invalid(flaw);
+    let call = call.caller(routes.caller(context).unwrap_or_default());
+    match routes.guard.run(call, async |_| Err::<(), _>(())).await {
+        Err(RunError::Refused(refusal)) => Some(refusal.details()),
+        _ => None,
+    }
 }

@@ -52,18 +52,13 @@ pub fn serve(mut plan: Plan, updates: Updates) -> Result<(), Error> {
             http::serve(current, handlers, move || gateway.health(), stop).await
         });
     }
-    let served = runtime::run(async |children| {
+    runtime::run_session(async |children| {
         let hung_up = CancellationToken::new();
         let gateway = Gateway::start(plan, children, hung_up.clone());
         let console = console::start(console, &gateway).await?;
         tokio::spawn(follow(updates, Arc::clone(&gateway), None, console));
         stdio::lingering(&hung_up, stdio::serve(Router::new(gateway), hung_up.clone())).await
-    });
-    match served {
-        // Clients end their servers this way.
-        Err(Error::Interrupted) => Ok(()),
-        other => other,
-    }
+    })
 }
 
 async fn follow(

@@ -30,7 +30,7 @@ pub fn wrap(
     name: &str,
     enforced: Option<Enforced>,
 ) -> Result<(), Error> {
-    let result = runtime::run(async |children| {
+    runtime::run_session(async |children| {
         let hung_up = CancellationToken::new();
         let connection =
             Connection::launch(command, children, hung_up.clone(), enforced.is_some())?;
@@ -46,12 +46,7 @@ pub fn wrap(
         }));
         let served = stdio::lingering(&hung_up, session.run(hung_up.clone())).await;
         connection.health().and(served)
-    });
-    match result {
-        // Clients end their servers this way.
-        Err(Error::Interrupted) => Ok(()),
-        other => other,
-    }
+    })
 }
 
 /// Connects to the server before the guarded handler sees a request: the first one tells the

@@ -37,7 +37,7 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     let running = args.guard.start(&config, reloads.announcer())?;
     let guard = &running.guard;
 
-    let binding = config.binding(&args.name, guard.clone(), None)?.caller(args.caller.caller()?);
+    let binding = config.binding(&args.name, guard.clone(), None).caller(args.caller.caller()?);
     let enforced = (guard.mode() != Mode::Observe).then(|| Enforced {
         policy: guard.policy(),
         actions,

@@ -119,17 +119,10 @@ impl Config {
         server: &str,
         guard: Guard,
         default_timeout: Option<Duration>,
-    ) -> Result<BindingBuilder, Error> {
-        let mut binding = Binding::builder(server, guard.clone());
+    ) -> BindingBuilder {
+        let mut binding = Binding::builder(server, guard);
         for (tools, table) in self.tables(server) {
-            let safeguards = table.safeguards();
-            if let Some(name) = &table.connection
-                && guard.missing_connection(&safeguards).is_some()
-            {
-                let cause = "this connection was added since the start: restart to use it";
-                return Err(self.source.error(name.span(), cause));
-            }
-            binding = binding.safeguards(tools, safeguards);
+            binding = binding.safeguards(tools, table.safeguards());
             if let Some(action) = &table.action {
                 binding = binding.action(tools, action);
             }
@@ -140,7 +133,7 @@ impl Config {
         if let Some(limit) = default_timeout {
             binding = binding.safeguards("*", Safeguards::new().timeout(limit));
         }
-        Ok(binding)
+        binding
     }
 
     /// One server's tools, by name or pattern, with their actions: names, then the file's order.

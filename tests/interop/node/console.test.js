@@ -2,14 +2,13 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
 
-import { chromium } from "playwright-core";
-
+import { launch } from "./browser.js";
 import { serve } from "./listening.js";
 import { built, clients, scratch } from "./support.js";
 
@@ -32,10 +31,7 @@ const refund = { order: "A-10482", amount: 240, currency: "EUR", note: "Arrived 
 
 let browser;
 before(async () => {
-  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = candidates.find((path) => existsSync(path));
-  assert.ok(executablePath, "chromium is not on PATH");
-  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  browser = await launch();
 });
 after(() => browser?.close());
 

@@ -1,13 +1,12 @@
 // `gavel report --format html` in a real browser. Set GAVEL_SCREENSHOTS to a folder to keep pictures.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
-
+import { launch } from "./browser.js";
 import { built, scratch } from "./support.js";
 
 const markup = "<img/src=x/onerror=alert(1)></code><script>alert(2)</script>";
@@ -33,10 +32,7 @@ const calls = [
 
 let browser;
 before(async () => {
-  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = candidates.find((path) => existsSync(path));
-  assert.ok(executablePath, "chromium is not on PATH");
-  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  browser = await launch();
 });
 after(() => browser?.close());
 

@@ -9,9 +9,8 @@ mod tools;
 use std::collections::HashSet;
 
 use futures::future::join_all;
-use policy_guard::{Invocation, Mode, RunError};
 use rmcp::{
-    ErrorData, Service,
+    ErrorData,
     model::{CallToolRequest, CallToolResult, ContentBlock, MetaObject, ServerResult, Tool},
 };
 use serde_json::{Value, json};
@@ -20,7 +19,7 @@ use self::tools::{Inspect, Invoke, Search};
 pub(super) use self::{indexes::Indexes, tools::OwnTool};
 use super::{
     Router,
-    fixed::Fixed,
+    dispatch::{record_invalid, unrouted},
     lists::{Freshness, usable},
     names::split_name,
     route::Routes,
@@ -130,10 +129,7 @@ impl Router {
         call.params.arguments = arguments;
         match found {
             Some((route, _)) => self.send(route, call.into(), context).await,
-            None => {
-                let refuser = routes.unrouted.wrap(Fixed(Vec::new()));
-                Box::pin(refuser.handle_request(call.into(), context)).await
-            }
+            None => unrouted(routes, call.into(), context).await,
         }
     }
 }
@@ -145,16 +141,8 @@ async fn invalid(
     flaw: &'static str,
     context: &Context,
 ) -> CallToolResult {
-    let mut details = json!({ "status": "invalid" });
-    if routes.guard.mode() != Mode::Observe {
-        let call = Invocation::new(tool.name().replace("__", ".")).invalid(flaw);
-        let call = call.caller(routes.caller(context).unwrap_or_default());
-        if let Err(RunError::Refused(refusal)) =
-            routes.guard.run(call, async |_| Err::<(), _>(())).await
-        {
-            details = refusal.details();
-        }
-    }
+    let details = record_invalid(routes, tool.name().replace("__", "."), flaw, context).await;
+    let details = details.unwrap_or_else(|| json!({ "status": "invalid" }));
     let text = format!("The call is invalid: {flaw}. Correct it and call again.");
     let mut result = CallToolResult::error(vec![ContentBlock::text(text)]);
     result.meta.insert(MetaObject::new()).0.insert("gavel/decision".to_owned(), details);

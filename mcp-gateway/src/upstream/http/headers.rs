@@ -6,6 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use policy_guard::Token;
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::model::{ClientJsonRpcMessage, JsonObject, ProtocolVersion, Tool};
+use rmcp::transport::common::http_header::{BASE64_HEADER_PREFIX, BASE64_HEADER_SUFFIX};
 use serde_json::Value;
 
 use super::Connection;
@@ -94,11 +95,13 @@ fn marked(schema: &JsonObject, path: &[String]) -> Vec<(Vec<String>, HeaderName)
 fn set(headers: &mut Headers, name: HeaderName, text: &str) {
     let is_plain = text.bytes().all(|byte| (b' '..=b'~').contains(&byte))
         && text.trim() == text
-        && !(text.starts_with("=?base64?") && text.ends_with("?="));
+        && !(text.starts_with(BASE64_HEADER_PREFIX) && text.ends_with(BASE64_HEADER_SUFFIX));
     let value = if is_plain {
         HeaderValue::from_str(text)
     } else {
-        HeaderValue::try_from(format!("=?base64?{}?=", BASE64_STANDARD.encode(text)))
+        HeaderValue::try_from(
+            [BASE64_HEADER_PREFIX, &BASE64_STANDARD.encode(text), BASE64_HEADER_SUFFIX].concat(),
+        )
     };
     headers.extend(value.map(|value| (name, value)));
 }

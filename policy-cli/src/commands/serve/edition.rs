@@ -54,7 +54,7 @@ impl Edition {
 
         let guard = running.guard.clone();
         let bind = |name: &str| {
-            let mut binding = config.binding(name, guard.clone(), Some(DEFAULT_TIMEOUT))?;
+            let mut binding = config.binding(name, guard.clone(), Some(DEFAULT_TIMEOUT));
             let mut bindings = earlier.iter().flat_map(|it| &it.bindings);
             if let Some((_, before)) = bindings.find(|(server, _)| server == name) {
                 binding = binding.keeping_tasks_of(before);
