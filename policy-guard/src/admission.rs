@@ -145,6 +145,11 @@ impl Admission {
     ) -> Result<Option<Ruling>, StoreError> {
         let now = self.entry.time;
         let mut found = records.get::<Record>(Table::Approvals, &self.fingerprint.key())?;
+        if found.is_none()
+            && let Some(key) = self.fingerprint.former_key()
+        {
+            found = records.get::<Record>(Table::Approvals, &key)?.filter(|it| !it.binds_digits);
+        }
         let newly_asked = found.as_mut().map(|it| self.ask_channels(it)).unwrap_or_default();
         let found = match found {
             Some(record) if !record.expire(records, now)? => Some(record),
@@ -230,16 +235,18 @@ impl Admission {
             expires: u64::MAX,
             asked: Default::default(),
             rejection: None,
+            binds_digits: true,
         };
         let channels = self.ask_channels(&mut record);
         let held = HeldCall {
             key,
             tool: call.tool.clone(),
             args: call.args.clone(),
+            digits: call.digits.clone(),
             resource: call.resource.clone(),
             scope: call.scope.clone(),
             hints: call.hints.map(|hints| hints.0),
-            must_be_repeated: call.safeguards.is_some(),
+            must_be_repeated: call.safeguards.is_some() || call.digits.is_some(),
             rule: self.entry.rule.as_ref().map(|rule| rule.text.clone()),
             reason: self.reason.clone(),
         };

@@ -4,13 +4,14 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
-use crate::{Continuation, Deadline, Object, Screen, Token};
+use crate::{Continuation, Deadline, Delivery, Object, Screen, Token};
 
 /// A call that may run, as its handler receives it. Only a [`Guard`](crate::Guard) makes one.
 pub struct Cleared {
     pub(crate) args: Object,
     pub(crate) continuation: Option<Continuation>,
     pub(crate) deadline: Deadline,
+    pub(crate) delivery: Delivery,
     pub(crate) token: Option<Token>,
     pub(crate) screen: Option<Screen>,
 }
@@ -29,6 +30,12 @@ impl Cleared {
     /// The time that the handler has, to pause while it waits for a person.
     pub fn deadline(&self) -> &Deadline {
         &self.deadline
+    }
+
+    /// For a handler that forwards the call, to say whether it has been sent.
+    #[doc(hidden)]
+    pub fn delivery(&self) -> &Delivery {
+        &self.delivery
     }
 
     /// The token for the call's [connection](crate::Safeguards::connection), if it names one.

@@ -5,7 +5,8 @@ use std::time::Instant;
 use policy_eval::{Decision, Verdict};
 
 use crate::{
-    Continuation, Guard, Invocation, Question, Refusal, RunError, Safeguards, Status, StoreError,
+    Continuation, Delivery, Guard, Invocation, Question, Refusal, RunError, Safeguards, Status,
+    StoreError,
     admission::{Admission, Admitted, MAX_OPEN, Ruling},
     approvals::DEFAULT_CHANNEL,
     audit::{self, Entry, Event},
@@ -20,24 +21,38 @@ use crate::{
 };
 
 /// A run that the audit log may hold as under way. Dropping it records how it ended, which is
-/// unknown if its future was dropped or its handler panicked.
+/// unknown if its handler panicked, or was dropped with the call sent.
 pub(crate) struct Run<'g> {
     guard: &'g Guard,
     id: String,
     started: Instant,
     /// `None` once it is known not to have begun.
     pub(crate) outcome: Option<&'static str>,
+    delivery: Option<Delivery>,
 }
+
+const NOT_RUN: &str = "not_run";
 
 impl<'g> Run<'g> {
     pub(crate) fn new(guard: &'g Guard) -> Self {
-        Self { guard, id: String::new(), started: Instant::now(), outcome: None }
+        Self { guard, id: String::new(), started: Instant::now(), outcome: None, delivery: None }
+    }
+
+    /// From here on the call may have its effect, unless the handler says that it holds it.
+    pub(crate) fn begin_handler(&mut self) -> Delivery {
+        self.outcome = self.outcome.and(Some("unknown"));
+        self.delivery.insert(Delivery::default()).clone()
+    }
+
+    pub(crate) fn is_held(&self) -> bool {
+        self.delivery.as_ref().is_some_and(Delivery::is_held)
     }
 }
 
 impl Drop for Run<'_> {
     fn drop(&mut self) {
         if let Some(outcome) = self.outcome {
+            let outcome = if self.is_held() { NOT_RUN } else { outcome };
             let (id, latency) = (std::mem::take(&mut self.id), micros_since(self.started));
             let (store, now) = (&self.guard.shared.store, self.guard.shared.clock.now());
             store.post(move |records| audit::finish(records, &id, outcome, now, latency));
@@ -100,7 +115,7 @@ impl Guard {
         };
 
         let action = call.action.clone();
-        (run.id, run.outcome) = (ids::fresh(), Some("unknown"));
+        (run.id, run.outcome) = (ids::fresh(), Some(NOT_RUN));
         // Boxed, since it is handed on several times.
         let admission = Box::new(Admission {
             call,

@@ -1,10 +1,15 @@
 //! A digest that tells one call from every other.
 
 use hmac::{Hmac, Mac};
+use policy_eval::JsonRequest;
 use serde_json::Value;
 use sha2::Sha256;
 
-use crate::{Invocation, Object, Store, ids::hex};
+use crate::{
+    Invocation, Object, Store,
+    digits::{self, Digits},
+    ids::hex,
+};
 
 type Digest = [u8; 16];
 
@@ -14,6 +19,8 @@ pub(crate) struct Fingerprint {
     caller: Digest,
     /// The action, tool, scope and resource, and the exact arguments.
     call: Digest,
+    /// The same with its numbers as they print once parsed, if that changes only their spelling.
+    reprinted: Option<Digest>,
     /// These say what a relative path in the arguments means.
     directories: [Option<String>; 2],
     mac: Hmac<Sha256>,
@@ -26,14 +33,21 @@ impl Fingerprint {
             call.caller.principal().parts().into_iter().for_each(|part| hasher.optional(part));
         });
         let directories = [call.caller.cwd.clone(), call.caller.home.clone()];
-        let call = Hasher::digest(&mac, "call", |hasher| {
-            hasher.text(&call.action);
-            hasher.optional(call.tool.as_deref());
-            hasher.optional(call.effective_scope());
-            hasher.optional(call.resource.as_deref());
-            hasher.object(&call.args);
-        });
-        Self { caller, call, directories, mac }
+        let digest = |digits: Option<&Digits>| {
+            Hasher::digest(&mac, "call", |hasher| {
+                hasher.text(&call.action);
+                hasher.optional(call.tool.as_deref());
+                hasher.optional(call.effective_scope());
+                hasher.optional(call.resource.as_deref());
+                match &call.flat {
+                    Some(flat) => hasher.flat(&flat.0, 0),
+                    None => hasher.object(&call.args, &mut digits::each(digits)),
+                }
+            })
+        };
+        let digits = call.digits.as_ref();
+        let reprinted = digits.is_some_and(Digits::survive_parsing).then(|| digest(None));
+        Self { caller, call: digest(digits), reprinted, directories, mac }
     }
 
     /// Stands for the arguments in the audit log.
@@ -51,10 +65,19 @@ impl Fingerprint {
         self.at(None)
     }
 
-    /// The same, at the point where its handler left `state`.
+    /// The key that it had before digits counted, if an approver then saw the right values.
+    pub(crate) fn former_key(&self) -> Option<String> {
+        self.reprinted.map(|call| self.key_of(&call, None))
+    }
+
+    /// This call by this caller, at the point where its handler left `state`.
     pub(crate) fn at(&self, state: Option<&str>) -> String {
+        self.key_of(&self.call, state)
+    }
+
+    fn key_of(&self, call: &Digest, state: Option<&str>) -> String {
         let digest = Hasher::digest(&self.mac, "key", |hasher| {
-            hasher.0.update(&self.call);
+            hasher.0.update(call);
             self.directories.iter().for_each(|directory| hasher.optional(directory.as_deref()));
             hasher.optional(state);
         });
@@ -93,30 +116,54 @@ impl Hasher {
     }
 
     /// In the order of the keys, whichever map `serde_json` was built with.
-    fn object(&mut self, object: &Object) {
+    fn object<'d>(&mut self, object: &Object, digits: &mut impl Iterator<Item = &'d str>) {
         let mut fields: Vec<_> = object.iter().collect();
         fields.sort_unstable_by_key(|(key, _)| *key);
         self.head(b'{', fields.len());
         for (key, value) in fields {
             self.text(key);
-            self.value(value);
+            self.value(value, digits);
         }
     }
 
-    fn value(&mut self, value: &Value) {
+    fn value<'d>(&mut self, value: &Value, digits: &mut impl Iterator<Item = &'d str>) {
         match value {
             Value::Null => self.optional(None),
             Value::Bool(value) => self.head(b'b', usize::from(*value)),
-            Value::Number(number) => {
-                self.head(b'n', 0);
-                self.text(&number.to_string());
-            }
+            Value::Number(number) => match digits.next() {
+                Some(written) => self.number(written),
+                None => self.number(&number.to_string()),
+            },
             Value::String(text) => self.text(text),
             Value::Array(items) => {
                 self.head(b'[', items.len());
-                items.iter().for_each(|item| self.value(item));
+                items.iter().for_each(|item| self.value(item, digits));
             }
-            Value::Object(object) => self.object(object),
+            Value::Object(object) => self.object(object, digits),
+        }
+    }
+
+    fn number(&mut self, written: &str) {
+        self.head(b'n', 0);
+        self.text(written);
+    }
+
+    /// Writes what [`value`](Self::value) would for the same arguments as a tree.
+    fn flat(&mut self, args: &JsonRequest, at: u32) {
+        if let Some(written) = args.digits_at(at) {
+            self.number(written);
+        } else if args.is_object_at(at) {
+            let fields = args.sorted_members(at);
+            self.head(b'{', fields.len());
+            for (key, at) in fields {
+                self.text(key);
+                self.flat(args, at);
+            }
+        } else if args.is_list_at(at) {
+            self.head(b'[', args.members(at).count());
+            args.members(at).for_each(|(_, at)| self.flat(args, at));
+        } else {
+            self.value(&args.json_at(at), &mut digits::each(None));
         }
     }
 }

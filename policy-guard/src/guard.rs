@@ -132,7 +132,7 @@ impl Guard {
             })?;
             (call, Some(continuation))
         };
-        let result = self.execute(call, continuation, safeguards, handler).await;
+        let result = self.execute(call, continuation, safeguards, &mut run, handler).await;
         run.outcome = run.outcome.and(Some(match &result {
             Ok(_) => "ok",
             Err(RunError::Withheld(withheld)) if withheld.is_timeout() => "unknown",
@@ -178,6 +178,11 @@ impl Guard {
         (call.scope, call.hints) = (held.scope, held.hints.map(Hints));
         call.round = Round::Held(record.id);
         call.is_hooked = true;
+        if held.digits.is_some() {
+            return Ok(
+                call.invalid("resuming would change how its numbers are written, so repeat it")
+            );
+        }
         if held.must_be_repeated {
             return Ok(
                 call.invalid("it has safeguards of its own, so repeat it instead of resuming")
@@ -257,8 +262,8 @@ impl Guard {
         safeguards: &Safeguards,
     ) -> Result<Decision<'l>, Refusal> {
         let invalid = |why: String| Refusal::undecided(&call.action, Status::Invalid, &why);
-        if let Some((status, why)) = &call.bar {
-            return Err(Refusal::undecided(&call.action, *status, why));
+        if let Some(refusal) = &call.bar {
+            return Err(refusal.clone());
         }
         bounds::check(&call.args).map_err(invalid)?;
 

@@ -5,7 +5,11 @@ use std::{fmt, sync::Arc};
 use policy_eval::{Request, Value as Attribute};
 use serde_json::Value;
 
-use crate::{Caller, Hints, Object, Safeguards, Status};
+use crate::{
+    Caller, Hints, Object, Refusal, Safeguards, Status,
+    args_text::{ArgsText, NOT_AN_OBJECT},
+    digits::Digits,
+};
 
 type FindResource = Arc<dyn Fn(&Object) -> Option<String> + Send + Sync>;
 
@@ -15,9 +19,13 @@ type FindResource = Arc<dyn Fn(&Object) -> Option<String> + Send + Sync>;
 pub struct Invocation {
     pub(crate) action: String,
     pub(crate) tool: Option<String>,
+    /// Only the top-level scalars, for as long as there is a `flat`.
     pub(crate) args: Object,
+    /// Large arguments, until the call is known not to be denied.
+    pub(crate) flat: Option<Arc<ArgsText>>,
+    pub(crate) digits: Option<Digits>,
     pub(crate) schema: Option<Arc<Object>>,
-    pub(crate) bar: Option<(Status, String)>,
+    pub(crate) bar: Option<Refusal>,
     pub(crate) caller: Arc<Caller>,
     pub(crate) resource: Option<String>,
     pub(crate) attended: bool,
@@ -55,6 +63,8 @@ impl Invocation {
             action: action.into(),
             tool: None,
             args: Object::new(),
+            flat: None,
+            digits: None,
             schema: None,
             bar: None,
             caller: Arc::default(),
@@ -85,10 +95,30 @@ impl Invocation {
         let args = match args.into() {
             Value::Object(args) => args,
             Value::Null => Object::new(),
-            _ => return self.invalid("its arguments are not an object"),
+            _ => return self.invalid(NOT_AN_OBJECT),
         };
         self.set_args(args);
         self
+    }
+
+    /// Sets the arguments from the JSON text that will be forwarded, and binds the call to its
+    /// numbers as they are written. An observer's handler gets only the top-level scalars of a
+    /// large text.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn args_text(mut self, json: &str) -> Self {
+        let read = ArgsText::parse(json).and_then(|text| {
+            if !text.is_large() {
+                return self.set_tree(&text);
+            }
+            self.set_args(text.scalars());
+            self.flat = Some(Arc::new(text));
+            Ok(())
+        });
+        match read {
+            Ok(()) => self,
+            Err(why) => self.invalid(why),
+        }
     }
 
     /// Sets who is acting.
@@ -193,15 +223,32 @@ impl Invocation {
     /// reads `why`, a clause such as "the caller could not be identified".
     #[must_use]
     pub fn denied(mut self, why: impl Into<String>) -> Self {
-        self.bar.get_or_insert((Status::Denied, why.into()));
+        self.bar
+            .get_or_insert_with(|| Refusal::undecided(&self.action, Status::Denied, &why.into()));
         self
     }
 
     /// Like [`denied`](Self::denied), for a call that is malformed: [`Status::Invalid`].
     #[must_use]
     pub fn invalid(mut self, why: impl Into<String>) -> Self {
-        self.bar.get_or_insert((Status::Invalid, why.into()));
+        self.bar
+            .get_or_insert_with(|| Refusal::undecided(&self.action, Status::Invalid, &why.into()));
         self
+    }
+
+    /// Like [`denied`](Self::denied), for a cause that may pass: the model is told to try later.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn unavailable(mut self, why: impl Into<String>) -> Self {
+        self.bar.get_or_insert_with(|| Refusal::unavailable(&self.action, &why.into()));
+        self
+    }
+
+    pub(crate) fn set_tree(&mut self, text: &ArgsText) -> Result<(), String> {
+        let (args, digits) = text.tree()?;
+        self.set_args(args);
+        self.digits = digits;
+        Ok(())
     }
 
     pub(crate) fn set_args(&mut self, args: Object) {
@@ -209,6 +256,7 @@ impl Invocation {
             self.resource = find(&args);
         }
         (self.args, self.is_hooked) = (args, false);
+        (self.flat, self.digits) = (None, None);
     }
 
     pub(crate) fn effective_scope(&self) -> Option<&str> {
@@ -217,7 +265,7 @@ impl Invocation {
 
     pub(crate) fn request(&self) -> Request<'_> {
         let request = Request::new(&self.action)
-            .args(&self.args)
+            .args(self.flat.as_ref().map_or(Attribute::from(&self.args), |it| it.0.value_at(0)))
             .resource(&self.resource)
             .scope(self.effective_scope().map_or(Attribute::NULL, Attribute::from))
             .tool(self.hints.as_ref().map_or(Attribute::NULL, Attribute::object));

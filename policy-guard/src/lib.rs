@@ -39,6 +39,7 @@
 
 mod admission;
 mod approvals;
+mod args_text;
 mod audit;
 mod bounds;
 mod builder;
@@ -47,6 +48,7 @@ mod cleared;
 mod clock;
 mod continuation;
 mod credentials;
+mod digits;
 mod enforce;
 mod error;
 mod execution;
@@ -84,7 +86,7 @@ pub use credentials::ClientCredentials;
 pub use credentials::{CredentialError, CredentialProvider, CredentialRequest, EnvToken, Token};
 pub use error::{BuildError, RunError};
 #[doc(hidden)]
-pub use execution::Cap;
+pub use execution::{Cap, Delivery};
 pub use execution::{Deadline, HookCall, Paused, Safeguards, Screen, Withheld};
 pub use guard::Guard;
 pub use hints::Hints;
@@ -94,6 +96,8 @@ pub use limits::RateLimit;
 pub use policy_eval::{self, CompileError, Policy, PolicyBuilder, RequestError, Verdict};
 pub use question::Question;
 pub use refusal::{Refusal, Status};
+#[doc(hidden)]
+pub use schema::schema_slips;
 pub use store::{Store, StoreError};
 pub use watch::Watcher;
 #[cfg(feature = "webhook")]

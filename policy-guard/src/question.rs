@@ -5,7 +5,7 @@ use std::fmt;
 use policy_eval::{Doubt, printable};
 use serde_json::Value;
 
-use crate::{Invocation, Refusal, audit::RuleRef, refusal::quote};
+use crate::{Invocation, Refusal, audit::RuleRef, digits, refusal::quote};
 
 /// Each argument is cut alone, so that a long one cannot push another out of sight.
 const MAX_VALUE_CHARS: usize = 2_000;
@@ -52,12 +52,15 @@ impl fmt::Debug for Question {
 
 pub(crate) fn word(call: &Invocation, rule: Option<&RuleRef>, doubts: &[Doubt]) -> String {
     let mut lines = vec![format!("Allow this call of {}?", quote(&call.action)), String::new()];
-    lines.extend(call.tool.iter().map(|it| format!("Tool: {}", shown(&it.as_str().into()))));
-    lines
-        .extend(call.resource.iter().map(|it| format!("Resource: {}", shown(&it.as_str().into()))));
+    let string = |text: &str| shown(&Value::from(text).to_string());
+    lines.extend(call.tool.iter().map(|it| format!("Tool: {}", string(it))));
+    lines.extend(call.resource.iter().map(|it| format!("Resource: {}", string(it))));
     lines.push(if call.args.is_empty() { "No arguments." } else { "Arguments:" }.to_owned());
-    let args = call.args.iter().take(MAX_ARGUMENTS);
-    lines.extend(args.map(|(key, it)| format!("  {}: {}", shown(&key.as_str().into()), shown(it))));
+    let mut written = digits::each(call.digits.as_ref());
+    for (key, value) in call.args.iter().take(MAX_ARGUMENTS) {
+        let json = digits::restore(&value.to_string(), &mut written);
+        lines.push(format!("  {}: {}", string(key), shown(&json)));
+    }
     if call.args.len() > MAX_ARGUMENTS {
         lines.push(format!("  [{} more arguments NOT SHOWN]", call.args.len() - MAX_ARGUMENTS));
     }
@@ -71,8 +74,7 @@ pub(crate) fn word(call: &Invocation, rule: Option<&RuleRef>, doubts: &[Doubt]) 
 }
 
 /// One line of JSON, with invisible characters made visible.
-fn shown(value: &Value) -> String {
-    let json = value.to_string();
+fn shown(json: &str) -> String {
     let mut chars = json.chars();
     let head: String = chars.by_ref().take(MAX_VALUE_CHARS).collect();
     match chars.count() {

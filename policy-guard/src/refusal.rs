@@ -172,8 +172,7 @@ impl Refusal {
         Self::new(action, status, why, next, Facts::default())
     }
 
-    pub(crate) fn unrecorded(action: &str) -> Self {
-        let why = "the guard's store is out of reach, so the call could not be recorded";
+    pub(crate) fn unavailable(action: &str, why: &str) -> Self {
         Self::new(
             action,
             Status::Denied,
@@ -183,10 +182,21 @@ impl Refusal {
         )
     }
 
+    pub(crate) fn unrecorded(action: &str) -> Self {
+        Self::unavailable(
+            action,
+            "the guard's store is out of reach, so the call could not be recorded",
+        )
+    }
+
     pub(crate) fn no_token(action: &str) -> Self {
-        let (why, next) =
-            ("no credential could be had for it", "Try again later, and tell the user.");
-        Self::new(action, Status::Denied, why, next, Facts::default())
+        Self::unavailable(action, "no credential could be had for it")
+    }
+
+    pub(crate) fn unsent(action: &str, limit: Duration) -> Self {
+        let limit = humantime::format_duration(limit);
+        tracing::warn!(action = %quote(action), %limit, "a call timed out unsent, and did not run");
+        Self::unavailable(action, &format!("it could not be sent within {limit}"))
     }
 
     pub(crate) fn ended(action: &str) -> Self {

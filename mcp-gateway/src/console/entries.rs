@@ -53,6 +53,7 @@ impl Entry {
             "answered" => ("partly approved", "ask"),
             "input_required" => ("waits for input", "ask"),
             "unknown" => ("outcome unknown", "ask"),
+            "not_run" => ("did not run", "deny"),
             "error" => ("failed", "deny"),
             other => (other, "deny"),
         }

@@ -12,6 +12,8 @@ use serde_json::{Map, Value};
 /// More than any script puts on one letter. A taller stack would cover the line above.
 const MAX_STACKED_MARKS: usize = 2;
 
+type Digits<'a, 'd> = &'a mut dyn Iterator<Item = &'d str>;
+
 pub(super) struct Markup(String);
 
 impl fmt::Display for Markup {
@@ -29,10 +31,14 @@ pub(super) fn shown(text: impl AsRef<str>) -> Markup {
     html
 }
 
-/// As indented JSON, so that no key or value can pass for another.
-pub(super) fn arguments(args: &Map<String, Value>) -> Markup {
+/// As indented JSON, so that no key or value can pass for another. `digits` are its numbers as
+/// they were written, where `args` would print them otherwise.
+pub(super) fn arguments<'d>(
+    args: &Map<String, Value>,
+    mut digits: impl Iterator<Item = &'d str>,
+) -> Markup {
     let mut html = Markup(String::new());
-    html.object(args, 0);
+    html.object(args, 0, &mut digits);
     html
 }
 
@@ -73,17 +79,20 @@ impl Markup {
         self.0.push_str(if json_class.is_some() { "\"</bdi>" } else { "</bdi>" });
     }
 
-    fn value(&mut self, value: &Value, depth: usize) {
+    fn value(&mut self, value: &Value, depth: usize, digits: Digits<'_, '_>) {
         match value {
             Value::String(text) => self.text(text, Some("string")),
-            Value::Object(fields) => self.object(fields, depth),
-            Value::Array(items) => self.members("[", items.iter().map(|it| (None, it)), "]", depth),
+            Value::Object(fields) => self.object(fields, depth, digits),
+            Value::Array(items) => {
+                self.members("[", items.iter().map(|it| (None, it)), "]", depth, digits)
+            }
+            Value::Number(number) => self.0.push_str(digits.next().unwrap_or(&number.to_string())),
             plain => self.0.push_str(&plain.to_string()),
         }
     }
 
-    fn object(&mut self, fields: &Map<String, Value>, depth: usize) {
-        self.members("{", fields.iter().map(|(key, it)| (Some(key), it)), "}", depth);
+    fn object(&mut self, fields: &Map<String, Value>, depth: usize, digits: Digits<'_, '_>) {
+        self.members("{", fields.iter().map(|(key, it)| (Some(key), it)), "}", depth, digits);
     }
 
     fn members<'v>(
@@ -92,6 +101,7 @@ impl Markup {
         members: impl Iterator<Item = (Option<&'v String>, &'v Value)>,
         close: &str,
         depth: usize,
+        digits: Digits<'_, '_>,
     ) {
         let (indent, mut comma) = ("  ".repeat(depth), "");
         self.0.push_str(open);
@@ -101,7 +111,7 @@ impl Markup {
                 self.text(key, Some("key"));
                 self.0.push_str(": ");
             }
-            self.value(value, depth + 1);
+            self.value(value, depth + 1, digits);
             comma = ",";
         }
         if !comma.is_empty() {
@@ -176,6 +186,13 @@ mod tests {
         let expected = "{\n  <bdi dir=\"ltr\" class=\"key\">\"a<mark>U+200B</mark>\"</bdi>: [\n    \
             <bdi dir=\"ltr\" class=\"string\">\"x\\&#34;,<mark class=\"usual\">U+000A</mark>\n\"</bdi>,\n    \
             9007199254740993,\n    {}\n  ]\n}";
-        assert_eq!(arguments(args.as_object().unwrap()).0, expected);
+        assert_eq!(arguments(args.as_object().unwrap(), std::iter::empty()).0, expected);
+    }
+
+    #[test]
+    fn numbers_are_shown_as_they_were_written() {
+        let (args, digits) = (json!({"a": [10.5, "1", 2.5e19]}), ["10.50", "25000000000000000001"]);
+        let html = arguments(args.as_object().unwrap(), digits.into_iter()).0;
+        assert!(html.contains(" 10.50,\n") && html.contains(" 25000000000000000001\n"), "{html}");
     }
 }

@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
-use policy_guard::{AnswerError, Approval, Approver};
+use policy_guard::{AnswerError, Approver};
 
 use super::Status;
 use crate::error::Error;
 use crate::output::Output;
-use crate::render::{approvals, write_json_line};
+use crate::render::approvals;
 use crate::store::ExistingStore;
 
 /// List and answer the calls that wait for approval
@@ -48,18 +48,13 @@ enum Format {
     Json,
 }
 
-#[derive(serde::Serialize)]
-struct Json {
-    approvals: Vec<Approval>,
-}
-
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     let open = args.store.open()?.approvals();
     let answer = match &args.action {
         Action::List { format } => {
             match format {
                 Format::Text => approvals::write_list(out, &open.list()?),
-                Format::Json => write_json_line(out, &Json { approvals: open.list()? }),
+                Format::Json => approvals::write_json(out, &open.list()?),
             }?;
             return Ok(Status::Success);
         }

@@ -21,6 +21,25 @@ pub(crate) fn write_list(out: &mut Output, approvals: &[Approval]) -> io::Result
     Ok(())
 }
 
+/// One line of JSON. It is written as text, since a serializer would round the numbers.
+pub(crate) fn write_json(out: &mut Output, approvals: &[Approval]) -> io::Result<()> {
+    let exact = |it: &Approval| serde_json::to_string(it).map(|json| it.restore_digits(&json));
+    let list = approvals.iter().map(exact).collect::<Result<Vec<_>, _>>()?.join(",");
+    write!(out, r#"{{"approvals":["#)?;
+    // JSON leaves some control and invisible characters raw, and only in its strings.
+    for fragment in list.split_inclusive(['"', '\\']) {
+        if printable(fragment) == fragment {
+            write!(out, "{fragment}")?;
+            continue;
+        }
+        fragment.encode_utf16().try_for_each(|unit| match unit {
+            0x20..0x7f => out.write_all(&[unit as u8]),
+            _ => write!(out, "\\u{unit:04x}"),
+        })?;
+    }
+    writeln!(out, "]}}")
+}
+
 fn write_one(out: &mut Output, approval: &Approval) -> io::Result<()> {
     let id = out.paint(Tone::Heading, printable(approval.id()));
     writeln!(out, "{id}  {}", printable(approval.action()))?;
@@ -48,7 +67,7 @@ fn write_one(out: &mut Output, approval: &Approval) -> io::Result<()> {
     }
     // As JSON, so that no key or value can pass for another, or for one of the lines above.
     let mut label = "args";
-    for line in serde_json::to_string_pretty(approval.args())?.lines() {
+    for line in approval.restore_digits(&serde_json::to_string_pretty(approval.args())?).lines() {
         writeln!(out, "  {:<9} {}", std::mem::take(&mut label), printable(line))?;
     }
     Ok(())

@@ -18,6 +18,7 @@ pub struct JsonRequest {
     pub(super) nodes: Vec<Node>,
     /// The JSON text, and after it each string that had an escape, unescaped.
     pub(super) text: String,
+    pub(super) source_len: usize,
     action: Excerpt,
     /// Each attribute's node, or 0.
     roots: [u32; Root::ALL.len()],
@@ -26,19 +27,38 @@ pub struct JsonRequest {
 #[derive(Clone, Copy)]
 pub(super) struct Node {
     pub(super) key: Excerpt,
-    /// The first node that is not inside this one.
-    pub(super) end: u32,
     pub(super) content: Content,
 }
 
+/// Numbers are bytes, which need no alignment, so that a node takes 20 bytes and not 32.
 #[derive(Clone, Copy)]
 pub(super) enum Content {
     Null,
     Bool(bool),
-    Number(Number),
+    Signed([u8; 8]),
+    Unsigned([u8; 8]),
+    Double([u8; 8]),
+    /// A number as it is written.
+    Digits(Excerpt),
     String(Excerpt),
-    List,
-    Object,
+    /// `end` is the first node that is not inside this one.
+    List {
+        end: u32,
+    },
+    Object {
+        end: u32,
+    },
+}
+
+impl Node {
+    /// The first node after this one, which is at `at`, and all that it holds.
+    #[inline]
+    fn end(&self, at: u32) -> u32 {
+        match self.content {
+            Content::List { end } | Content::Object { end } => end,
+            _ => at + 1,
+        }
+    }
 }
 
 /// A part of [`JsonRequest::text`].
@@ -86,8 +106,9 @@ impl JsonRequest {
         result
     }
 
-    fn empty() -> Self {
-        Self { nodes: Vec::new(), text: String::new(), action: Excerpt::default(), roots: [0; _] }
+    pub(super) fn empty() -> Self {
+        let (nodes, text) = Default::default();
+        Self { nodes, text, source_len: 0, action: Excerpt::default(), roots: [0; _] }
     }
 
     fn read(&mut self, text: &str) -> Result<(), RequestError> {
@@ -96,12 +117,12 @@ impl JsonRequest {
         }
         self.nodes.clear();
         self.text.clear();
-        reader::read(text.strip_prefix('\u{feff}').unwrap_or(text), self)?;
+        reader::read(text.strip_prefix('\u{feff}').unwrap_or(text), self, 1)?;
         self.find_attributes().map_err(RequestError)
     }
 
     fn find_attributes(&mut self) -> Result<(), Fault> {
-        let Some(Node { content: Content::Object, .. }) = self.nodes.first() else {
+        let Some(Node { content: Content::Object { .. }, .. }) = self.nodes.first() else {
             return Err(Fault::NotAnObject);
         };
         let mut roots = [0; _];
@@ -133,12 +154,12 @@ impl JsonRequest {
 
     #[inline]
     pub(super) fn children(&self, parent: u32) -> impl Iterator<Item = (u32, &Node)> + Clone {
-        let end = self.nodes.get(parent as usize).map_or(0, |node| node.end);
+        let end = self.nodes.get(parent as usize).map_or(0, |node| node.end(parent));
         let mut next = parent + 1;
         iter::from_fn(move || {
             let at = next;
             let node = self.nodes.get(at as usize).filter(|_| at < end)?;
-            next = node.end;
+            next = node.end(at);
             Some((at, node))
         })
     }
@@ -153,33 +174,47 @@ impl JsonRequest {
         self.children(list).map(|(at, _)| self.value_at(at))
     }
 
-    fn content_at(&self, at: u32) -> Content {
+    pub(super) fn content_at(&self, at: u32) -> Content {
         self.nodes.get(at as usize).map_or(Content::Null, |node| node.content)
     }
 
-    fn value_at(&self, at: u32) -> Value<'_> {
+    #[doc(hidden)]
+    pub fn value_at(&self, at: u32) -> Value<'_> {
         Value(match self.content_at(at) {
             Content::Null => Shape::Null,
             Content::Bool(value) => Shape::Bool(value),
-            Content::Number(number) => Shape::Number(number),
+            Content::Signed(bytes) => Shape::Number(i64::from_ne_bytes(bytes).into()),
+            Content::Unsigned(bytes) => Shape::Number(u64::from_ne_bytes(bytes).into()),
+            Content::Double(bytes) => return f64::from_ne_bytes(bytes).into(),
+            Content::Digits(digits) => {
+                self.parse_number(digits).map_or(Shape::NotFinite, Shape::Number)
+            }
             Content::String(text) => Shape::String(self.excerpt(text)),
-            Content::List => Shape::ParsedList(self, at),
-            Content::Object => Shape::ParsedObject(self, at),
+            Content::List { .. } => Shape::ParsedList(self, at),
+            Content::Object { .. } => Shape::ParsedObject(self, at),
         })
     }
 
-    fn json_at(&self, at: u32) -> serde_json::Value {
-        match self.content_at(at) {
-            Content::Null => serde_json::Value::Null,
-            Content::Bool(value) => value.into(),
-            Content::Number(number) => number.to_json(),
-            Content::String(text) => self.excerpt(text).into(),
-            Content::List => self.children(at).map(|(item, _)| self.json_at(item)).collect(),
-            Content::Object => self
+    #[doc(hidden)]
+    pub fn json_at(&self, at: u32) -> serde_json::Value {
+        match self.value_at(at).0 {
+            Shape::Bool(value) => value.into(),
+            Shape::Number(number) => number.to_json(),
+            Shape::String(text) => text.into(),
+            Shape::ParsedList(..) => {
+                self.children(at).map(|(item, _)| self.json_at(item)).collect()
+            }
+            Shape::ParsedObject(..) => self
                 .children(at)
                 .map(|(field, node)| (self.excerpt(node.key), self.json_at(field)))
                 .collect(),
+            _ => serde_json::Value::Null,
         }
+    }
+
+    #[cold]
+    fn parse_number(&self, digits: Excerpt) -> Option<Number> {
+        Number::from_json(&self.excerpt(digits).parse().ok()?)
     }
 }
 

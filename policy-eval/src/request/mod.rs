@@ -1,5 +1,6 @@
 //! The call that is decided, in each form that a host may hold it.
 
+mod args;
 mod borrowed;
 mod error;
 mod json;

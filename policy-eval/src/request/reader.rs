@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use policy_lang::tree::Number;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::error::Fault;
@@ -13,10 +12,16 @@ use super::{JsonRequest, MAX_REQUEST_DEPTH, RequestError};
 /// Up to this many keys are compared in pairs, which allocates nothing.
 const FEW_KEYS: usize = 32;
 
-pub(super) fn read(text: &str, request: &mut JsonRequest) -> Result<(), RequestError> {
+/// `depth` is the level of the outermost value, which for a whole request is 1.
+pub(super) fn read(
+    text: &str,
+    request: &mut JsonRequest,
+    depth: usize,
+) -> Result<(), RequestError> {
     request.text.push_str(text);
+    request.source_len = text.len();
     let mut json = serde_json::Deserializer::from_str(text);
-    ValueReader { source: text, request, key: Excerpt::default(), depth: 1 }
+    ValueReader { source: text, request, key: Excerpt::default(), depth }
         .deserialize(&mut json)
         .and_then(|()| json.end())
         .map_err(|error| {
@@ -33,14 +38,13 @@ struct ValueReader<'r> {
 }
 
 impl ValueReader<'_> {
-    /// A request's size bound keeps every index within 32 bits.
     #[inline]
     fn push<E>(&mut self, content: Content) -> Result<(), E> {
-        let end = self.request.nodes.len() as u32 + 1;
-        self.request.nodes.push(Node { key: self.key, end, content });
+        self.request.nodes.push(Node { key: self.key, content });
         Ok(())
     }
 
+    /// A request's size bound keeps every index within 32 bits.
     fn open<E: de::Error>(&mut self, content: Content) -> Result<u32, E> {
         if self.depth > MAX_REQUEST_DEPTH {
             return Err(E::custom(Fault::TooDeep));
@@ -50,9 +54,10 @@ impl ValueReader<'_> {
     }
 
     fn close(&mut self, at: u32) {
-        let end = self.request.nodes.len() as u32;
-        if let Some(node) = self.request.nodes.get_mut(at as usize) {
-            node.end = end;
+        let count = self.request.nodes.len() as u32;
+        let content = self.request.nodes.get_mut(at as usize).map(|node| &mut node.content);
+        if let Some(Content::List { end } | Content::Object { end }) = content {
+            *end = count;
         }
     }
 
@@ -106,16 +111,18 @@ impl<'de> Visitor<'de> for ValueReader<'_> {
     }
 
     fn visit_i64<E>(mut self, value: i64) -> Result<(), E> {
-        self.push(Content::Number(value.into()))
+        self.push(Content::Signed(value.to_ne_bytes()))
     }
 
     fn visit_u64<E>(mut self, value: u64) -> Result<(), E> {
-        self.push(Content::Number(value.into()))
+        self.push(Content::Unsigned(value.to_ne_bytes()))
     }
 
     fn visit_f64<E: de::Error>(mut self, value: f64) -> Result<(), E> {
-        let number = Number::from_f64(value).ok_or_else(|| E::custom("a number is too large"))?;
-        self.push(Content::Number(number))
+        if !value.is_finite() {
+            return Err(E::custom("a number is too large"));
+        }
+        self.push(Content::Double(value.to_ne_bytes()))
     }
 
     fn visit_str<E: de::Error>(mut self, value: &str) -> Result<(), E> {
@@ -124,14 +131,14 @@ impl<'de> Visitor<'de> for ValueReader<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<(), A::Error> {
-        let at = self.open(Content::List)?;
+        let at = self.open(Content::List { end: 0 })?;
         while items.next_element_seed(self.inner(Excerpt::default()))?.is_some() {}
         self.close(at);
         Ok(())
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<(), A::Error> {
-        let at = self.open(Content::Object)?;
+        let at = self.open(Content::Object { end: 0 })?;
         // A key whose mark is new is new, which spares most objects a search for repeats.
         let (mut count, mut marks, mut may_repeat) = (0, 0_u128, false);
         while let Some(key) = fields.next_key_seed(self.text())? {

@@ -11,6 +11,7 @@ use super::channel::{Person, Requester, Terms};
 use crate::{
     Object, StoreError,
     audit::{self, Entry, Event},
+    digits::Digits,
     hints::GivenHints,
     store::{Table, Transaction},
 };
@@ -32,6 +33,9 @@ pub(crate) struct Record {
     pub(crate) asked: BTreeMap<String, u64>,
     /// Set once somebody has said no, to their reason or nothing.
     pub(crate) rejection: Option<String>,
+    /// False in a record of version 0.1.0, whose key took 10.50 and 10.5 for the same number.
+    #[serde(default)]
+    pub(crate) binds_digits: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,10 +43,12 @@ pub(crate) struct HeldCall {
     pub(crate) key: String,
     pub(crate) tool: Option<String>,
     pub(crate) args: Object,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) digits: Option<Digits>,
     pub(crate) resource: Option<String>,
     pub(crate) scope: Option<String>,
     pub(crate) hints: Option<GivenHints>,
-    /// The call had safeguards of its own, which resuming it would leave out.
+    /// The call had safeguards of its own, or digits, which resuming it would leave out.
     pub(crate) must_be_repeated: bool,
     /// The statement that asked.
     pub(crate) rule: Option<String>,

@@ -9,7 +9,10 @@ use super::{
     Approver,
     record::{HeldCall, Record},
 };
-use crate::clock::{rfc3339, system_time};
+use crate::{
+    clock::{rfc3339, system_time},
+    digits,
+};
 
 /// A call that waits for approval, or that has it and has yet to run.
 ///
@@ -39,6 +42,20 @@ impl Approval {
     /// The exact arguments that would run.
     pub fn args(&self) -> &Map<String, Value> {
         &self.held.args
+    }
+
+    /// Each number in [`args`](Self::args), in order, as the caller wrote it. There are none if
+    /// `args` prints them all that way.
+    #[doc(hidden)]
+    pub fn digits(&self) -> impl Iterator<Item = &str> {
+        digits::each(self.held.digits.as_ref())
+    }
+
+    /// Puts those digits into `json`, which is `args` or this whole approval, serialized.
+    #[doc(hidden)]
+    pub fn restore_digits(&self, json: &str) -> String {
+        // In a whole approval, no other number comes before the arguments.
+        digits::restore(json, self.digits())
     }
 
     /// What is acted on, if the host said.

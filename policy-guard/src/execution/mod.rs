@@ -3,6 +3,7 @@
 mod cap;
 mod connections;
 mod deadline;
+mod delivery;
 mod hooks;
 mod json_text;
 mod redaction;
@@ -17,6 +18,7 @@ mod withheld;
 pub use self::{
     cap::Cap,
     deadline::{Deadline, Paused},
+    delivery::Delivery,
     hooks::HookCall,
     safeguards::Safeguards,
     screen::Screen,

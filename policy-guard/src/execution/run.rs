@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{Deadline, HookCall, Safeguards, Screen, Withheld, screen::Steps, validation};
 use crate::{
-    Cleared, Continuation, Guard, Invocation, Mode, Refusal, RunError, Status, Token,
+    Cleared, Continuation, Guard, Invocation, Mode, Refusal, RunError, Status, Token, enforce::Run,
     loaded::Loaded, refusal::quote,
 };
 
@@ -61,6 +61,14 @@ impl Guard {
         let denied = |call: &Invocation, why: &str| {
             Err(Refusal::undecided(&call.action, Status::Denied, why))
         };
+        if let Some(flat) = call.flat.clone() {
+            let decision = self.decide(loaded, call, safeguards)?;
+            if decision.verdict() == Verdict::Deny {
+                return Ok(decision);
+            }
+            call.set_tree(&flat)
+                .map_err(|why| Refusal::undecided(&call.action, Status::Invalid, &why))?;
+        }
         let mut decision = self.decide_valid(loaded, call, safeguards)?;
         let hooks = &safeguards.hooks;
         if decision.verdict() != Verdict::Deny && !hooks.before.is_empty() && !call.is_hooked {
@@ -68,7 +76,12 @@ impl Guard {
                 let Some(args) = Box::pin(hook.run(HookCall(call.clone()))).await else {
                     return denied(call, &format!("the hook {} stopped it", quote(&hook.name)));
                 };
-                call.set_args(args);
+                // Arguments that a hook leaves alone keep their digits.
+                let digits = call.digits.take().filter(|_| args == call.args);
+                if digits.is_none() {
+                    call.set_args(args);
+                }
+                call.digits = digits;
             }
             call.is_hooked = true;
             decision = self.decide_valid(loaded, call, safeguards)?;
@@ -95,6 +108,7 @@ impl Guard {
         mut call: Invocation,
         continuation: Option<Continuation>,
         safeguards: Safeguards,
+        run: &mut Run<'_>,
         handler: impl FnOnce(Cleared) -> F,
     ) -> Result<T, RunError<E>>
     where
@@ -105,10 +119,17 @@ impl Guard {
         let token = self.token(&call, &safeguards, &deadline).await.map_err(RunError::Refused)?;
         let screen = self.screen(&call, safeguards, token.clone());
         let args = std::mem::take(&mut call.args);
-        let cleared = Cleared { args, continuation, deadline: deadline.clone(), token, screen };
-        let timed_out = || Withheld::timed_out(&call.action, limit.unwrap_or_default());
+        let delivery = run.begin_handler();
+        let cleared =
+            Cleared { args, continuation, deadline: deadline.clone(), delivery, token, screen };
+        // The handler's future is dropped by the end of this line, and may withdraw the call then.
         let result = deadline.limit(handler(cleared)).await;
-        result.ok_or_else(|| RunError::Withheld(timed_out()))?.map_err(RunError::Handler)
+        let limit = limit.unwrap_or_default();
+        match result {
+            Some(result) => result.map_err(RunError::Handler),
+            None if run.is_held() => Err(RunError::Refused(Refusal::unsent(&call.action, limit))),
+            None => Err(RunError::Withheld(Withheld::timed_out(&call.action, limit))),
+        }
     }
 
     fn decide_valid<'l>(

@@ -5,51 +5,63 @@ use std::{
     sync::{Arc, PoisonError, RwLock},
 };
 
-use jsonschema::{PatternOptions, ValidationError, Validator, error::ValidationErrorKind as Kind};
+use jsonschema::{ValidationError, Validator, error::ValidationErrorKind as Kind};
 use policy_eval::printable;
 use serde_json::Value;
 
-use crate::{Object, bounds, refusal::quote};
+use crate::{Object, refusal::quote, schema::compile_leniently};
 
 /// Past this many, the cache starts again.
 const MAX_SCHEMAS: usize = 1_024;
-const MAX_BACKTRACKING_STEPS: usize = 100_000;
 const MAX_MESSAGE_CHARS: usize = 300;
 
-/// `None` for a schema that does not compile.
+/// `None` for a schema that is past repair.
 type Compiled = Option<Arc<Validator>>;
 
-/// Keyed by content: a server may build its schemas anew for each request, or change them.
 #[derive(Default)]
-pub(crate) struct Validators(RwLock<foldhash::HashMap<Arc<Object>, Compiled>>);
+pub(crate) struct Validators(RwLock<Cache>);
+
+#[derive(Default)]
+struct Cache {
+    /// A server may build its schemas anew for each request, or change them.
+    by_content: foldhash::HashMap<Arc<Object>, Compiled>,
+    /// Spares hashing a schema that the host keeps. One that is held here cannot change or move.
+    by_address: foldhash::HashMap<usize, (Arc<Object>, Compiled)>,
+}
 
 impl Validators {
     pub(super) fn get(&self, schema: &Arc<Object>) -> Compiled {
-        if let Some(known) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(schema) {
+        let (address, is_kept) = (Arc::as_ptr(schema).addr(), Arc::strong_count(schema) > 1);
+        let cache = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, known)) = cache.by_address.get(&address) {
             return known.clone();
         }
-        let compiled = compile(schema);
+        let known = cache.by_content.get(schema).cloned();
+        drop(cache);
+        let compiled = match known {
+            Some(known) if !is_kept => return known,
+            Some(known) => known,
+            None => compile(schema),
+        };
         let mut cache = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        if cache.len() >= MAX_SCHEMAS {
-            cache.clear();
+        if cache.by_address.len() >= MAX_SCHEMAS {
+            cache.by_address.clear();
         }
-        cache.insert(Arc::clone(schema), compiled.clone());
+        if cache.by_content.len() >= MAX_SCHEMAS && !cache.by_content.contains_key(schema) {
+            cache.by_content.clear();
+        }
+        cache.by_address.insert(address, (Arc::clone(schema), compiled.clone()));
+        cache.by_content.insert(Arc::clone(schema), compiled.clone());
         compiled
     }
 }
 
-/// Only a schema with a pattern that needs look-around or a back-reference gets to backtrack.
 fn compile(schema: &Object) -> Compiled {
-    bounds::check(schema).ok()?;
-    let schema = Value::Object(schema.clone());
-    let options = || jsonschema::options().offline().should_validate_formats(false);
-    let backtracking = PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKING_STEPS);
-    let compiled = (options().with_pattern_options(PatternOptions::regex()).build(&schema))
-        .or_else(|_| options().with_pattern_options(backtracking).build(&schema));
-    let log = |error: &ValidationError<'_>| {
-        tracing::warn!(error = %clipped(&error.to_string()), "a schema does not compile");
-    };
-    compiled.inspect_err(log).ok().map(Arc::new)
+    let (validator, slips) = compile_leniently(schema);
+    for slip in slips {
+        tracing::warn!(%slip, "a tool's schema has a slip");
+    }
+    validator.map(Arc::new)
 }
 
 /// Says where and how `args` does not fit, without quoting a value.

@@ -2,10 +2,9 @@
 
 use std::{collections::HashMap, ptr};
 
-use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::Fault;
+use super::{Fault, reference};
 use crate::Object;
 
 /// How many references and combinators may lead to one schema.
@@ -131,7 +130,7 @@ impl<'s> Search<'s, '_> {
     fn fits(&self, alternative: &'s Value) -> bool {
         let targets = |schema: &&'s Object| self.target(schema).ok().flatten();
         let mut chain = std::iter::successors(alternative.as_object(), targets).take(MAX_STEPS);
-        alternative.as_bool() != Some(false)
+        can_match(alternative)
             && chain.all(|schema| self.fits_type(schema) && self.fits_tags(schema))
     }
 
@@ -160,22 +159,22 @@ impl<'s> Search<'s, '_> {
     /// The schema that a reference points to. Only a JSON Pointer into the same document is followed.
     fn target(&self, schema: &Object) -> Result<Option<&'s Object>, Fault> {
         // A kind of reference that went unread would leave the keys below it unchecked.
-        let mut keywords = ["$ref", "$dynamicRef", "$recursiveRef"].into_iter();
+        let mut keywords = reference::KEYWORDS.into_iter();
         let Some(reference) = keywords.find_map(|keyword| schema.get(keyword)?.as_str()) else {
             return Ok(None);
         };
         if reference == "#" {
             return Ok(Some(self.root));
         }
-        let resolve = || {
-            let fragment = percent_decode_str(reference.strip_prefix("#/")?);
-            let pointer = fragment.decode_utf8().ok()?;
-            let (first, rest) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
-            self.root.get(first)?.pointer(rest)
-        };
-        let target = resolve().ok_or_else(|| Fault::BadReference(reference.to_owned()))?;
+        let target = reference::follow(self.root, reference)
+            .ok_or_else(|| Fault::BadReference(reference.to_owned()))?;
         Ok(target.as_object())
     }
+}
+
+/// False for the schema `false`, and for a slip such as `null`, which must invite no keys.
+pub(super) fn can_match(schema: &Value) -> bool {
+    schema.is_object() || schema == true
 }
 
 fn list<'s>(schema: &'s Object, keyword: &str) -> std::slice::Iter<'s, Value> {

@@ -1,11 +1,16 @@
-//! Finds arguments that a JSON Schema does not declare.
+//! Finds arguments that a JSON Schema does not declare. [`slips`] compiles one for validation.
 //!
 //! JSON Schema accepts any extra key by default. That would let a decoy argument satisfy an
 //! `allow`, and let `Force` slip past a rule on `force` to a server that ignores letter case.
 //! This is not validation: only keys are checked.
 
 mod applicable;
+mod compile;
 mod place;
+mod reference;
+mod repair;
+mod slips;
+mod survey;
 
 use std::collections::HashMap;
 
@@ -13,7 +18,11 @@ use regex::Regex;
 use serde_json::Value;
 
 use self::applicable::Applicable;
-pub(crate) use self::place::{Place, Step};
+pub use self::slips::schema_slips;
+pub(crate) use self::{
+    place::{Place, Step},
+    slips::compile_leniently,
+};
 use crate::{Object, refusal::quote};
 
 #[derive(Debug, thiserror::Error)]
@@ -47,6 +56,13 @@ pub(crate) fn check(root: &Object, args: &Object) -> Result<(), Fault> {
     Checker { root, patterns }.object(&[root], args)
 }
 
+/// JavaScript reads the hyphen in `[\w-.]` as itself, and the keys that it matches are declared.
+fn key_pattern(text: &str) -> Option<Regex> {
+    let escape =
+        |text: String, class| text.replace(&format!(r"\{class}-"), &format!(r"\{class}\-"));
+    Regex::new(text).or_else(|_| Regex::new(&"wdsWDS".chars().fold(text.into(), escape))).ok()
+}
+
 struct Checker<'s> {
     root: &'s Object,
     /// `patternProperties`, each compiled once; `None` for one that does not compile.
@@ -68,7 +84,7 @@ impl<'s> Checker<'s> {
         let applicable = Applicable::find(self.root, schemas, Some(fields))?;
         let mut for_extras: Vec<_> = applicable.values("additionalProperties").collect();
         for_extras.extend(applicable.values("unevaluatedProperties"));
-        for_extras.retain(|schema| schema.as_bool() != Some(false));
+        for_extras.retain(|schema| applicable::can_match(schema));
         let takes_extras = !for_extras.is_empty() || !applicable.lists_keys();
 
         for (key, value) in fields {
@@ -103,7 +119,7 @@ impl<'s> Checker<'s> {
         let by_name = applicable.values("properties");
         let by_pattern = applicable.entries("patternProperties").filter(|(text, _)| {
             let compiled = self.patterns.entry(text.as_str());
-            let pattern = compiled.or_insert_with(|| Regex::new(text).ok());
+            let pattern = compiled.or_insert_with(|| key_pattern(text));
             pattern.as_ref().is_some_and(|regex| regex.is_match(key))
         });
         by_name
