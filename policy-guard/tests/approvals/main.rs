@@ -6,6 +6,7 @@ mod binding;
 #[path = "../calling/mod.rs"]
 mod calling;
 mod channels;
+mod digits;
 #[cfg(feature = "sqlite")]
 mod durable;
 mod lifecycle;

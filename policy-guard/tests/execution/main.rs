@@ -2,8 +2,10 @@
 
 #![cfg(test)]
 
+mod delivery;
 mod hooks;
 mod results;
+mod slips;
 mod timeouts;
 mod tokens;
 mod validation;

@@ -38,20 +38,15 @@ async fn a_misfit_uses_no_limit_and_opens_no_approval() {
 }
 
 #[tokio::test]
-async fn a_schema_that_does_not_compile_refuses_unless_validation_is_off() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("schema.json");
-    std::fs::write(&file, "{}").unwrap();
+async fn a_schema_past_repair_refuses_unless_validation_is_off() {
     let off = Safeguards::new().validate_input(false).validate_output(false);
     let (strict, lax) = (guard("allow t", Safeguards::new()), guard("allow t", off));
-    let outside = json!({"$ref": format!("file://{}", file.display())});
-    for schema in [json!({"type": "text"}), json!({"pattern": "("}), outside].map(with) {
-        let plain = || call(json!({"a": 1}));
-        for call in [plain().schema(schema.clone()), plain().output_schema(schema)] {
-            let refusal = refusal(echo(&strict, call.clone()).await);
-            assert!(refusal.message().contains("schema does not compile"), "{refusal}");
-            assert!(echo(&lax, call).await.is_ok());
-        }
+    let schema = with((0..100).fold(json!({}), |inner, _| json!({"items": inner})));
+    let plain = || call(json!({"a": 1}));
+    for call in [plain().schema(schema.clone()), plain().output_schema(schema)] {
+        let refusal = refusal(echo(&strict, call.clone()).await);
+        assert!(refusal.message().contains("schema does not compile"), "{refusal}");
+        assert!(echo(&lax, call).await.is_ok());
     }
 }
 

@@ -2,6 +2,7 @@
 
 #![expect(clippy::unwrap_used, clippy::panic, reason = "test helpers fail by panicking")]
 
+mod args_text;
 mod run;
 mod schema;
 mod threads;
