@@ -10,6 +10,7 @@ use std::hint::black_box;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use mcp_gateway::ToolList;
 use mcp_gateway::search::{Index, tools_of};
 use serde::Deserialize;
 
@@ -48,7 +49,10 @@ fn index(folder: &Path) -> Result<Index, Box<dyn Error>> {
     let mut tools = Vec::new();
     for file in files.iter().filter(|file| file.extension().is_some_and(|it| it == "json")) {
         let server = file.file_stem().unwrap_or_default().to_string_lossy();
-        tools.extend(tools_of(&server, &serde_json::from_str(&read(file)?)?)?);
+        tools.extend(tools_of(
+            &server,
+            &ToolList::from_catalog(&serde_json::from_str(&read(file)?)?)?,
+        ));
     }
     let (count, start) = (tools.len(), Instant::now());
     let index = Index::new(tools);

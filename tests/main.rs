@@ -14,5 +14,7 @@ mod desk;
 mod docs;
 mod policies;
 #[cfg(unix)]
+mod proxy;
+#[cfg(unix)]
 mod serve;
 mod wrap;

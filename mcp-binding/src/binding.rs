@@ -2,16 +2,13 @@
 
 use std::{fmt, sync::Arc};
 
-use policy_guard::{Caller, Guard, Safeguards};
-use rmcp::{ServerHandler, model::JsonObject};
+use mcp_calls::GuardedServer;
+use policy_guard::{Caller, Guard};
+use rmcp::ServerHandler;
 
-use crate::{
-    BindingBuilder, ConfigError, Context, Guarded, catalog::SeenTools, per_tool::PerTool,
-    tasks::TaskOwners,
-};
+use crate::{BindingBuilder, ConfigError, Context, Guarded, catalog::SeenTools};
 
 pub(crate) type Identify = Box<dyn Fn(&Context) -> Option<Caller> + Send + Sync>;
-pub(crate) type FindResource = Arc<dyn Fn(&JsonObject) -> Option<String> + Send + Sync>;
 
 /// How one MCP server's requests are put to a [`Guard`].
 ///
@@ -23,13 +20,8 @@ pub struct Binding {
 }
 
 pub(crate) struct Shared {
-    pub(crate) server: String,
-    pub(crate) guard: Guard,
+    pub(crate) server: GuardedServer,
     pub(crate) identify: Identify,
-    pub(crate) actions: PerTool<String>,
-    pub(crate) resources: PerTool<FindResource>,
-    pub(crate) safeguards: PerTool<Safeguards>,
-    pub(crate) tasks: Arc<TaskOwners>,
     pub(crate) seen: SeenTools,
 }
 
@@ -55,6 +47,8 @@ impl Binding {
 
 impl fmt::Debug for Binding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Binding").field("server", &self.shared.server).finish_non_exhaustive()
+        f.debug_struct("Binding")
+            .field("server", &self.shared.server.name())
+            .finish_non_exhaustive()
     }
 }

@@ -2,16 +2,14 @@
 
 use std::{fmt, sync::Arc};
 
+use mcp_calls::{GuardedServer, Settings, SettingsError};
 use policy_guard::{Caller, Guard, Safeguards};
 use rmcp::{RoleServer, model::JsonObject, service::RequestContext};
 
 use crate::{
     Binding,
-    binding::{FindResource, Identify, Shared},
+    binding::{Identify, Shared},
     catalog::SeenTools,
-    invocations::is_ambiguous,
-    per_tool::PerTool,
-    tasks::TaskOwners,
 };
 
 /// Why a [`Binding`] could not be built.
@@ -19,19 +17,16 @@ use crate::{
 #[non_exhaustive]
 pub enum ConfigError {
     /// A pattern could not tell this server's actions from another's.
-    #[error("{0:?} cannot name a server: use only letters, digits, `_` and `-`, and no dot")]
+    #[error("{}", SettingsError::ServerName(.0.clone()))]
     ServerName(String),
     /// A pattern could not tell this action from others.
-    #[error(
-        "{0:?} cannot be a tool's action: it is empty, holds `*`, or is the action for \
-         reading a resource or getting a prompt"
-    )]
+    #[error("{}", SettingsError::Action(.0.clone()))]
     Action(String),
     /// Safeguards name a connection that the guard was not given.
-    #[error("no connection named {0:?} is configured")]
+    #[error("{}", SettingsError::Connection(.0.clone()))]
     Connection(String),
     /// Safeguards name a channel that the guard was not given.
-    #[error("no channel named {0:?} is configured")]
+    #[error("{}", SettingsError::Channel(.0.clone()))]
     Channel(String),
     /// A typed tool's name or types are unusable.
     #[error("the tool {tool:?} cannot be used: {flaw}")]
@@ -53,10 +48,7 @@ pub struct BindingBuilder {
     server: String,
     guard: Guard,
     identify: Identify,
-    actions: Vec<(String, String)>,
-    resources: Vec<(String, FindResource)>,
-    safeguards: Vec<(String, Safeguards)>,
-    tasks: Arc<TaskOwners>,
+    settings: Settings,
 }
 
 impl BindingBuilder {
@@ -65,10 +57,7 @@ impl BindingBuilder {
             server,
             guard,
             identify: Box::new(|_| Some(Caller::new())),
-            actions: Vec::new(),
-            resources: Vec::new(),
-            safeguards: Vec::new(),
-            tasks: Arc::default(),
+            settings: Settings::default(),
         }
     }
 
@@ -97,7 +86,7 @@ impl BindingBuilder {
 
     /// Decides `tools` as `action`, in place of `SERVER.TOOL`.
     pub fn action(mut self, tools: impl Into<String>, action: impl Into<String>) -> Self {
-        self.actions.push((tools.into(), action.into()));
+        self.settings.actions.push((tools.into(), action.into()));
         self
     }
 
@@ -107,7 +96,7 @@ impl BindingBuilder {
         tools: impl Into<String>,
         find: impl Fn(&JsonObject) -> Option<String> + Send + Sync + 'static,
     ) -> Self {
-        self.resources.push((tools.into(), Arc::new(find)));
+        self.settings.resources.push((tools.into(), Arc::new(find)));
         self
     }
 
@@ -119,14 +108,14 @@ impl BindingBuilder {
     /// Sets safeguards for `tools`. All that match a tool [combine](Safeguards::or). Resource
     /// reads and prompts take those that match `resources/read` and `prompts/get`, as `*` does.
     pub fn safeguards(mut self, tools: impl Into<String>, safeguards: Safeguards) -> Self {
-        self.safeguards.push((tools.into(), safeguards));
+        self.settings.safeguards.push((tools.into(), safeguards));
         self
     }
 
     /// Shares the record of who owns which task with a binding that this one replaces.
     #[doc(hidden)]
     pub fn keeping_tasks_of(mut self, earlier: &Binding) -> Self {
-        self.tasks = Arc::clone(&earlier.shared.tasks);
+        self.settings.tasks = Arc::clone(&earlier.shared.server.tasks);
         self
     }
 
@@ -136,37 +125,15 @@ impl BindingBuilder {
     /// When the server's name is not a run of letters, digits, `_` and `-`, an action is
     /// unusable, or a connection or a channel is missing.
     pub fn build(self) -> Result<Binding, ConfigError> {
-        let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
-        if self.server.is_empty() || !self.server.chars().all(is_plain) {
-            return Err(ConfigError::ServerName(self.server));
-        }
-        for (_, action) in &self.actions {
-            let (server, name) = action.split_once('.').unwrap_or_default();
-            let is_reserved = server == self.server && is_ambiguous(name);
-            if action.is_empty() || action.contains('*') || is_reserved {
-                return Err(ConfigError::Action(action.clone()));
-            }
-        }
-        if let Some(name) =
-            self.safeguards.iter().find_map(|(_, it)| self.guard.missing_connection(it))
-        {
-            return Err(ConfigError::Connection(name.to_owned()));
-        }
-        if let Some(name) =
-            self.safeguards.iter().find_map(|(_, it)| self.guard.missing_channel(it))
-        {
-            return Err(ConfigError::Channel(name.to_owned()));
-        }
-        let shared = Arc::new(Shared {
-            server: self.server,
-            guard: self.guard,
-            identify: self.identify,
-            actions: PerTool::new(self.actions),
-            resources: PerTool::new(self.resources),
-            safeguards: PerTool::new(self.safeguards),
-            tasks: self.tasks,
-            seen: SeenTools::default(),
-        });
+        let server = GuardedServer::new(&self.server, self.guard, self.settings);
+        let server = server.map_err(|error| match error {
+            SettingsError::ServerName(name) => ConfigError::ServerName(name),
+            SettingsError::Action(action) => ConfigError::Action(action),
+            SettingsError::Connection(name) => ConfigError::Connection(name),
+            SettingsError::Channel(name) => ConfigError::Channel(name),
+        })?;
+        let shared =
+            Arc::new(Shared { server, identify: self.identify, seen: SeenTools::default() });
         Ok(Binding { shared })
     }
 }

@@ -2,9 +2,11 @@
 
 use std::{
     collections::HashMap,
-    sync::{PoisonError, RwLock},
+    sync::{Arc, PoisonError, RwLock},
 };
 
+use mcp_calls::{Definition, Missing};
+use policy_guard::Hints;
 use rmcp::{
     ServerHandler,
     model::{PaginatedRequestParams, Tool},
@@ -17,9 +19,17 @@ const MAX_PAGES: usize = 1_000;
 
 const MAX_REMEMBERED: usize = 10_000;
 
-pub(crate) enum Missing {
-    NotListed,
-    ListFailed,
+pub(crate) fn definition(tool: &Tool) -> Definition {
+    let hints = tool.annotations.as_ref().map_or_else(Hints::new, |given| {
+        Hints::new()
+            .read_only(given.read_only_hint)
+            .destructive(given.destructive_hint)
+            .idempotent(given.idempotent_hint)
+            .open_world(given.open_world_hint)
+    });
+    let (input_schema, output_schema) =
+        (Arc::clone(&tool.input_schema), tool.output_schema.clone());
+    Definition { hints, input_schema, output_schema }
 }
 
 /// Nothing is cached: a server's tools can differ by caller and change at any time.

@@ -3,8 +3,8 @@
 use policy_guard::Question;
 use rmcp::{
     model::{
-        ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
-        ElicitationSchema, ProtocolVersion, ServerRequest,
+        ClientResult, ElicitRequest, ElicitRequestParams, ElicitationAction, ElicitationSchema,
+        ProtocolVersion, ServerRequest,
     },
     service::PeerRequestOptions,
 };
@@ -35,14 +35,6 @@ pub(crate) fn form(question: &Question) -> ElicitRequest {
     })
 }
 
-pub(crate) fn is_accept(response: serde_json::Value) -> bool {
-    serde_json::from_value(response).is_ok_and(|result| accepts(&result))
-}
-
-fn accepts(result: &ElicitResult) -> bool {
-    result.action == ElicitationAction::Accept
-}
-
 /// Whether the user accepted, or `None` if no answer came. It must run in the handler's own task,
 /// to reach the call's stream.
 pub(crate) async fn during_call(question: &Question, context: &Context) -> Option<bool> {
@@ -51,7 +43,7 @@ pub(crate) async fn during_call(question: &Question, context: &Context) -> Optio
     let mut pending = sent.await.ok()?;
     match context.ct.run_until_cancelled(&mut pending.rx).await {
         Some(Ok(Ok(ClientResult::ElicitResult(result)))) => {
-            (!context.ct.is_cancelled()).then(|| accepts(&result))
+            (!context.ct.is_cancelled()).then(|| result.action == ElicitationAction::Accept)
         }
         Some(_) => None,
         None => {

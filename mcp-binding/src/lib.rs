@@ -24,18 +24,14 @@
 mod binding;
 mod builder;
 mod catalog;
-mod completion;
 mod elicitation;
 mod handler;
-mod invocations;
 // The pages are outside the package, which only doctests would notice.
 #[cfg(all(doctest, feature = "oauth", feature = "sqlite"))]
 mod manual;
-mod per_tool;
 mod reply;
 mod results;
 mod rounds;
-mod tasks;
 mod typed;
 
 pub use binding::Binding;

@@ -1,35 +1,32 @@
-//! `gavel tools`: a server's whole tool list.
+//! `gavel tools` and `gavel doctor`: what a server lists.
 
 use std::{sync::Arc, time::Duration};
 
-use serde_json::{Value, json};
-
 use crate::{
-    Endpoint, Error, runtime,
-    upstream::{Children, Deaf, Greeting, Launcher, Upstream},
+    error::Error,
+    protocol::{greeting::Greeting, message::Era, tool::ToolList},
+    runtime,
+    upstream::{Upstream, endpoint::Endpoint, inbox::NoopListener, link::Launcher},
 };
 
-/// Starts or connects to the server, and returns its `tools/list` result with all pages joined.
+/// Starts or connects to a server, and returns its tools from all pages. `name` is for logs.
 ///
 /// # Errors
-/// When the server cannot be started or reached, stops, stays silent or refuses.
-pub fn catalog(endpoint: impl Into<Endpoint>) -> Result<Value, Error> {
-    runtime::run(async |children| list(endpoint.into(), children).await)
-}
-
-/// Like [`catalog`], but gives up after `limit`.
-///
-/// # Errors
-/// As for [`catalog`].
-pub fn catalog_within(endpoint: Endpoint, limit: Duration) -> Result<Value, Error> {
+/// When the server cannot be started or reached, stops, refuses, or is not done within `limit`.
+pub fn catalog(
+    name: &str,
+    endpoint: Endpoint,
+    limit: Option<Duration>,
+) -> Result<Arc<ToolList>, Error> {
     runtime::run(async |children| {
-        let listed = tokio::time::timeout(limit, list(endpoint, children)).await;
-        listed.unwrap_or(Err(Error::Silent(limit.as_secs())))
+        let launcher =
+            Launcher { name: name.into(), endpoint, children, listener: Arc::new(NoopListener) };
+        let list = async {
+            let upstream =
+                Upstream::open(launcher.launch()?, &launcher, Greeting::own(), Era::Session);
+            upstream.await?.list_tools().await
+        };
+        let Some(limit) = limit else { return list.await };
+        tokio::time::timeout(limit, list).await.unwrap_or(Err(Error::Silent(limit.as_secs())))
     })
-}
-
-async fn list(endpoint: Endpoint, children: Children) -> Result<Value, Error> {
-    let launcher = Launcher::new(endpoint, children, Arc::new(Deaf));
-    let upstream = Upstream::open(launcher.launch()?, &launcher, Greeting::own()).await?;
-    Ok(json!({ "tools": upstream.list_tools().await? }))
 }

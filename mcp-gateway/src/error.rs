@@ -2,9 +2,9 @@
 
 use std::{io, sync::Arc};
 
-use rmcp::{ErrorData, ServiceError};
+use crate::json::Json;
 
-/// Why a server could not be used. It holds none of the server's text, which may quote a value.
+/// Why a server could not be used. It shows none of the server's text, which may quote a value.
 #[derive(Debug, Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -28,36 +28,56 @@ pub enum Error {
     /// The server answered with an HTTP error.
     #[error("the MCP server answered with HTTP status {0}")]
     Status(u16),
+    /// The server answered with a redirect that is not safe to follow.
+    #[error(
+        "the MCP server answered with HTTP status {0}, and gavel follows only 307 and 308 within \
+         one origin, five times at most: set `url` to the address that it leads to"
+    )]
+    Redirected(u16),
     /// The server no longer knows our session.
     #[error("the MCP server has ended the session")]
     SessionExpired,
     /// A URL or a credential cannot be used.
     #[error(transparent)]
-    Url(#[from] crate::UrlError),
+    Url(#[from] UrlError),
     /// The server has not finished its handshake.
     #[error("the MCP server is still starting")]
     Starting,
     /// A server that each session has to itself is running as often as it may.
     #[error("the MCP server already runs for {0} sessions, which is its `max_sessions`")]
     Crowded(usize),
+    /// One principal has as many of those as it may.
+    #[error(
+        "the MCP server already runs for {0} of this caller's sessions, which is its `max_sessions_per_principal`"
+    )]
+    CrowdedByCaller(usize),
+    /// The server has stopped reading.
+    #[error("the MCP server is too far behind with reading, so the message was not sent")]
+    Backlog,
     /// The server stayed silent.
     #[error("the MCP server did not answer within {0} seconds; does it speak MCP?")]
     Silent(u64),
     /// The server answered with a JSON-RPC error.
-    #[error("the MCP server answered with error {0}")]
-    Refused(i32),
+    #[error("the MCP server answered with error {}", .0.get("code").parse::<i64>().unwrap_or_default())]
+    Refused(Json),
     /// The server's answer does not fit the request.
-    #[error("the MCP server's answer is not valid MCP")]
+    #[error("what the MCP server sent is not valid MCP")]
     Malformed,
     /// The server's answer is past the bound on a line.
-    #[error("the MCP server's answer is larger than {} MiB", .0 >> 20)]
+    #[error("what the MCP server sent is larger than {} MiB", .0 >> 20)]
     TooLarge(usize),
     /// The server's cursors never end.
-    #[error("the MCP server's tool list has more than {0} pages")]
-    EndlessList(usize),
-    /// The client did not open the session as MCP has it.
-    #[error("the client did not open an MCP session")]
-    NoSession,
+    #[error("the MCP server's list has more than {0} pages, or {mebibytes} MiB", mebibytes = .1 >> 20)]
+    EndlessList(usize, usize),
+    /// A list's result lacks its items.
+    #[error("the MCP server's list has no `{0}` array")]
+    NoItems(&'static str),
+    /// No list has come from the server yet.
+    #[error("the MCP server has not listed its tools yet")]
+    Unlisted,
+    /// The client on stdio takes no more of our output.
+    #[error("the client has stopped reading")]
+    NotRead,
     /// The address to listen on could not be bound.
     #[error("cannot listen on {address}: {source}")]
     Listen {
@@ -86,30 +106,28 @@ impl From<io::Error> for Error {
     }
 }
 
-impl From<ServiceError> for Error {
-    fn from(error: ServiceError) -> Self {
-        match error {
-            ServiceError::McpError(error) => Self::Refused(error.code.0),
-            ServiceError::ResponseTooLarge { max_line_length } => Self::TooLarge(max_line_length),
-            ServiceError::TransportClosed => Self::Stopped,
-            ServiceError::TransportSend(sent) => {
-                sent.error.downcast().map_or(Self::Stopped, |ours| *ours)
-            }
-            _ => Self::Malformed,
-        }
-    }
-}
-
-impl From<Error> for ErrorData {
-    fn from(error: Error) -> Self {
-        Self::internal_error(format!("gavel: {error}"), None)
-    }
-}
-
-/// What the client is told: the server's own error unchanged, or else what went wrong.
-pub(crate) fn for_client(error: ServiceError) -> ErrorData {
-    match error {
-        ServiceError::McpError(error) => error,
-        other => Error::from(other).into(),
-    }
+/// Why a URL or a header cannot be used. It quotes neither, since both may hold a secret.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum UrlError {
+    /// It does not parse, or has another scheme.
+    #[error("expected an http:// or https:// URL")]
+    NotHttp,
+    /// It has a user or a password.
+    #[error("a URL holds no user or password: name a variable that holds the credential")]
+    UserInfo,
+    /// Anyone on the way could read the credential.
+    #[error("credentials go over plain http only to this machine: use an https:// URL")]
+    Cleartext,
+    /// The name is not an HTTP token.
+    #[error("this is not the name of an HTTP header")]
+    HeaderName,
+    /// The protocol owns the header.
+    #[error("gavel sets this header itself")]
+    Reserved,
+    /// Two settings give the same header.
+    #[error("this header is set twice; a bearer token sets `Authorization`")]
+    Repeated,
+    /// The value would break the request.
+    #[error("the credential holds a line break or another control character")]
+    HeaderValue,
 }

@@ -2,45 +2,49 @@
 //!
 //! This is the inside of the `gavel` command, and offers no stable Rust API.
 //!
-//! `upstream` is one connection to one server. `forward` is an rmcp handler that serves one client
-//! from it. Neither decides anything: [`wrap()`] and [`serve()`] put the handler behind
-//! `mcp-binding`.
+//! A message stays the text that it came as (`json`), and only what the decision needs is read
+//! (`protocol`). It comes in through `transport`, is put to the guard by `proxy`, and goes out
+//! through `upstream`. None of them decides anything.
 
 mod auth;
+mod bulk;
 mod catalog;
 mod console;
-mod enforced;
 mod error;
-mod forward;
-mod http;
-mod lines;
+mod http_client;
+mod json;
 mod log;
-mod manifest;
-mod pins;
+mod output;
+mod protocol;
+mod proxy;
 mod runtime;
 pub mod search;
-mod serve;
-mod stdio;
-mod unmatched;
+mod sync;
+mod transport;
 mod upstream;
-mod wrap;
 
 pub use auth::{Auth, ClaimNames, Jwt, JwtKeys, StaticTokens};
-pub use catalog::{catalog, catalog_within};
-pub use console::{Console, ConsoleSettings, ConsoleUsers, Listing, Scene, Wording, random_secret};
-pub use enforced::{Enforced, Reloads};
-pub use error::Error;
-pub use http::{HttpSettings, secure_url};
+pub use catalog::catalog;
+pub use console::{
+    Console, ConsoleSettings, ConsoleSnapshot, ConsoleUsers, Listing, Wording, random_secret,
+};
+pub use error::{Error, UrlError};
+pub use http_client::secure_url;
+pub use json::Json;
 pub use log::log_to_stderr;
-pub use manifest::{Manifest, ManifestTool};
-pub use pins::Pins;
-pub use serve::{Plan, Remote, Server, Source, Updates, UpstreamPlan, caller_of, name_flaw, serve};
-pub use upstream::{Endpoint, ServerCommand, ServerUrl, UrlError};
-pub use wrap::wrap;
-
-type Context = rmcp::service::RequestContext<rmcp::RoleServer>;
-
-/// No update under these locks can be left half done, so a poisoned one is still good.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
+pub use protocol::tool::{Tool, ToolList};
+pub use proxy::{
+    manifest::{Manifest, ManifestTool},
+    pins::Pins,
+    serve::{
+        Plan, Remote, SessionLimits, Source, Updates, UpstreamPlan, name_flaw, serve,
+        tool_name_flaw,
+    },
+    server::ProxiedServer,
+    wrap::{Reloads, wrap},
+};
+pub use transport::http::HttpSettings;
+pub use upstream::{
+    endpoint::{Endpoint, ServerUrl},
+    process::ServerCommand,
+};

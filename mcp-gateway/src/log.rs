@@ -1,16 +1,58 @@
 //! Logs on standard error, which MCP clients keep.
 
 use std::{
+    collections::HashSet,
     fmt::{self, Write as _},
     io::{self, Write as _},
+    sync::Mutex,
+    time::{Duration, Instant},
 };
 
 use policy_eval::printable;
 use tracing::{Event, Level, Subscriber, field::Field};
 use tracing_subscriber::{Layer, filter::Targets, layer::Context, prelude::*};
 
-/// No other crate is heard: rmcp logs whole errors and messages, values included.
-const OUR_CRATES: [&str; 4] = ["gavel", "mcp_binding", "mcp_gateway", "policy_guard"];
+use crate::sync::lock;
+
+/// No other crate is heard, since they may log whole messages, values included.
+const OUR_CRATES: [&str; 3] = ["gavel", "mcp_gateway", "policy_guard"];
+
+/// These keep a peer from filling the log.
+const MAX_DROPS_A_SECOND: usize = 100;
+const MAX_WARNINGS: usize = 1_000;
+
+/// Logs that `what` is not passed on. Past a rate, the lines become a count.
+pub(crate) fn dropped(what: fmt::Arguments<'_>) {
+    static RECENT: Mutex<Option<(Instant, usize)>> = Mutex::new(None);
+    let mut recent = lock(&RECENT);
+    let past = recent.take_if(|(since, _)| since.elapsed() > Duration::from_secs(1));
+    let (_, count) = recent.get_or_insert((Instant::now(), 0));
+    *count += 1;
+    let count = *count;
+    drop(recent);
+    if let Some(unlogged @ 1..) = past.map(|(_, count)| count.saturating_sub(MAX_DROPS_A_SECOND)) {
+        tracing::warn!("dropped {unlogged} more messages in that second");
+    }
+    if count < MAX_DROPS_A_SECOND {
+        tracing::warn!("dropped {what}");
+    } else if count == MAX_DROPS_A_SECOND {
+        tracing::warn!("dropped {what}; the next ones in this second are only counted");
+    }
+}
+
+/// Warnings that are each given once.
+#[derive(Default)]
+pub(crate) struct Once(Mutex<HashSet<String>>);
+
+impl Once {
+    pub(crate) fn warn(&self, warning: String) {
+        let mut given = lock(&self.0);
+        if given.len() < MAX_WARNINGS && !given.contains(&warning) {
+            tracing::warn!("{warning}");
+            given.insert(warning);
+        }
+    }
+}
 
 /// Prints gavel's own logs on standard error, a line each, unless a subscriber is set already.
 pub fn log_to_stderr() {

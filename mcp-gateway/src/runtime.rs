@@ -5,10 +5,7 @@ use std::io;
 use tokio::runtime::Builder;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, upstream::Children};
-
-/// As the main thread has. Unoptimised, a call's nested futures overflow the usual 2 MiB.
-const STACK_BYTES: usize = 8 << 20;
+use crate::{bulk::STACK_BYTES, error::Error, upstream::children::Children};
 
 /// Runs `job` until it ends or a signal does, then stops every child that it started.
 ///

@@ -58,7 +58,7 @@ pub(crate) enum Error {
     #[error(transparent)]
     Guard(#[from] BuildError),
     #[error(transparent)]
-    Binding(#[from] mcp_binding::ConfigError),
+    Settings(#[from] mcp_calls::SettingsError),
     #[error("the environment variable that --token-env names is unset or empty")]
     NoToken,
     #[error("a query has at most {} characters", mcp_gateway::search::MAX_QUERY_CHARS)]

@@ -13,6 +13,7 @@ mod report;
 mod servers;
 mod store;
 mod suggestion;
+mod warnings;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use mcp_calls::{GET_PROMPT, READ_RESOURCE};
 use policy_eval::pattern_matches;
 use policy_eval::tooling::{CatalogError, Catalogs};
 use serde_json::Value;
@@ -10,37 +11,44 @@ use serde_json::Value;
 use crate::config::{Config, ToolsKey};
 use crate::error::Error;
 use crate::input::read_catalog;
+use crate::warnings::{self, Code, Warning};
 
 /// What a `[tools]` table can name besides a server's tools.
-const METHODS: [&str; 2] = ["resources/read", "prompts/get"];
+const METHODS: [&str; 2] = [READ_RESOURCE, GET_PROMPT];
 
 pub(crate) struct Servers<'c> {
     config: &'c Config,
     /// Under the tools' own names.
     catalogs: Catalogs,
     catalogued: BTreeSet<String>,
-}
-
-/// A `[tools]` table that applies to nothing.
-pub(crate) struct DeadTable {
-    pub(crate) line: usize,
-    pub(crate) message: String,
-    pub(crate) help: &'static str,
+    flaws: Vec<Warning>,
 }
 
 impl<'c> Servers<'c> {
     pub(crate) fn new(config: &'c Config) -> Self {
-        Self { config, catalogs: Catalogs::default(), catalogued: BTreeSet::new() }
+        Self {
+            config,
+            catalogs: Catalogs::default(),
+            catalogued: BTreeSet::new(),
+            flaws: Vec::new(),
+        }
     }
 
-    pub(crate) fn add(&mut self, server: &str, catalog: &Value) -> Result<(), CatalogError> {
+    /// `file` holds the catalog, if one does.
+    pub(crate) fn add(
+        &mut self,
+        server: &str,
+        catalog: &Value,
+        file: Option<&Path>,
+    ) -> Result<(), CatalogError> {
         self.catalogs.add(server, catalog)?;
+        self.flaws.extend(warnings::of_catalog(self.config, server, catalog, file));
         self.catalogued.insert(server.to_owned());
         Ok(())
     }
 
     pub(crate) fn add_file(&mut self, server: &str, path: &Path) -> Result<(), Error> {
-        let added = self.add(server, &read_catalog(path)?);
+        let added = self.add(server, &read_catalog(path)?, Some(path));
         added.map_err(|error| Error::Catalog { path: path.to_owned(), cause: error.to_string() })
     }
 
@@ -49,7 +57,7 @@ impl<'c> Servers<'c> {
         for (server, catalog) in self.config.manifest_catalogs()? {
             if !self.has_catalog(&server) {
                 let bad = |cause| Error::Catalog { path: server.clone().into(), cause };
-                self.add(&server, &catalog).map_err(|error| bad(error.to_string()))?;
+                self.add(&server, &catalog, None).map_err(|error| bad(error.to_string()))?;
             }
         }
         Ok(())
@@ -65,8 +73,9 @@ impl<'c> Servers<'c> {
         for server in &self.catalogued {
             let actions = self.config.actions(server);
             for tool in self.tools(server) {
-                if let Some((_, to)) = actions.iter().find(|(it, _)| pattern_matches(it, tool)) {
-                    renamed.rename(&format!("{server}.{tool}"), to);
+                let (own, action) = (actions.own(tool), actions.of(tool));
+                if own != action {
+                    renamed.rename(&own, &action);
                 }
             }
         }
@@ -82,8 +91,12 @@ impl<'c> Servers<'c> {
         names.any(|name| pattern_matches(key.pattern, &format!("{server}.{name}")))
     }
 
+    pub(crate) fn warnings(&self) -> Vec<Warning> {
+        [self.dead_tables(), self.flaws.clone()].concat()
+    }
+
     /// None if no server is known: the file is then for `gavel wrap`, which names its own.
-    pub(crate) fn dead_tables(&self) -> Vec<DeadTable> {
+    fn dead_tables(&self) -> Vec<Warning> {
         let mut servers: BTreeSet<_> = self.config.server_names().collect();
         servers.extend(self.catalogued.iter().map(String::as_str));
         let is_dead = |key: &ToolsKey| {
@@ -97,7 +110,13 @@ impl<'c> Servers<'c> {
             };
             let name = key.pattern;
             let message = format!("the table for `{name}` matches no {what}, so it has no effect");
-            DeadTable { line: key.line, message, help }
+            Warning {
+                code: Code::DeadTable,
+                file: None,
+                line: Some(key.line),
+                message,
+                help: help.into(),
+            }
         };
         self.config.tools_keys().into_iter().filter(is_dead).map(describe).collect()
     }

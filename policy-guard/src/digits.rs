@@ -4,6 +4,8 @@ use policy_eval::JsonRequest;
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
+use crate::Object;
+
 /// Every number in the arguments, in the order of their keys, each followed by a space.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Digits(String);
@@ -31,12 +33,41 @@ impl Digits {
 
     /// Whether each number prints with the value that it was written with, as 10.50 does.
     pub(crate) fn survive_parsing(&self) -> bool {
-        each(Some(self)).all(|written| {
-            reprinted(written).is_none_or(|printed| {
-                decimal(written).is_some_and(|value| Some(value) == decimal(&printed))
-            })
-        })
+        each(Some(self)).all(|written| unrounded(written).is_none())
     }
+
+    /// `args` as a server that does not round would compare them, if that differs.
+    pub(crate) fn unround(&self, args: &Object) -> Option<Object> {
+        (!self.survive_parsing()).then_some(())?;
+        let numbers: Vec<_> =
+            each(Some(self)).map(|it| unrounded(it).unwrap_or_else(|| it.into())).collect();
+        let text = restore(&serde_json::to_string(args).ok()?, numbers.iter().map(String::as_str));
+        serde_json::from_str(&text).ok()
+    }
+}
+
+/// For a number that parsing rounds: the integer that it is, or else the next double on its side.
+fn unrounded(written: &str) -> Option<String> {
+    let (exact, rounded) = (decimal(written), decimal(&reprinted(written)?));
+    if exact.is_some() && exact == rounded {
+        return None;
+    }
+    let sign = if written.starts_with('-') { "-" } else { "" };
+    if let Some((digits, zeros @ 0..20)) = &exact
+        && let Ok(whole) =
+            format!("{sign}{digits}{}", "0".repeat(*zeros as usize)).parse::<Number>()
+        && !whole.is_f64()
+    {
+        return Some(whole.to_string());
+    }
+    let magnitude = |(digits, last): (String, i64)| {
+        (!digits.is_empty()).then(|| (last.saturating_add(digits.len() as i64), digits))
+    };
+    let near = written.parse::<f64>().ok()?.abs();
+    let is_less =
+        exact.zip(rounded).is_some_and(|(exact, rounded)| magnitude(exact) < magnitude(rounded));
+    let next = if is_less { near.next_down() } else { near.next_up().min(f64::MAX) };
+    Some(format!("{sign}{next:e}"))
 }
 
 pub(crate) fn each(digits: Option<&Digits>) -> impl Iterator<Item = &str> {

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use policy_eval::{Request, Value as Attribute};
+use policy_eval::{Policy, Request, Value as Attribute};
 use serde_json::Value;
 
 use crate::{
@@ -249,6 +249,17 @@ impl Invocation {
         self.set_args(args);
         self.digits = digits;
         Ok(())
+    }
+
+    /// A server may round a long number, or may not. The reading with the stricter verdict stands.
+    pub(crate) fn read_strictly(&mut self, policy: &Policy) {
+        let Some(other) = self.digits.as_ref().and_then(|it| it.unround(&self.args)) else {
+            return;
+        };
+        let verdict = |request| policy.decide(&request).verdict();
+        if verdict(self.request().args(&other)) > verdict(self.request()) {
+            self.args = other;
+        }
     }
 
     pub(crate) fn set_args(&mut self, args: Object) {

@@ -1,15 +1,21 @@
 //! An MCP client that hides nothing: it sees each message, in the order of the wire.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-/// Turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// What the fixture prints first. An observer passes it on.
+const BANNER: &[u8] = b"a banner that is not JSON\n";
+
+/// Turns a hang into a failure, after a minute or `TEST_PATIENCE` seconds.
+pub(crate) fn patience() -> Duration {
+    Duration::from_secs(std::env::var("TEST_PATIENCE").map_or(60, |it| it.parse().unwrap()))
+}
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Era {
@@ -22,9 +28,11 @@ pub(crate) struct Client {
     pub(crate) gavel: Child,
     /// What came before the last answer that was waited for.
     pub(crate) passed: Vec<Value>,
-    messages: Receiver<String>,
+    /// While this is locked, the client reads no further line.
+    pub(crate) valve: Arc<Mutex<()>>,
+    messages: Receiver<Vec<u8>>,
     log: JoinHandle<String>,
-    log_lines: Receiver<String>,
+    pub(crate) log_lines: Receiver<String>,
     last_id: u64,
 }
 
@@ -34,13 +42,15 @@ impl Client {
         let mut gavel = command.spawn().unwrap();
         let (stdout, stderr) = (gavel.stdout.take().unwrap(), gavel.stderr.take().unwrap());
         let (sender, messages) = channel();
-        let mut lines = BufReader::new(stdout).lines().map_while(Result::ok);
+        let valve = Arc::<Mutex<()>>::default();
+        let shared = valve.clone();
+        let mut lines = raw_lines(stdout).inspect(move |_| drop(shared.lock()));
         thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
         let (sender, log_lines) = channel();
         let lines = BufReader::new(stderr).lines().map(|line| line.unwrap() + "\n");
         let log =
             thread::spawn(move || lines.inspect(|it| drop(sender.send(it.clone()))).collect());
-        Self { era, gavel, passed: Vec::new(), messages, log, log_lines, last_id: 100 }
+        Self { era, gavel, passed: Vec::new(), valve, messages, log, log_lines, last_id: 100 }
     }
 
     pub(crate) fn greeted(mut self) -> Self {
@@ -68,7 +78,11 @@ impl Client {
 
     pub(crate) fn write(&mut self, mut message: Value) {
         message["jsonrpc"] = json!("2.0");
-        self.gavel.stdin.as_ref().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+        self.write_bytes(format!("{message}\n").as_bytes());
+    }
+
+    pub(crate) fn write_bytes(&self, bytes: &[u8]) {
+        self.gavel.stdin.as_ref().unwrap().write_all(bytes).unwrap();
     }
 
     /// Sends a request and returns its id.
@@ -84,12 +98,18 @@ impl Client {
     }
 
     pub(crate) fn next(&self) -> Value {
-        serde_json::from_str(&self.messages.recv_timeout(PATIENCE).unwrap()).unwrap()
+        let line = std::iter::repeat_with(|| self.next_line()).find(|line| line != BANNER);
+        serde_json::from_slice(&line.unwrap()).unwrap()
+    }
+
+    /// With its line end, if it has one.
+    pub(crate) fn next_line(&self) -> Vec<u8> {
+        self.messages.recv_timeout(patience()).expect("no message came")
     }
 
     /// Waits for a line on standard error that holds `text`.
     pub(crate) fn await_log(&self, text: &str) {
-        while !self.log_lines.recv_timeout(PATIENCE).unwrap().contains(text) {}
+        while !self.log_lines.recv_timeout(patience()).unwrap().contains(text) {}
     }
 
     pub(crate) fn answer(&mut self, id: u64) -> Value {
@@ -132,11 +152,20 @@ impl Client {
     }
 }
 
+/// Each line with its line end, if it has one.
+pub(crate) fn raw_lines(input: impl Read) -> impl Iterator<Item = Vec<u8>> {
+    let mut input = BufReader::new(input);
+    std::iter::from_fn(move || {
+        let mut line = Vec::new();
+        (input.read_until(b'\n', &mut line).ok()? > 0).then_some(line)
+    })
+}
+
 #[track_caller]
 pub(crate) fn eventually(mut holds: impl FnMut() -> bool) {
     let start = std::time::Instant::now();
     while !holds() {
-        assert!(start.elapsed() < PATIENCE, "it never happened");
+        assert!(start.elapsed() < patience(), "it never happened");
         thread::sleep(Duration::from_millis(10));
     }
 }

@@ -3,8 +3,10 @@
 //!
 //! Its first argument is `session`, `stateless`, `both`, or `fragile`: a session server that exits
 //! unless `initialize` comes first. A second one, `extras`, adds what tests of the gateway need.
+//! With `relay ADDRESS`, the test that listens there is the server.
 
 mod extras;
+mod relay;
 
 use std::io::stdin;
 
@@ -31,15 +33,19 @@ struct Server {
     extras: Option<extras::Extras>,
 }
 
-fn main() {
+fn main() -> std::io::Result<()> {
+    let kind = std::env::args().nth(1).unwrap_or_default();
+    if kind == "relay" {
+        return relay::run(&std::env::args().nth(2).unwrap_or_default());
+    }
     eprintln!("fixture {} is up", std::process::id());
     println!("a banner that is not JSON");
-    let kind = std::env::args().nth(1).unwrap_or_default();
     let extras = std::env::args().nth(2).filter(|it| it == "extras").map(|_| Default::default());
     let mut server = Server { kind, extras, ..Server::default() };
     for line in stdin().lines().map_while(Result::ok) {
         server.receive(&serde_json::from_str(&line).unwrap_or_default());
     }
+    Ok(())
 }
 
 fn at(value: &Value, pointer: &str) -> Value {

@@ -1,25 +1,24 @@
 //! `gavel serve` on a free loopback port, and a client that writes its own HTTP.
 
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use reqwest::{Method, RequestBuilder, Response};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-const GAVEL: &str = env!("CARGO_BIN_EXE_gavel");
-const PATIENCE: Duration = Duration::from_secs(60);
+use crate::desk::client::patience;
+use crate::desk::{Desk, GAVEL, fixture};
 
-pub(super) const SECRET: &str = "a secret of more than thirty-two bytes";
-pub(super) const ANA: &str = "token-of-ana";
-pub(super) const BO: &str = "token-of-bo";
-pub(super) const CY: &str = "token-of-cy";
+pub(crate) const SECRET: &str = "a secret of more than thirty-two bytes";
+pub(crate) const ANA: &str = "token-of-ana";
+pub(crate) const BO: &str = "token-of-bo";
+pub(crate) const CY: &str = "token-of-cy";
 
 /// Ana and Bo share a tenant.
-pub(super) const TOKENS: &str = r#"
+pub(crate) const TOKENS: &str = r#"
 [auth]
 tokens = [
     { env = "ANA", user = "ana", tenant = "acme", roles = ["dev"] },
@@ -28,41 +27,39 @@ tokens = [
 ]
 "#;
 
-pub(super) async fn eventually(mut holds: impl AsyncFnMut() -> bool) {
+pub(crate) async fn eventually(mut holds: impl AsyncFnMut() -> bool) {
     let polling = async {
         while !holds().await {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
     };
-    tokio::time::timeout(PATIENCE, polling).await.expect("it never held");
+    tokio::time::timeout(patience(), polling).await.expect("it never held");
 }
 
 /// A folder with a configuration, a policy and a store.
-pub(super) struct Site(TempDir);
+pub(crate) struct Site(pub(crate) Desk);
 
 impl Site {
     /// `settings` continue the table `[http]`.
-    pub(super) fn new(settings: &str) -> Self {
-        let site = Self(TempDir::new().unwrap());
-        site.write("a.policy", "allow t.*");
+    pub(crate) fn new(settings: &str) -> Self {
+        let site = Self(Desk::new("allow t.*"));
         site.configure(settings);
         site
     }
 
-    pub(super) fn configure(&self, settings: &str) {
-        let name = format!("examples/wrap-fixture{}", std::env::consts::EXE_SUFFIX);
-        let fixture = json!(Path::new(GAVEL).with_file_name(name));
+    pub(crate) fn configure(&self, settings: &str) {
+        let fixture = json!(fixture());
         let head = "policies = ['a.policy']\nstore = 'gavel.db'";
         let upstream = format!("[upstreams.t]\ncommand = [{fixture}, 'both']");
         let http = format!("[http]\nlisten = '127.0.0.1:0'\n{settings}");
         self.write("gavel.toml", &format!("{head}\n{upstream}\n{http}"));
     }
 
-    pub(super) fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.0.path().join(name)
     }
 
-    pub(super) fn write(&self, name: &str, text: &str) {
+    pub(crate) fn write(&self, name: &str, text: &str) {
         std::fs::write(self.path("new"), text).unwrap();
         std::fs::rename(self.path("new"), self.path(name)).unwrap();
     }
@@ -70,7 +67,7 @@ impl Site {
     fn spawn(&self) -> Gateway {
         let mut child = Command::new(GAVEL)
             .args(["serve", "--config", "gavel.toml"])
-            .current_dir(self.0.path())
+            .current_dir(self.0.0.path())
             .env_remove("GAVEL_STORE")
             .envs([("ANA", ANA), ("BO", BO), ("CY", CY), ("SECRET", SECRET), ("EMPTY", "")])
             .envs(["ana", "fay", "gus", "hal"].map(|user| {
@@ -87,11 +84,11 @@ impl Site {
         });
         #[allow(deprecated, reason = "the provider that gavel uses")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let client = reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
+        let client = reqwest::Client::builder().no_proxy().timeout(patience()).build().unwrap();
         Gateway { child, log, client, base: String::new() }
     }
 
-    pub(super) async fn start(&self) -> Gateway {
+    pub(crate) async fn start(&self) -> Gateway {
         let mut gateway = self.spawn();
         gateway.logs("listening on ").await;
         let log = gateway.log();
@@ -100,7 +97,7 @@ impl Site {
         gateway
     }
 
-    pub(super) async fn assert_will_not_start(&self, cause: &str) {
+    pub(crate) async fn assert_will_not_start(&self, cause: &str) {
         let mut gateway = self.spawn();
         gateway.logs(cause).await;
         assert_eq!(gateway.exit_code().await, Some(2));
@@ -108,9 +105,9 @@ impl Site {
     }
 }
 
-pub(super) struct Gateway {
-    pub(super) child: Child,
-    pub(super) base: String,
+pub(crate) struct Gateway {
+    pub(crate) child: Child,
+    pub(crate) base: String,
     log: Arc<Mutex<String>>,
     client: reqwest::Client,
 }
@@ -123,52 +120,52 @@ impl Drop for Gateway {
     }
 }
 
-pub(super) fn message(method: &str, params: Value) -> Value {
+pub(crate) fn message(method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
 }
 
-pub(super) fn call(tool: &str, value: Value) -> Value {
+pub(crate) fn call(tool: &str, value: Value) -> Value {
     message("tools/call", json!({"name": format!("t__{tool}"), "arguments": {"value": value}}))
 }
 
-pub(super) async fn status(request: RequestBuilder) -> u16 {
+pub(crate) async fn status(request: RequestBuilder) -> u16 {
     request.send().await.unwrap().status().as_u16()
 }
 
 /// The last message of a response, which is JSON or a stream of events.
-pub(super) async fn answer(response: Response) -> Value {
+pub(crate) async fn answer(response: Response) -> Value {
     let text = response.text().await.unwrap();
     let last = text.lines().rev().find_map(|line| line.strip_prefix("data:")).unwrap_or(&text);
     serde_json::from_str(last).unwrap_or_else(|_| panic!("not an answer: {text}"))
 }
 
 impl Gateway {
-    pub(super) fn log(&self) -> String {
+    pub(crate) fn log(&self) -> String {
         self.log.lock().unwrap().clone()
     }
 
-    pub(super) async fn logs(&self, text: &str) {
+    pub(crate) async fn logs(&self, text: &str) {
         eventually(async || self.log().contains(text)).await;
     }
 
-    pub(super) async fn exit_code(&mut self) -> Option<i32> {
+    pub(crate) async fn exit_code(&mut self) -> Option<i32> {
         eventually(async || self.child.try_wait().unwrap().is_some()).await;
         self.child.wait().unwrap().code()
     }
 
-    pub(super) fn get(&self, path: &str) -> RequestBuilder {
+    pub(crate) fn get(&self, path: &str) -> RequestBuilder {
         self.client.get(format!("{}{path}", self.base))
     }
 
     /// An empty token sends no Authorization header.
-    pub(super) fn request(&self, method: Method, token: &str) -> RequestBuilder {
+    pub(crate) fn request(&self, method: Method, token: &str) -> RequestBuilder {
         let request = self.client.request(method, format!("{}/mcp", self.base));
         let request = request.header("accept", "application/json, text/event-stream");
         if token.is_empty() { request } else { request.bearer_auth(token) }
     }
 
     /// A request of 2026-07-28.
-    pub(super) fn stateless(&self, token: &str, mut message: Value) -> RequestBuilder {
+    pub(crate) fn stateless(&self, token: &str, mut message: Value) -> RequestBuilder {
         message["params"]["_meta"] = json!({
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
             "io.modelcontextprotocol/clientCapabilities": {},
@@ -184,16 +181,16 @@ impl Gateway {
             .fold(request, |it, name| it.header("mcp-name", *name))
     }
 
-    pub(super) fn echo(&self, token: &str) -> RequestBuilder {
+    pub(crate) fn echo(&self, token: &str) -> RequestBuilder {
         self.stateless(token, call("echo", json!(1)))
     }
 
-    pub(super) fn in_session(&self, method: Method, token: &str, id: &str) -> RequestBuilder {
+    pub(crate) fn in_session(&self, method: Method, token: &str, id: &str) -> RequestBuilder {
         let request = self.request(method, token).header("mcp-session-id", id);
         request.header("mcp-protocol-version", "2025-11-25")
     }
 
-    pub(super) async fn open_session(&self, token: &str) -> String {
+    pub(crate) async fn open_session(&self, token: &str) -> String {
         let client = json!({"name": "test", "version": "1"});
         let params =
             json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
@@ -207,7 +204,7 @@ impl Gateway {
     }
 
     /// The tools that the upstream was asked to run. It must never have seen `token`.
-    pub(super) async fn calls_upstream(&self, token: &str) -> Vec<String> {
+    pub(crate) async fn calls_upstream(&self, token: &str) -> Vec<String> {
         let response = self.stateless(token, call("seen", json!(0))).send().await.unwrap();
         let answer = answer(response).await;
         assert!(token.is_empty() || !answer.to_string().contains(token));

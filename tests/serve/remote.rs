@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::{Value, json};
 
 use super::web::{Seen, Web, reply};
-use super::{Client, Desk, Era, eventually};
+use super::{Client, Desk, Era};
 
-const JSON: &str = "Content-Type: application/json\r\n";
-const EVENTS: &str = "Content-Type: text/event-stream\r\n";
-const ERAS: [Era; 2] = [Era::Session, Era::Stateless];
+pub(crate) const JSON: &str = "Content-Type: application/json\r\n";
+pub(crate) const EVENTS: &str = "Content-Type: text/event-stream\r\n";
+pub(crate) const ERAS: [Era; 2] = [Era::Session, Era::Stateless];
 
-fn answer(request: &Seen, result: Value) -> Value {
+pub(crate) fn answer(request: &Seen, result: Value) -> Value {
     json!({ "jsonrpc": "2.0", "id": request.body["id"], "result": result })
 }
 
@@ -20,16 +20,19 @@ fn done(request: &Seen) -> String {
     reply(200, JSON, answer(request, json!({ "content": [{ "type": "text", "text": "done" }] })))
 }
 
-fn is_call(request: &Seen) -> bool {
+pub(crate) fn is_call(request: &Seen) -> bool {
     request.body["method"] == "tools/call"
 }
 
-fn calls(web: &Web) -> Vec<Seen> {
+pub(crate) fn calls(web: &Web) -> Vec<Seen> {
     web.seen().into_iter().filter(is_call).collect()
 }
 
 /// A server of one era with the tool `echo`. `special` answers first, if it will.
-fn server(era: Era, special: impl Fn(&Seen) -> Option<String> + Send + Sync + 'static) -> Web {
+pub(crate) fn server(
+    era: Era,
+    special: impl Fn(&Seen) -> Option<String> + Send + Sync + 'static,
+) -> Web {
     Web::start(move |request| {
         let usual = || match (request.body["method"].as_str(), era) {
             (None, _) => reply(405, "", ""),
@@ -67,7 +70,7 @@ fn server(era: Era, special: impl Fn(&Seen) -> Option<String> + Send + Sync + 's
 }
 
 /// A client of a gateway in front of `web`, and the name by which it knows `echo`.
-fn connect(web: &Web, more: &str) -> (Desk, Client, String) {
+pub(crate) fn connect(web: &Web, more: &str) -> (Desk, Client, String) {
     let config = format!("[upstreams.t]\nurl = '{}'\n{more}", web.url());
     let (desk, mut client) = super::manifest::start(&config);
     let tools = client.request("tools/list", json!({}));
@@ -75,7 +78,7 @@ fn connect(web: &Web, more: &str) -> (Desk, Client, String) {
     (desk, client, name)
 }
 
-fn is_done(answer: &Value) -> bool {
+pub(crate) fn is_done(answer: &Value) -> bool {
     answer["result"]["content"][0]["text"] == "done"
 }
 
@@ -153,7 +156,7 @@ fn a_failed_call_is_explained_and_never_repeated_and_the_link_stays() {
                 "junk" => reply(200, JSON, "hunter2"),
                 "500" => reply(500, "", "hunter2"),
                 "403" => reply(403, "", "hunter2"),
-                "redirect" => reply(307, "Location: /elsewhere\r\n", ""),
+                "redirect" => reply(302, "Location: /elsewhere\r\n", ""),
                 "huge body" => reply(200, JSON, huge()),
                 "huge event" => reply(200, EVENTS, format!("data: {}\n\n", huge())),
                 _ => return None,
@@ -167,7 +170,7 @@ fn a_failed_call_is_explained_and_never_repeated_and_the_link_stays() {
             ("junk", "not valid MCP"),
             ("500", "HTTP status 500"),
             ("403", "HTTP status 403"),
-            ("redirect", "HTTP status 307"),
+            ("redirect", "HTTP status 302"),
             ("huge body", "larger than 16 MiB"),
             ("huge event", "larger than 16 MiB"),
         ];
@@ -182,24 +185,38 @@ fn a_failed_call_is_explained_and_never_repeated_and_the_link_stays() {
 }
 
 #[test]
-fn a_forgotten_session_is_replaced_and_its_call_is_not_sent_again() {
-    let unknown =
-        json!({ "jsonrpc": "2.0", "id": null, "error": { "code": -1, "message": "who?" } });
-    for refusal in [reply(404, "", ""), reply(400, JSON, unknown), reply(400, "", "who?")] {
-        let is_forgotten = AtomicBool::new(false);
+fn a_forgotten_session_is_replaced_and_its_call_is_sent_again_only_if_it_did_not_run() {
+    let error = |id: &str, text: &str| {
+        let error = json!({ "code": -32000, "message": text });
+        reply(400, JSON, format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#))
+    };
+    for (refusal, is_sent_again) in [
+        (reply(404, "", ""), true),
+        (error("$ID", "Bad Request: No valid session ID provided"), true),
+        (error("null", "Unknown session"), true),
+        (reply(400, "", "no such session"), true),
+        (error("$ID", "who?"), false),
+        (error("null", "who?"), false),
+        (reply(400, "", "who?"), false),
+    ] {
+        println!("{refusal}");
+        let (is_forgotten, has_forgotten) = (AtomicBool::new(false), AtomicBool::new(false));
         let web = server(Era::Session, move |request| {
             if request.body["method"] == "initialize" {
                 is_forgotten.store(false, Ordering::SeqCst);
-            } else if request.body["params"]["arguments"]["value"] == "first" {
+            } else if is_call(request) && !has_forgotten.swap(true, Ordering::SeqCst) {
                 is_forgotten.store(true, Ordering::SeqCst);
             }
-            is_forgotten.load(Ordering::SeqCst).then(|| refusal.clone())
+            let id = request.body["id"].to_string();
+            is_forgotten.load(Ordering::SeqCst).then(|| refusal.replace("$ID", &id))
         });
         let (_desk, mut client, echo) = connect(&web, "");
-        assert!(!is_done(&client.call(&echo, json!("first"))));
-        eventually(|| is_done(&client.call(&echo, json!("later"))));
-        let is_first = |it: &&Seen| it.body["params"]["arguments"]["value"] == "first";
-        assert_eq!(calls(&web).iter().filter(is_first).count(), 1);
+        for (value, succeeds) in [("first", is_sent_again), ("later", true)] {
+            let answer = client.call(&echo, json!(value));
+            assert_eq!(is_done(&answer), succeeds, "{value}: {answer}");
+        }
+        assert_eq!(calls(&web).len(), 2 + usize::from(is_sent_again));
+        assert_eq!(web.seen().iter().filter(|it| it.body["method"] == "initialize").count(), 2);
     }
 }
 

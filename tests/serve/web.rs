@@ -12,8 +12,11 @@ use serde_json::Value;
 #[derive(Clone, Debug)]
 pub(crate) struct Seen {
     pub(crate) verb: String,
+    pub(crate) target: String,
     pub(crate) headers: BTreeMap<String, String>,
     pub(crate) body: Value,
+    /// The body as it came.
+    pub(crate) bytes: Vec<u8>,
 }
 
 /// Dropping it closes the port.
@@ -64,13 +67,21 @@ impl Drop for Web {
 fn read(stream: &TcpStream) -> Option<Seen> {
     let mut input = BufReader::new(stream);
     let mut lines = input.by_ref().lines().map_while(Result::ok).take_while(|it| !it.is_empty());
-    let verb = lines.next()?.split(' ').next()?.to_owned();
+    let start = lines.next()?;
+    let mut words = start.split(' ').map(str::to_owned);
+    let (verb, target) = (words.next()?, words.next()?);
     let headers: BTreeMap<_, _> = lines
         .filter_map(|line| line.split_once(": ").map(|(k, v)| (k.to_lowercase(), v.to_owned())))
         .collect();
-    let mut body = vec![0; headers.get("content-length").map_or(0, |it| it.parse().unwrap())];
-    input.read_exact(&mut body).ok()?;
-    Some(Seen { verb, headers, body: serde_json::from_slice(&body).unwrap_or_default() })
+    let mut bytes = vec![0; headers.get("content-length").map_or(0, |it| it.parse().unwrap())];
+    input.read_exact(&mut bytes).ok()?;
+    Some(Seen {
+        verb,
+        target,
+        headers,
+        body: serde_json::from_slice(&bytes).unwrap_or_default(),
+        bytes,
+    })
 }
 
 /// Each of `headers` ends in CR LF.

@@ -57,7 +57,7 @@ fn progress_is_whole_in_order_and_ahead_of_its_result() {
         let params = json!({ "name": "count", "arguments": { "value": 500 }, "_meta": meta });
         client.request("tools/call", params);
         let steps: Vec<_> = client.passed.iter().map(|it| it["params"].clone()).collect();
-        let step = |n: u32| json!({ "progressToken": "mine", "progress": f64::from(n) });
+        let step = |n: u32| json!({ "progressToken": "mine", "progress": n });
         assert_eq!(steps, (0..500).map(step).collect::<Vec<_>>());
     });
 }

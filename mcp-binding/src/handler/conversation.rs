@@ -1,5 +1,6 @@
 //! Runs a tool call, prompt or resource read, asking the client's user where the guard says to.
 
+use mcp_calls::Invocations;
 use policy_guard::{Cleared, Invocation, RunError, Screen};
 use rmcp::model::JsonObject;
 
@@ -7,7 +8,6 @@ use super::{Guarded, cancel_on_timeout, equipped};
 use crate::{
     Context,
     elicitation::{self, Way},
-    invocations::Invocations,
     results::{self, Screened},
     rounds::{self, Reply, Retry},
 };

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use mcp_calls::{Completion, Invocations, Missing};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::*,
@@ -11,16 +12,25 @@ use rmcp::{
 use super::Guarded;
 use crate::{
     Context,
-    catalog::{Missing, find_tool},
-    completion,
-    invocations::Invocations,
-    reply,
+    catalog::{definition, find_tool},
+    reply::{self, error_data},
     results::{self, Aside},
 };
 
 /// Keeps the difference between no arguments and `{}`.
 fn decided_args(args: JsonObject, had_args: bool) -> Option<JsonObject> {
     Some(args).filter(|args| had_args || !args.is_empty())
+}
+
+fn completion(request: &CompleteRequestParams) -> Completion {
+    let reference = match &request.r#ref {
+        Reference::Prompt(prompt) => mcp_calls::Reference::Prompt(prompt.name.clone()),
+        Reference::Resource(template) => mcp_calls::Reference::Resource(template.uri.clone()),
+        _ => mcp_calls::Reference::Unknown,
+    };
+    let earlier = request.context.iter().flat_map(|it| &it.arguments).flatten();
+    let earlier = earlier.map(|(name, value)| (name.clone(), value.as_str().into())).collect();
+    Completion { reference, argument: request.argument.name.clone(), earlier }
 }
 
 // A method that rmcp adds must be looked at, not left to its default.
@@ -34,14 +44,15 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         let calls = self.calls(&context);
         let tool = if self.is_observing() {
             self.binding.shared.seen.find(&self.inner, &request.name)
-        } else if calls.is_identified() {
+        } else if calls.caller().is_some() {
             find_tool(&self.inner, &request.name, &context).await
         } else {
             Err(Missing::NotListed)
         };
         let sent = request.arguments.take();
         let had_args = sent.is_some();
-        let call = calls.tool_call(&request.name, tool, sent.unwrap_or_default());
+        let tool = tool.map(|tool| definition(&tool));
+        let call = calls.tool_call(&request.name, tool, |call| call.args(sent));
         let result = self.converse(
             &calls,
             call,
@@ -56,10 +67,8 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
             Ok(screened) => screened,
             Err(error) => return reply::tool_result(error),
         };
-        if let CallToolResponse::Task(created) = &response
-            && let Some(owner) = calls.principal()
-        {
-            self.binding.shared.tasks.record(owner, &created.task.task_id, screen);
+        if let CallToolResponse::Task(created) = &response {
+            calls.own_task(&created.task.task_id, screen);
         }
         Ok(response)
     }
@@ -130,14 +139,10 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         if self.is_observing() {
             return self.inner.complete(request, context).await;
         }
-        let calls = self.list("completion/complete", &context).await?;
-        let subject = completion::subject(&calls, &request);
-        if !self.guard().could_run(&subject) {
-            self.require(subject).await?;
-        }
-        let mut result = self.inner.complete(request.clone(), context).await?;
-        let choosing = |value: &str| completion::choosing(&calls, &request, value);
-        result.completion.values.retain(|value| self.guard().would_allow(&choosing(value)));
+        let (calls, completion) = (self.calls(&context), completion(&request));
+        completion.require(&calls).await.map_err(error_data)?;
+        let mut result = self.inner.complete(request, context).await?;
+        result.completion.values.retain(|value| completion.allows(&calls, value));
         // The total would count what was withheld.
         result.completion.total = None;
         Ok(result)
@@ -150,11 +155,12 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
     ) -> Result<ListToolsResult, ErrorData> {
         let calls = self.list("tools/list", &context).await?;
         let mut page = self.inner.list_tools(request, context).await?;
-        page.tools.iter().for_each(|tool| self.guard().note_listed(&calls.tool(tool)));
+        let call = |tool: &Tool| calls.tool(&tool.name, definition(tool));
+        page.tools.iter().for_each(|tool| self.guard().note_listed(&call(tool)));
         if self.is_observing() {
             self.binding.shared.seen.remember(&page.tools);
         }
-        self.filter(&mut page.cache_scope, &mut page.tools, |tool| calls.tool(tool));
+        self.filter(&mut page.cache_scope, &mut page.tools, call);
         page.tools.iter_mut().for_each(|tool| self.advertise(&calls, tool));
         Ok(page)
     }
@@ -237,7 +243,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         let calls = self.identify("subscriptions/listen", context).await?;
         let uris = subscription.accepted().resource_subscriptions.as_deref();
         for uri in uris.unwrap_or_default() {
-            self.require(calls.resource(uri)).await?;
+            calls.require(calls.resource(uri)).await.map_err(error_data)?;
         }
         self.inner.listen(subscription).await
     }
@@ -278,12 +284,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         request: CustomRequest,
         context: Context,
     ) -> Result<CustomResult, ErrorData> {
-        let call = self.calls(&context).method(&request.method);
-        let call = call.denied("the guard does not understand this method or its parameters");
-        self.refuse(call).await.map_err(|refusal| {
-            // Clients that probe for a method expect this code.
-            ErrorData::new(ErrorCode::METHOD_NOT_FOUND, refusal.message, refusal.data)
-        })?;
+        self.calls(&context).refuse_unknown(&request.method).await.map_err(error_data)?;
         self.inner.on_custom_request(request, context).await
     }
 
@@ -296,7 +297,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
         if self.is_observing() {
             return self.inner.on_custom_notification(notification, context).await;
         }
-        tracing::debug!("dropped a notification that the guard does not understand");
+        tracing::warn!("dropped a notification that the guard does not understand");
     }
 
     #[expect(deprecated, reason = "clients of the older revisions use it")]
@@ -344,7 +345,7 @@ impl<H: ServerHandler> ServerHandler for Guarded<H> {
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
         let mut tool = self.inner.get_tool(name)?;
-        self.advertise(&Invocations::anonymous(&self.binding.shared), &mut tool);
+        self.advertise(&Invocations::new(&self.binding.shared.server, None), &mut tool);
         Some(tool)
     }
 

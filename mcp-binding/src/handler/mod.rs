@@ -5,6 +5,7 @@ mod methods;
 
 use std::sync::Arc;
 
+use mcp_calls::Invocations;
 use policy_guard::{Cleared, Guard, Invocation, Mode, RunError, Screen};
 use rmcp::{
     ErrorData,
@@ -14,8 +15,8 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     Binding, Context,
-    invocations::Invocations,
-    reply,
+    catalog::definition,
+    reply::{self, error_data},
     results::{self, Aside},
 };
 
@@ -32,7 +33,7 @@ impl<H> Guarded<H> {
     }
 
     fn guard(&self) -> &Guard {
-        &self.binding.shared.guard
+        &self.binding.shared.server.guard
     }
 
     fn is_observing(&self) -> bool {
@@ -40,7 +41,8 @@ impl<H> Guarded<H> {
     }
 
     fn calls(&self, context: &Context) -> Invocations<'_> {
-        Invocations::new(&self.binding.shared, context)
+        let shared = &self.binding.shared;
+        Invocations::new(&shared.server, (shared.identify)(context).map(Arc::new))
     }
 
     /// Runs a request about a resource that is no read of its contents.
@@ -65,21 +67,12 @@ impl<H> Guarded<H> {
         result.map(|Aside(result)| result).map_err(reply::protocol_error)
     }
 
-    /// Fails with the guard's refusal of `call`, if it has one.
-    async fn require(&self, call: Invocation) -> Result<(), ErrorData> {
-        self.guard().run(call, |_| std::future::ready(Ok(()))).await.map_err(reply::protocol_error)
-    }
-
     /// Makes the tool's output schema fit its redacted results.
     fn advertise(&self, calls: &Invocations<'_>, tool: &mut Tool) {
         if tool.output_schema.is_some() {
-            tool.output_schema = self.guard().output_schema(&calls.tool(tool));
+            tool.output_schema =
+                self.guard().output_schema(&calls.tool(&tool.name, definition(tool)));
         }
-    }
-
-    /// For a request that the binding itself bars. An observer neither refuses nor counts it.
-    async fn refuse(&self, call: Invocation) -> Result<(), ErrorData> {
-        if self.is_observing() { Ok(()) } else { self.require(call).await }
     }
 
     /// For a method that no rule covers, but that is served only to a known caller.
@@ -89,34 +82,25 @@ impl<H> Guarded<H> {
         context: &Context,
     ) -> Result<Invocations<'_>, ErrorData> {
         let calls = self.calls(context);
-        if !calls.is_identified() {
-            self.refuse(calls.method(method)).await?;
-        }
+        calls.require_caller(method).await.map_err(error_data)?;
         Ok(calls)
     }
 
     /// For a list, which is on record before it is served.
     async fn list(&self, method: &str, context: &Context) -> Result<Invocations<'_>, ErrorData> {
-        let calls = self.identify(method, context).await?;
-        let noted = self.guard().note_list_request(&calls.method(method)).await;
-        noted.map_err(|refusal| reply::protocol_error(RunError::Refused(refusal)))?;
+        let calls = self.calls(context);
+        calls.note_list(method).await.map_err(error_data)?;
         Ok(calls)
     }
 
-    /// Gives the task's screen. Someone else's task gets the same answer as one that does not exist.
+    /// Gives the task's screen.
     async fn require_owner(
         &self,
         method: &str,
         task: &str,
         context: &Context,
     ) -> Result<Option<Screen>, ErrorData> {
-        let calls = self.calls(context);
-        let find = |caller| self.binding.shared.tasks.find(caller, task);
-        if let Some(screen) = calls.principal().and_then(find) {
-            return Ok(screen);
-        }
-        let call = calls.method(method).invalid("this caller has no such task");
-        self.refuse(call).await.map(|()| None)
+        self.calls(context).require_owner(method, task).await.map_err(error_data)
     }
 
     /// Keeps the items of a list that the caller could use.

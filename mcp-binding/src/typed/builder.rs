@@ -83,7 +83,7 @@ impl TypedBuilder {
             tools.insert(name, (tool, function));
         }
         let binding = binding.build()?;
-        let info = Implementation::new(&binding.shared.server, self.version);
+        let info = Implementation::new(binding.shared.server.name(), self.version);
         Ok(binding.wrap(TypedServer { info, tools: Arc::new(tools) }))
     }
 }

@@ -17,7 +17,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::ToolCall;
-use crate::binding::FindResource;
+use mcp_calls::FindResource;
 
 /// The error is the text for the model.
 type Running = Pin<Box<dyn Future<Output = Result<Value, String>> + Send>>;

@@ -14,7 +14,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Rejection, key::Key};
-use crate::{Error, lock};
+use crate::{error::Error, sync::lock};
 
 const MAX_BYTES: usize = 1 << 20;
 /// A token with no `kid` is tried against each.

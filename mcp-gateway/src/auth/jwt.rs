@@ -15,7 +15,10 @@ use super::{
     jwks::{self, Jwks, Source},
     key::Key,
 };
-use crate::{Error, http};
+use crate::{
+    error::Error,
+    http_client::{self, Redirects},
+};
 
 const MAX_TOKEN_BYTES: usize = 16 << 10;
 /// For `nbf` only: an issuer's clock may be ahead, and its tokens are used at once.
@@ -55,7 +58,7 @@ impl JwtKeys {
     /// A JWKS, fetched when first needed and again once it is `max_age` old.
     pub fn jwks_url(url: &str, max_age: Duration) -> Result<Self, Error> {
         let flaw = "the JWKS's URL must be https, or http on loopback, with no user or password";
-        let url = http::secure_url(url).ok_or_else(|| Error::Keys(flaw.into()))?;
+        let url = http_client::secure_url(url).ok_or_else(|| Error::Keys(flaw.into()))?;
         let client = client_for(&url)?;
         Ok(Self::set(Source::Url(url, client), max_age))
     }
@@ -110,7 +113,7 @@ impl JwtKeys {
 }
 
 fn client_for(url: &Url) -> Result<reqwest::Client, Error> {
-    if http::is_loopback(url) { http::loopback_client() } else { http::client() }
+    http_client::client(http_client::is_loopback(url), Redirects::None)
 }
 
 impl Jwt {

@@ -16,7 +16,7 @@ use super::{
     page::{Failure, Page, Visit},
     text::{arguments, shown},
 };
-use crate::lock;
+use crate::sync::lock;
 
 /// A page ends with the approval that reaches either bound. None is ever cut.
 const MAX_SHOWN: usize = 50;

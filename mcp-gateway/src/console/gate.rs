@@ -17,7 +17,7 @@ use super::{
     Console,
     page::{Failure, Visit},
 };
-use crate::http::{addressed, origin_of};
+use crate::transport::http::{addressed, origin_of};
 
 const MAX_BODY_BYTES: usize = 64 << 10;
 const BODY_PATIENCE: Duration = Duration::from_secs(10);

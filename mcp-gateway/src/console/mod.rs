@@ -10,9 +10,9 @@ mod login;
 mod overview;
 mod page;
 mod playground;
-mod scene;
 mod sessions;
 mod settings;
+mod snapshot;
 mod text;
 mod throttle;
 
@@ -28,14 +28,16 @@ use axum::{
 };
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::scene::Standing;
+pub(crate) use self::snapshot::Standing;
 use self::{page::Failure, sessions::Sessions, throttle::Throttle};
 pub use self::{
-    scene::{Listing, Scene},
     sessions::random_secret,
     settings::{ConsoleSettings, ConsoleUsers, Wording},
+    snapshot::{ConsoleSnapshot, Listing},
 };
-use crate::{Error, http::connections, lock, runtime};
+use crate::{error::Error, runtime, sync::lock, transport::http::connections};
+
+const MAX_CONNECTIONS: usize = 256;
 
 /// A console, which keeps its sessions in memory. Clones share everything.
 #[derive(Clone)]
@@ -43,20 +45,20 @@ pub struct Console(Arc<Shared>);
 
 struct Shared {
     settings: Mutex<Arc<ConsoleSettings>>,
-    scene: Box<dyn Fn() -> Scene + Send + Sync>,
+    snapshot: Box<dyn Fn() -> ConsoleSnapshot + Send + Sync>,
     sessions: Sessions,
     throttle: Throttle,
 }
 
 impl Console {
-    /// `scene` is asked for each page that shows the policy or the tools.
+    /// `snapshot` is asked for each page that shows the policy or the tools.
     pub fn new(
         settings: ConsoleSettings,
-        scene: impl Fn() -> Scene + Send + Sync + 'static,
+        snapshot: impl Fn() -> ConsoleSnapshot + Send + Sync + 'static,
     ) -> Result<Self, Error> {
         Ok(Self(Arc::new(Shared {
             settings: Mutex::new(Arc::new(settings)),
-            scene: Box::new(scene),
+            snapshot: Box::new(snapshot),
             sessions: Sessions::new()?,
             throttle: Throttle::default(),
         })))
@@ -85,7 +87,13 @@ impl Console {
         let listener = connections::bind(address).await?;
         tracing::info!("console on http://{}", listener.local_addr()?);
         let patience = connections::HEADER_PATIENCE;
-        tokio::spawn(connections::serve(listener, self.routes(), patience, stop));
+        tokio::spawn(connections::serve(
+            listener,
+            self.routes(),
+            patience,
+            || MAX_CONNECTIONS,
+            stop,
+        ));
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use axum::Extension;
 use policy_guard::Mode;
 
 use super::{
-    Scene, Standing,
+    ConsoleSnapshot, Standing,
     entries::scan,
     page::{Page, Visit},
     text::shown,
@@ -25,13 +25,13 @@ struct Inventory {
 #[derive(Template)]
 #[template(path = "tools.html")]
 struct Tools {
-    scene: Scene,
+    snapshot: ConsoleSnapshot,
 }
 
 #[derive(Template)]
 #[template(path = "policy.html")]
 struct Policy<'a> {
-    scene: &'a Scene,
+    snapshot: &'a ConsoleSnapshot,
     hash: String,
     /// The hash in the latest audit entry that has one.
     logged: Option<String>,
@@ -43,7 +43,7 @@ pub(super) async fn inventory(Extension(visit): Extension<Visit>) -> Page {
     let content = |visit: &Visit| {
         let (may_see, mut report) = (visit.user().tenant.is_none(), None);
         if may_see {
-            visit.scene().guard.flush()?;
+            visit.snapshot().guard.flush()?;
             let recorded = Some(visit.store()?.inventory()?).filter(|it| it.calls() > 0);
             report = recorded.as_ref().map(visit.settings.wording.inventory).transpose()?;
         }
@@ -53,13 +53,13 @@ pub(super) async fn inventory(Extension(visit): Extension<Visit>) -> Page {
 }
 
 pub(super) async fn tools(Extension(visit): Extension<Visit>) -> Page {
-    visit.page("Tools", |visit| Ok(Tools { scene: visit.scene() }.render()?)).await
+    visit.page("Tools", |visit| Ok(Tools { snapshot: visit.snapshot() }.render()?)).await
 }
 
 pub(super) async fn policy(Extension(visit): Extension<Visit>) -> Page {
     let content = |visit: &Visit| {
-        let (scene, mut logged) = (&visit.scene(), None);
-        if !scene.is_live {
+        let (snapshot, mut logged) = (&visit.snapshot(), None);
+        if !snapshot.is_live {
             scan(visit.store()?, u64::MAX, "", |entry| {
                 logged = entry.policy;
                 if logged.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -67,15 +67,15 @@ pub(super) async fn policy(Extension(visit): Extension<Visit>) -> Page {
         }
         let (hash, policy) = loop {
             // A reload between the two would pair one policy's text with another's hash.
-            let (hash, policy) = (scene.guard.policy_hash(), scene.guard.policy());
-            if hash == scene.guard.policy_hash() {
+            let (hash, policy) = (snapshot.guard.policy_hash(), snapshot.guard.policy());
+            if hash == snapshot.guard.policy_hash() {
                 break (hash, policy);
             }
         };
         let file = |layer| policy.rules().find(|it| it.layer() == layer).map(|it| it.file());
         let layers = policy.sources().enumerate();
         let layers = layers.map(|(at, text)| (file(at).unwrap_or("(no rules)"), text)).collect();
-        Ok(Policy { scene, hash, logged, layers }.render()?)
+        Ok(Policy { snapshot, hash, logged, layers }.render()?)
     };
     visit.page("Policy", content).await
 }

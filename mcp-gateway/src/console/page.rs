@@ -10,7 +10,9 @@ use axum::{
 };
 use policy_guard::{Store, StoreError};
 
-use super::{Console, ConsoleSettings, Scene, sessions::Session, settings::User, text::shown};
+use super::{
+    Console, ConsoleSettings, ConsoleSnapshot, sessions::Session, settings::User, text::shown,
+};
 
 const TABS: [(&str, &str); 6] = [
     ("Approvals", ""),
@@ -50,8 +52,8 @@ impl Visit {
         &self.session.user
     }
 
-    pub(super) fn scene(&self) -> Scene {
-        (self.console.0.scene)()
+    pub(super) fn snapshot(&self) -> ConsoleSnapshot {
+        (self.console.0.snapshot)()
     }
 
     pub(super) fn store(&self) -> Result<&Store, Failure> {

@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    Scene,
+    ConsoleSnapshot,
     page::{Page, Visit},
-    scene::Offer,
+    snapshot::Offer,
     text::shown,
 };
 use crate::search::{Index, MAX_QUERY_CHARS};
@@ -69,10 +69,10 @@ pub(super) async fn explain(
     Form(question): Form<Question>,
 ) -> Page {
     let content = move |visit: &Visit| {
-        let scene = visit.scene();
+        let snapshot = visit.snapshot();
         let answer = match &question.query {
-            Some(query) => search(&scene, &question, query),
-            None => decide(visit, &scene, &question),
+            Some(query) => search(&snapshot, &question, query),
+            None => decide(visit, &snapshot, &question),
         };
         let answer = answer.unwrap_or_else(|mistake| Answer::Mistake(mistake.to_string()));
         Ok(Playground { question: &question, answer, csrf: &visit.csrf }.render()?)
@@ -89,8 +89,8 @@ impl Question {
     }
 }
 
-fn offers(scene: &Scene) -> impl Iterator<Item = (&str, &Offer)> {
-    scene.servers.iter().flat_map(|it| it.tools.iter().map(|offer| (&*it.name, offer)))
+fn offers(snapshot: &ConsoleSnapshot) -> impl Iterator<Item = (&str, &Offer)> {
+    snapshot.servers.iter().flat_map(|it| it.tools.iter().map(|offer| (&*it.name, offer)))
 }
 
 /// Adds what the gateway would know of the tool, unless the question says otherwise.
@@ -106,32 +106,33 @@ fn of_tool<'a>(
     Ok(if json.get("tool").is_none() { request.tool(Value::object(hints)) } else { request })
 }
 
-fn decide<'a>(visit: &Visit, scene: &Scene, question: &Question) -> Answered<'a> {
+fn decide<'a>(visit: &Visit, snapshot: &ConsoleSnapshot, question: &Question) -> Answered<'a> {
     let action = question.action.trim();
     let json = question.request(action)?;
-    let listed = offers(scene).find(|(_, it)| it.action == action).map(|(_, it)| (it, it.hints()));
+    let listed =
+        offers(snapshot).find(|(_, it)| it.action == action).map(|(_, it)| (it, it.hints()));
     let request = match &listed {
         Some((offer, hints)) => of_tool(&json, offer, hints)?,
         None => Request::from_value(&json)?,
     };
-    let text = (visit.settings.wording.decision)(&scene.guard.policy(), &request)?;
+    let text = (visit.settings.wording.decision)(&snapshot.guard.policy(), &request)?;
     let mut lines = text.lines().map(|line| line.strip_prefix("  ").unwrap_or(line).to_owned());
     let verdict = lines.next().unwrap_or_default();
     Ok(Answer::Decision { verdict, details: lines.collect(), is_listed: listed.is_some() })
 }
 
-fn search<'a>(scene: &'a Scene, question: &Question, query: &str) -> Answered<'a> {
+fn search<'a>(snapshot: &'a ConsoleSnapshot, question: &Question, query: &str) -> Answered<'a> {
     if query.chars().count() > MAX_QUERY_CHARS {
         return Err(format!("a request has at most {MAX_QUERY_CHARS} characters").into());
     }
     Request::from_value(&question.request("gavel.search")?)?;
-    let (all, policy) = (Vec::from_iter(offers(scene)), scene.guard.policy());
+    let (all, policy) = (Vec::from_iter(offers(snapshot)), snapshot.guard.policy());
     let index = Index::new(all.iter().map(|(server, offer)| {
         (offer.action.clone(), format!("{server}__{}", offer.tool.name), offer.tool.clone())
     }));
     let permitted = all.iter().map(|(_, offer)| could_run(&policy, question, offer));
     let permitted = permitted.collect::<Result<Vec<_>, _>>()?;
-    let withholds = scene.guard.mode() != Mode::Observe || !scene.is_live;
+    let withholds = snapshot.guard.mode() != Mode::Observe || !snapshot.is_live;
     let obstacle = |at: usize| match (all.get(at)?.1.difference, permitted.get(at)?) {
         (Some(_), _) if withholds => Some("withheld by its pin"),
         (_, false) if withholds => Some("hidden by the policy"),

@@ -10,7 +10,7 @@ use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use sha2::{Digest, Sha256};
 
 use super::settings::{ConsoleUsers, User};
-use crate::lock;
+use crate::sync::lock;
 
 /// From the login. Use does not extend it, since an open page keeps asking.
 pub(super) const LIFETIME: Duration = Duration::from_secs(8 * 3600);

@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rmcp::model::{JsonObject, Tool};
+use mcp_calls::Object;
 use serde_json::Value;
 
 use super::{english, words};
+use crate::protocol::tool::Tool;
 
 /// With [`MAX_FIELD_WORDS`] and [`MAX_SCHEMAS`], bounds the work and the memory for one tool.
 const MAX_TEXT_CHARS: usize = 4_000;
@@ -45,13 +46,13 @@ impl Document {
         let (server, name) = (Field::of_name(server), Field::of_name(own_name));
         let alias = Field::of_name(if own_action == own_name { "" } else { own_action });
 
-        let hinted_title = tool.annotations.as_ref().and_then(|hints| hints.title.as_deref());
+        let hinted_title = tool.hinted_title.as_deref();
         let title = Field::of_prose(tool.title.as_deref().or(hinted_title).unwrap_or_default());
         let description = words::clip(tool.description.as_deref().unwrap_or(""), MAX_TEXT_CHARS);
         let (summary, rest) = first_sentence(description);
-        let listed = tool.meta.as_ref().and_then(|meta| meta.0.get("gavel/capabilities"));
+        let listed = tool.meta.get("gavel/capabilities").parse();
         let mut capabilities = Field::default();
-        strings(listed).for_each(|capability| capabilities.add_name(capability));
+        strings(listed.as_ref()).for_each(|capability| capabilities.add_name(capability));
         let arguments = Arguments::of(&tool.input_schema);
 
         let name_words = name.name_words(&server);
@@ -134,7 +135,7 @@ impl Field {
 
 impl Arguments {
     /// Breadth first, so that the bound cuts off the deepest.
-    fn of(schema: &JsonObject) -> Self {
+    fn of(schema: &Object) -> Self {
         let (mut arguments, mut schemas) = (Self::default(), vec![schema]);
         for next in 0..MAX_SCHEMAS {
             let Some(&schema) = schemas.get(next) else { break };

@@ -13,13 +13,10 @@ mod spelling;
 mod tests;
 mod words;
 
-use std::collections::HashMap;
-
-use rmcp::model::{ListToolsResult, Tool};
-use serde::Deserialize;
-use serde_json::Value;
+use std::{collections::HashMap, sync::Arc};
 
 use self::{document::Document, spelling::Spellings};
+use crate::protocol::tool::{Tool, ToolList};
 
 /// How many characters of a query are read. Callers refuse a longer one.
 pub const MAX_QUERY_CHARS: usize = 1_000;
@@ -41,7 +38,7 @@ pub struct Entry {
     /// What a client calls it.
     pub name: String,
     /// Its definition.
-    pub tool: Tool,
+    pub tool: Arc<Tool>,
     name_words: Vec<document::NameWord>,
 }
 
@@ -58,7 +55,7 @@ pub struct Hit {
 
 impl Index {
     /// Indexes tools, each with its action and the name that a client calls it by.
-    pub fn new(tools: impl IntoIterator<Item = (String, String, Tool)>) -> Self {
+    pub fn new(tools: impl IntoIterator<Item = (String, String, Arc<Tool>)>) -> Self {
         let (mut entries, mut postings) = (Vec::new(), HashMap::<_, Vec<_>>::new());
         let mut spelt = HashMap::<_, Vec<_>>::new();
         for (position, (action, name, tool)) in tools.into_iter().enumerate() {
@@ -86,13 +83,11 @@ impl Index {
 }
 
 /// The tools of what `gavel tools` printed, named as the gateway would, for [`Index::new`].
-///
-/// # Errors
-/// When `catalog` is no `tools/list` result.
-pub fn tools_of(server: &str, catalog: &Value) -> serde_json::Result<Vec<(String, String, Tool)>> {
-    let named =
-        |tool: Tool| (format!("{server}.{}", tool.name), format!("{server}__{}", tool.name), tool);
-    Ok(ListToolsResult::deserialize(catalog)?.tools.into_iter().map(named).collect())
+pub fn tools_of(server: &str, list: &ToolList) -> Vec<(String, String, Arc<Tool>)> {
+    let named = |tool: &Arc<Tool>| {
+        (format!("{server}.{}", tool.name), format!("{server}__{}", tool.name), Arc::clone(tool))
+    };
+    list.tools().iter().map(named).collect()
 }
 
 /// The start of what a tool says of itself.

@@ -123,7 +123,7 @@ fn name_coverage(entry: &Entry, terms: &[Term]) -> f64 {
 
 /// Less for a tool that writes when the query asks to read, and the other way round.
 fn agreement(entry: &Entry, intent: Option<Intent>) -> f64 {
-    let only_reads = entry.tool.annotations.as_ref().and_then(|hints| hints.read_only_hint);
+    let [only_reads, ..] = entry.tool.given_hints;
     match (intent, only_reads) {
         (Some(Intent::Read), Some(false)) | (Some(Intent::Write), Some(true)) => CONTRARY,
         _ => 1.0,

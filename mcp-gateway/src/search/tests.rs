@@ -1,8 +1,8 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 
-fn shop() -> Vec<(String, String, Tool)> {
+fn shop() -> Vec<(String, String, Arc<Tool>)> {
     let tool = |name: &str, description: &str, properties: Value| {
         let schema = json!({ "type": "object", "properties": properties });
         json!({ "name": name, "description": description, "inputSchema": schema })
@@ -24,7 +24,7 @@ fn shop() -> Vec<(String, String, Tool)> {
     ];
     tools[10]["_meta"] = json!({ "gavel/capabilities": ["currency-conversion"] });
     tools[10]["title"] = json!("Exchange rates");
-    tools_of("shop", &json!({ "tools": tools })).unwrap()
+    tools_of("shop", &ToolList::from_catalog(&json!({ "tools": tools })).unwrap())
 }
 
 fn first(index: &Index, query: &str) -> Option<String> {
@@ -113,7 +113,8 @@ fn a_tool_and_a_query_are_read_only_up_to_their_bounds() {
     let properties: Value = (0..10_000).map(|n| (format!("p{n}"), json!({}))).collect();
     let schema = json!({ "description": text, "properties": properties });
     let tool = json!({ "name": "huge", "description": text, "inputSchema": schema });
-    let index = Index::new(tools_of("s", &json!({ "tools": [tool] })).unwrap());
+    let index =
+        Index::new(tools_of("s", &ToolList::from_catalog(&json!({ "tools": [tool] })).unwrap()));
     assert!(index.postings.len() < 1_000, "{}", index.postings.len());
     let padded = |spaces| format!("{}huge", "\u{a0}".repeat(spaces));
     assert_eq!(first(&index, &padded(MAX_QUERY_CHARS - 4)).as_deref(), Some("huge"));

@@ -1,16 +1,16 @@
 //! Where a server is: a program to start, or a URL.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, LazyLock},
-};
+use std::{collections::HashMap, sync::Arc};
 
 use policy_guard::Token;
 use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use url::Url;
 
-use super::ServerCommand;
-use crate::{Error, http::is_loopback};
+use super::process::ServerCommand;
+use crate::{
+    error::{Error, UrlError},
+    http_client::{Redirects, client, is_loopback},
+};
 
 /// Headers that frame a request. So do all that start with `mcp-`.
 const RESERVED: [&str; 7] = [
@@ -42,32 +42,6 @@ impl From<ServerUrl> for Endpoint {
     fn from(url: ServerUrl) -> Self {
         Self::Http(url)
     }
-}
-
-/// Why a URL or a header cannot be used. It quotes neither, since both may hold a secret.
-#[derive(Debug, Clone, thiserror::Error)]
-pub enum UrlError {
-    /// It does not parse, or has another scheme.
-    #[error("expected an http:// or https:// URL")]
-    NotHttp,
-    /// It has a user or a password.
-    #[error("a URL holds no user or password: name a variable that holds the credential")]
-    UserInfo,
-    /// Anyone on the way could read the credential.
-    #[error("credentials go over plain http only to this machine: use an https:// URL")]
-    Cleartext,
-    /// The name is not an HTTP token.
-    #[error("this is not the name of an HTTP header")]
-    HeaderName,
-    /// The protocol owns the header.
-    #[error("gavel sets this header itself")]
-    Reserved,
-    /// Two settings give the same header.
-    #[error("this header is set twice; a bearer token sets `Authorization`")]
-    Repeated,
-    /// The value would break the request.
-    #[error("the credential holds a line break or another control character")]
-    HeaderValue,
 }
 
 /// A URL, and the only headers that go to it besides the protocol's own.
@@ -138,12 +112,14 @@ impl ServerUrl {
         Ok(value)
     }
 
-    /// Clients are shared, since making one reads the system's certificates.
+    /// For a manifest's tool, whose URL is all that it may reach.
     pub(crate) fn client(&self) -> Result<reqwest::Client, Error> {
-        type Shared = LazyLock<Result<reqwest::Client, Error>>;
-        static REMOTE: Shared = LazyLock::new(crate::http::client);
-        static LOOPBACK: Shared = LazyLock::new(crate::http::loopback_client);
-        if self.is_loopback { LOOPBACK.clone() } else { REMOTE.clone() }
+        client(self.is_loopback, Redirects::None)
+    }
+
+    /// Many MCP servers redirect `/mcp` to `/mcp/`.
+    pub(crate) fn mcp_client(&self) -> Result<reqwest::Client, Error> {
+        client(self.is_loopback, Redirects::SameOrigin)
     }
 }
 

@@ -1,77 +1,74 @@
-//! Finds the era that a server speaks, trying the client's first.
-//!
-//! rmcp's own start-up falls back in one direction only, and not from a server that exits.
+//! Finds the era that a server speaks.
 
 use std::time::Duration;
 
-use rmcp::model::{
-    ClientRequest, DiscoverRequest, DiscoverRequestParams, DiscoverResult, GetMeta,
-    InitializeRequest, InitializeResult, InitializedNotification, ProtocolVersion, ServerPeerInfo,
-    ServerResult,
+use super::{
+    inbox::Options,
+    link::{Launcher, Link},
 };
-
-use super::{Era, Greeting, Launcher, Link, read_as};
-use crate::Error;
+use crate::{
+    error::Error,
+    json::Json,
+    protocol::{
+        greeting::Greeting,
+        message::{Era, INITIALIZED, Request},
+        server_info::ServerInfo,
+    },
+};
 
 /// Long enough for `npx` or `uvx` to fetch the server first.
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Some older servers ignore a method that they do not know.
-const PROBE_PATIENCE: Duration = Duration::from_secs(10);
+pub(crate) const PROBE_PATIENCE: Duration = Duration::from_secs(10);
 
+/// Tries the era `first`, and then the other.
 pub(super) async fn shake_hands(
     mut link: Link,
     launcher: &Launcher,
     greeting: &Greeting,
-) -> Result<(Link, ServerPeerInfo), Error> {
-    let server = match greeting.era() {
-        Era::Session => initialize_or_discover(&link, greeting).await?,
-        Era::Stateless => match discover(&link, greeting).await {
-            Ok(server) => server,
+    first: Era,
+) -> Result<(Link, ServerInfo), Error> {
+    if first == Era::Stateless {
+        match discover(&link, greeting).await {
+            Ok(server) => return Ok((link, server)),
             Err(error @ Error::Unreachable(_)) => return Err(error),
-            Err(error) => {
-                // Other older servers exit unless `initialize` comes first.
-                if matches!(error, Error::Stopped) {
-                    link.close().await;
-                    link = launcher.launch()?;
-                }
-                initialize_or_discover(&link, greeting).await?
+            // Other older servers exit unless `initialize` comes first.
+            Err(Error::Stopped) => {
+                link.life.close().await;
+                link = launcher.launch()?;
             }
-        },
-    };
-    link.peer.set_peer_info(server.clone());
-    Ok((link, server))
-}
-
-async fn initialize_or_discover(link: &Link, greeting: &Greeting) -> Result<ServerPeerInfo, Error> {
-    match initialize(link, greeting).await {
+            Err(_) => {}
+        }
+    }
+    let server = match initialize(&link, greeting).await {
         Err(refused @ (Error::Refused(_) | Error::Status(400))) => {
-            discover(link, greeting).await.map_err(|_| refused)
+            discover(&link, greeting).await.map_err(|_| refused)
         }
         other => other,
-    }
+    };
+    Ok((link, server?))
 }
 
-async fn initialize(link: &Link, greeting: &Greeting) -> Result<ServerPeerInfo, Error> {
-    let request = InitializeRequest::new(greeting.initialize_params());
-    let result: InitializeResult = read_as(ask(link, request.into(), PATIENCE).await?)?;
-    link.peer.send_notification(InitializedNotification::default().into()).await?;
-    Ok(result.into())
+async fn initialize(link: &Link, greeting: &Greeting) -> Result<ServerInfo, Error> {
+    let server = ask(link, greeting.initialize(), Era::Session, PATIENCE).await?;
+    link.connection.tell(Request::new(INITIALIZED, Json::ABSENT)).await?;
+    Ok(server)
 }
 
-async fn discover(link: &Link, greeting: &Greeting) -> Result<ServerPeerInfo, Error> {
-    let version = ProtocolVersion::LATEST;
-    let mut request = ClientRequest::from(DiscoverRequest::new(DiscoverRequestParams::default()));
-    greeting.fit(request.get_meta_mut(), &version);
-    let result: DiscoverResult = read_as(ask(link, request, PROBE_PATIENCE).await?)?;
-    if !result.supported_versions.contains(&version) {
-        return Err(Error::Malformed);
-    }
-    Ok(ServerPeerInfo::from_discover_result(version, result))
+async fn discover(link: &Link, greeting: &Greeting) -> Result<ServerInfo, Error> {
+    ask(link, discover_request(greeting), Era::Stateless, PROBE_PATIENCE).await
 }
 
-/// Sends no cancellation on giving up, since a server may take nothing else before `initialize`.
-async fn ask(link: &Link, request: ClientRequest, wait: Duration) -> Result<ServerResult, Error> {
-    let answer = tokio::time::timeout(wait, link.peer.send_request(request)).await;
-    Ok(answer.map_err(|_| Error::Silent(wait.as_secs()))??)
+pub(crate) fn discover_request(greeting: &Greeting) -> Request {
+    let mut request = Request::new("server/discover", Json::EMPTY);
+    request.edit_meta(|meta| greeting.fit(meta, Era::Stateless));
+    request
+}
+
+async fn ask(link: &Link, request: Request, era: Era, wait: Duration) -> Result<ServerInfo, Error> {
+    let options = Options::default();
+    let answer = tokio::time::timeout(wait, link.connection.request(request, &options)).await;
+    let result = answer.map_err(|_| Error::Silent(wait.as_secs()))??.result;
+    ServerInfo::read(era, &result.map_err(Error::Refused)?).ok_or(Error::Malformed)
 }

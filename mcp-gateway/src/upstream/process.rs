@@ -17,7 +17,7 @@ use tokio::{
 };
 
 use self::group::Group;
-use crate::Error;
+use crate::error::Error;
 
 /// How long a server has to exit after its input is closed, and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
@@ -111,7 +111,7 @@ impl ServerCommand {
     }
 
     /// For messages. The arguments may hold a secret.
-    pub(super) fn program(&self) -> String {
+    pub(crate) fn program(&self) -> String {
         self.program.to_string_lossy().into_owned()
     }
 }

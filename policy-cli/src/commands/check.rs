@@ -63,10 +63,8 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     if outcome.checked == 0 {
         return Ok(Status::Failed);
     }
-    if let Some(path) = &args.config {
-        let file = path.display().to_string();
-        servers.dead_tables().iter().for_each(|table| outcome.add_dead_table(&file, table));
-    }
+    let path = args.config.clone().unwrap_or_default();
+    servers.warnings().iter().for_each(|warning| outcome.add_warning(&path, warning));
     match args.format {
         Format::Text => write_text(&outcome, out),
         Format::Json => write_json(&outcome, out),

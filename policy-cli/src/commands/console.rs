@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 
-use mcp_gateway::{Console, ConsoleSettings, ConsoleUsers, Listing, Scene, random_secret};
+use mcp_gateway::{
+    Console, ConsoleSettings, ConsoleSnapshot, ConsoleUsers, Listing, ToolList, random_secret,
+};
 use policy_eval::printable;
 use policy_guard::{Guard, Mode, Store, StoreError, Watcher};
 
@@ -15,7 +17,7 @@ use super::serve::reload::{self, Reloaded};
 use super::{Status, approvals};
 use crate::config::Config;
 use crate::error::Error;
-use crate::input::{CatalogArgs, load_layers, read_catalog};
+use crate::input::{CatalogArgs, load_layers, read_tool_list};
 use crate::output::{Output, warn};
 use crate::store::StoreArgs;
 
@@ -41,12 +43,12 @@ pub(crate) struct Args {
 }
 
 /// One reading of the configuration.
-struct Edition {
+struct ConfigGeneration {
     config: Config,
     _watcher: Option<Watcher>,
 }
 
-impl Reloaded for Edition {
+impl Reloaded for ConfigGeneration {
     fn config(&self) -> &Config {
         &self.config
     }
@@ -55,9 +57,9 @@ impl Reloaded for Edition {
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     mcp_gateway::log_to_stderr();
     let config = Config::load(args.config.as_deref())?;
-    let (edition, scene) = args.read(config)?;
-    let place = args.store.or_configured(&edition.config)?;
-    let mut settings = args.settings(&edition.config, None)?;
+    let (generation, snapshot) = args.read(config)?;
+    let place = args.store.or_configured(&generation.config)?;
+    let mut settings = args.settings(&generation.config, None)?;
     settings.store = Some(open(&place)?);
     let (place, first) = (place.into_given(), settings.clone());
     let (mut local_user, mut greeting) = (ConsoleUsers::default(), String::new());
@@ -65,12 +67,12 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
         greeting = add_local_user(&mut local_user)?;
         settings.users = local_user.clone();
     }
-    let scene = Arc::new(Mutex::new(scene));
-    let shown = Arc::clone(&scene);
+    let snapshot = Arc::new(Mutex::new(snapshot));
+    let shown = Arc::clone(&snapshot);
     let console = Console::new(settings, move || lock(&shown).clone())?;
 
-    let load = |_: &Edition| {
-        let (next, scene) = args.read(Config::load(args.config.as_deref())?)?;
+    let load = |_: &ConfigGeneration| {
+        let (next, snapshot) = args.read(Config::load(args.config.as_deref())?)?;
         let mut settings = args.settings(&next.config, first.store.as_ref())?;
         if args.store.or_configured(&next.config)?.into_given() != place {
             return Err(Error::NeedsRestart("store"));
@@ -81,18 +83,18 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
         if settings.users.is_empty() {
             settings.users = local_user.clone();
         }
-        Ok((next, (settings, scene)))
+        Ok((next, (settings, snapshot)))
     };
     let apply = |(settings, next)| {
         console.replace(settings);
-        *lock(&scene) = next;
+        *lock(&snapshot) = next;
         tracing::info!("reloaded the configuration");
     };
     let (stop, stopped) = mpsc::channel();
     thread::scope(|scope| {
-        // Without a configuration, the edition stays here and goes on watching its policies.
+        // Without a configuration, the generation stays here and goes on watching its policies.
         if let Some(path) = &args.config {
-            let watch = move || reload::follow(path, edition, load, apply, &stopped);
+            let watch = move || reload::follow(path, generation, load, apply, &stopped);
             thread::Builder::new().name("gavel-config".into()).spawn_scoped(scope, watch)?;
         }
         let served = console.run(|| out.write_all(greeting.as_bytes()).and_then(|()| out.flush()));
@@ -113,35 +115,30 @@ impl Args {
         Ok(ConsoleSettings { listen: self.listen.unwrap_or(usual), public_url: None, ..settings })
     }
 
-    fn read(&self, config: Config) -> Result<(Edition, Scene), Error> {
+    fn read(&self, config: Config) -> Result<(ConfigGeneration, ConsoleSnapshot), Error> {
         let layers: Vec<_> = config.policies().chain(self.policies.iter().cloned()).collect();
         // An observer with a store of its own: it only holds the policy, and follows its files.
         let guard = Guard::builder(load_layers(&layers)?).mode(Mode::Observe).build()?;
         let watcher = (!layers.is_empty()).then(|| guard.watch(layers, || ())).transpose();
         let watcher = watcher.map_err(mcp_gateway::Error::from)?;
-        let scene = Scene { guard, servers: self.servers(&config)?, is_live: false };
-        Ok((Edition { config, _watcher: watcher }, scene))
+        let snapshot = ConsoleSnapshot { guard, servers: self.servers(&config)?, is_live: false };
+        Ok((ConfigGeneration { config, _watcher: watcher }, snapshot))
     }
 
     fn servers(&self, config: &Config) -> Result<Vec<Listing>, Error> {
         let pinned = config.upstreams().map(|it| (it.name().to_owned(), it.catalog()));
         let given = self.catalogs.files().map(|(name, path)| (name.into(), Some(path.into())));
-        let mut catalogs = BTreeMap::new();
+        let mut lists = BTreeMap::new();
         for (name, catalog) in config.manifest_catalogs()? {
-            catalogs.insert(name, (Some(catalog), None));
+            lists.insert(name, ToolList::from_catalog(&catalog).ok());
         }
         for (name, path) in pinned.chain(given) {
-            catalogs.insert(name, (path.as_deref().map(read_catalog).transpose()?, path));
+            lists.insert(name, path.as_deref().map(read_tool_list).transpose()?);
         }
-        let listings = catalogs.into_iter().map(|(name, (catalog, path))| {
-            Listing::from_catalog(&name, catalog.as_ref(), &config.actions(&name)).map_err(
-                |error| Error::Catalog {
-                    path: path.unwrap_or(name.into()),
-                    cause: error.to_string(),
-                },
-            )
-        });
-        listings.collect()
+        let listing = |(name, list): (String, Option<_>)| {
+            Listing::from_catalog(&config.actions(&name), &list.unwrap_or_default())
+        };
+        Ok(lists.into_iter().map(listing).collect())
     }
 }
 
@@ -173,6 +170,6 @@ fn parse_loopback(text: &str) -> Result<SocketAddr, &'static str> {
     )
 }
 
-fn lock(scene: &Mutex<Scene>) -> MutexGuard<'_, Scene> {
-    scene.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock(snapshot: &Mutex<ConsoleSnapshot>) -> MutexGuard<'_, ConsoleSnapshot> {
+    snapshot.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::Status;
 use crate::error::Error;
-use crate::input::{CatalogArgs, read_catalog};
+use crate::input::{CatalogArgs, read_tool_list};
 use crate::output::{Output, Tone};
 use crate::render::write_json_line;
 
@@ -46,10 +46,7 @@ pub(crate) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     }
     let mut tools = Vec::new();
     for (server, path) in args.catalogs.files() {
-        tools.extend(tools_of(server, &read_catalog(path)?).map_err(|error| Error::Catalog {
-            path: path.to_owned(),
-            cause: format!("it is no `tools/list` result: {error}"),
-        })?);
+        tools.extend(tools_of(server, &read_tool_list(path)?));
     }
     let index = Index::new(tools);
     let hits = index.search(&query, args.limit.get(), |_| true);

@@ -7,7 +7,7 @@ use mcp_gateway::{Endpoint, ServerCommand, ServerUrl};
 use super::Status;
 use crate::error::Error;
 use crate::output::Output;
-use crate::render::write_json_line;
+use crate::render::write_json_text;
 
 /// Prints a server's catalog: its `tools/list` result, with all pages joined
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ impl Args {
 
 pub(crate) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     mcp_gateway::log_to_stderr();
-    let catalog = mcp_gateway::catalog(args.endpoint()?)?;
-    write_json_line(out, &catalog)?;
+    let list = mcp_gateway::catalog("the server", args.endpoint()?, None)?;
+    write_json_text(out, &String::from_utf8_lossy(list.catalog().bytes()))?;
     Ok(Status::Success)
 }

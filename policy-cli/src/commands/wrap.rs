@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use mcp_gateway::{Enforced, Reloads, ServerCommand};
-use policy_guard::Mode;
+use mcp_calls::GuardedServer;
+use mcp_gateway::{ProxiedServer, Reloads, ServerCommand};
 
 use super::Status;
 use crate::config::Config;
@@ -33,17 +33,16 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     mcp_gateway::log_to_stderr();
     let config = Config::load(args.config.as_deref())?;
-    let (reloads, actions) = (Reloads::default(), config.actions(&args.name));
+    let (name, reloads) = (&args.name, Reloads::default());
     let running = args.guard.start(&config, reloads.announcer())?;
-    let guard = &running.guard;
-
-    let binding = config.binding(&args.name, guard.clone(), None).caller(args.caller.caller()?);
-    let enforced = (guard.mode() != Mode::Observe).then(|| Enforced {
-        policy: guard.policy(),
-        actions,
-        reloads,
-    });
+    let caller = args.caller.caller()?;
+    let guarded = GuardedServer::new(name, running.guard.clone(), config.settings(name, None))?;
+    let mut renames = config.renames(name);
+    if guarded.is_observing() && !renames.is_empty() {
+        tracing::warn!("`name` has no effect: `gavel wrap` changes nothing while it observes");
+        renames.clear();
+    }
     let command = ServerCommand::new(args.command.clone()).withholding(config.secret_variables());
-    mcp_gateway::wrap(command, &binding.build()?, &args.name, enforced)?;
+    mcp_gateway::wrap(&command, &ProxiedServer::new(guarded, None, renames), caller, &reloads)?;
     Ok(Status::Success)
 }

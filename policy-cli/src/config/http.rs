@@ -1,7 +1,7 @@
 //! `[http]`: where the gateway listens, and for whom.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 
 use mcp_gateway::{HttpSettings, secure_url};
 use policy_guard::{RateLimit, Store};
@@ -14,6 +14,8 @@ use super::channels::Span;
 use crate::error::Error;
 
 const DEFAULT_PORT: u16 = 8931;
+const DEFAULT_MAX_CONNECTIONS: usize = 10_000;
+const DEFAULT_MAX_SESSIONS_PER_PRINCIPAL: usize = 1_000;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "the table [http]")]
@@ -23,6 +25,8 @@ pub(super) struct Table {
     hosts: Vec<Spanned<String>>,
     origins: Vec<Spanned<String>>,
     rate_limit: Option<Rate>,
+    max_connections: Option<NonZeroUsize>,
+    max_sessions_per_principal: Option<NonZeroUsize>,
 }
 
 #[derive(Deserialize)]
@@ -55,6 +59,9 @@ impl Config {
             rate_limit: rate_limit
                 .map(|(rate, store)| RateLimit::new(store.clone(), rate.requests, rate.per.0)),
             store: store.cloned(),
+            max_connections: table.max_connections.map_or(DEFAULT_MAX_CONNECTIONS, usize::from),
+            max_sessions_per_principal: (table.max_sessions_per_principal)
+                .map_or(DEFAULT_MAX_SESSIONS_PER_PRINCIPAL, usize::from),
         };
         if let Some(listen) = &table.listen {
             let exposure = settings.check_exposure(settings.listen);

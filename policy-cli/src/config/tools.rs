@@ -1,11 +1,14 @@
 //! `[tools."SERVER.TOOL"]`: settings for tools, by name or by pattern.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::Duration;
 
-use mcp_binding::{Binding, BindingBuilder};
+use mcp_calls::{Actions, Object, Settings};
+use mcp_gateway::tool_name_flaw;
 use policy_eval::pattern_matches;
-use policy_guard::{Guard, Safeguards};
+use policy_guard::Safeguards;
 use serde::Deserialize;
 use serde_json::Value;
 use toml::Spanned;
@@ -17,6 +20,7 @@ use crate::error::Error;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table such as [tools.\"git.git_commit\"]")]
 pub(super) struct Table {
+    name: Option<Spanned<String>>,
     action: Option<String>,
     resource: Option<String>,
     timeout: Option<Timeout>,
@@ -110,34 +114,69 @@ impl Config {
                 return Err(self.source.error(scopes.span(), "`scopes` needs a `connection`"));
             }
         }
+        self.check_renames()
+    }
+
+    fn check_renames(&self) -> Result<(), Error> {
+        let mut taken = BTreeSet::new();
+        for (key, table) in &self.keys.tools {
+            let Some(name) = &table.name else { continue };
+            let server = key.get_ref().split('.').next();
+            let cause = if key.get_ref().contains('*') {
+                "`name` is for one tool, so its table's key cannot hold `*`".to_owned()
+            } else if name.get_ref().is_empty() {
+                "this cannot be empty".to_owned()
+            } else if let Some(flaw) = tool_name_flaw(None, name.get_ref()) {
+                flaw
+            } else if !taken.insert((server, name.get_ref())) {
+                "another tool of this server is given the same `name`".to_owned()
+            } else {
+                continue;
+            };
+            return Err(self.source.error(name.span(), cause));
+        }
         Ok(())
     }
 
-    /// A binding for `server` with all that the file says of its tools.
-    pub(crate) fn binding(
-        &self,
-        server: &str,
-        guard: Guard,
-        default_timeout: Option<Duration>,
-    ) -> BindingBuilder {
-        let mut binding = Binding::builder(server, guard);
+    /// All that the file tells the guard of one server's tools.
+    pub(crate) fn settings(&self, server: &str, default_timeout: Option<Duration>) -> Settings {
+        let mut settings = Settings { actions: self.mapped_actions(server), ..Settings::default() };
         for (tools, table) in self.tables(server) {
-            binding = binding.safeguards(tools, table.safeguards());
-            if let Some(action) = &table.action {
-                binding = binding.action(tools, action);
-            }
+            settings.safeguards.push((tools.to_owned(), table.safeguards()));
             if let Some(argument) = table.resource.clone() {
-                binding = binding.resource(tools, move |args| as_resource(args.get(&argument)?));
+                let find = move |args: &Object| as_resource(args.get(&argument)?);
+                settings.resources.push((tools.to_owned(), Arc::new(find)));
             }
         }
-        if let Some(limit) = default_timeout {
-            binding = binding.safeguards("*", Safeguards::new().timeout(limit));
-        }
-        binding
+        let fallback = default_timeout.map(|limit| ("*".into(), Safeguards::new().timeout(limit)));
+        settings.safeguards.extend(fallback);
+        settings
     }
 
-    /// One server's tools, by name or pattern, with their actions: names, then the file's order.
-    pub(crate) fn actions(&self, server: &str) -> Vec<(String, String)> {
+    pub(crate) fn actions(&self, server: &str) -> Actions {
+        Actions::new(server, self.mapped_actions(server))
+    }
+
+    /// What clients call a tool, by the server's own name for it.
+    pub(crate) fn renames(&self, server: &str) -> BTreeMap<String, String> {
+        let renamed = self.keys.tools.iter().filter_map(|(key, table)| {
+            let own = key.get_ref().strip_prefix(server)?.strip_prefix('.')?;
+            Some((own.to_owned(), table.name.as_ref()?.get_ref().clone()))
+        });
+        renamed.collect()
+    }
+
+    /// Whether the tool's input schema, and its output schema, are checked.
+    pub(crate) fn validates(&self, server: &str, tool: &str) -> [bool; 2] {
+        let mut tables = self.tables(server);
+        tables.retain(|(tools, _)| pattern_matches(tools, tool));
+        let is_on = |key: fn(&Table) -> Option<bool>| {
+            tables.iter().find_map(|(_, it)| key(it)) != Some(false)
+        };
+        [is_on(|it| it.validate_input), is_on(|it| it.validate_output)]
+    }
+
+    fn mapped_actions(&self, server: &str) -> Vec<(String, String)> {
         let tables = self.tables(server).into_iter();
         tables
             .filter_map(|(tools, table)| Some((tools.to_owned(), table.action.clone()?)))

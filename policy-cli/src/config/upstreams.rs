@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use mcp_gateway::{Pins, UpstreamPlan, name_flaw};
+use mcp_gateway::{Pins, SessionLimits, UpstreamPlan, name_flaw};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::Config;
 use super::endpoint::EndpointKeys;
 use crate::error::Error;
-use crate::input::read_catalog;
+use crate::input::read_tool_list;
 
 const DEFAULT_MAX_SESSIONS: usize = 256;
 
@@ -30,6 +30,7 @@ pub(super) struct Table {
     prefix: Option<bool>,
     per_session: bool,
     max_sessions: Option<NonZeroUsize>,
+    max_sessions_per_principal: Option<NonZeroUsize>,
     catalog: Option<PathBuf>,
 }
 
@@ -75,6 +76,8 @@ impl Config {
                 "`prefix = false` needs this to be the only server, or names could clash"
             } else if table.max_sessions.is_some() && !table.per_session {
                 "`max_sessions` needs `per_session = true`"
+            } else if table.max_sessions_per_principal.is_some() && !table.per_session {
+                "`max_sessions_per_principal` needs `per_session = true`"
             } else {
                 continue;
             };
@@ -86,6 +89,10 @@ impl Config {
     /// Upstreams, then manifests.
     pub(crate) fn server_names(&self) -> impl Iterator<Item = &str> {
         self.keys.upstreams.keys().chain(self.keys.manifest.keys()).map(|it| it.get_ref().as_str())
+    }
+
+    pub(crate) fn is_prefixed(&self, server: &str) -> bool {
+        !self.upstreams().any(|it| it.name() == server && it.table.prefix == Some(false))
     }
 
     pub(crate) fn upstreams(&self) -> impl Iterator<Item = Upstream<'_>> {
@@ -104,12 +111,13 @@ impl Upstream<'_> {
 
     /// Looks up its secrets.
     pub(crate) fn plan(&self) -> Result<UpstreamPlan, Error> {
-        let Table { prefix, per_session, max_sessions, .. } = self.table;
-        let sessions = max_sessions.map_or(DEFAULT_MAX_SESSIONS, NonZeroUsize::get);
+        let Table { per_session, max_sessions, max_sessions_per_principal, .. } = self.table;
+        let in_all = max_sessions.map_or(DEFAULT_MAX_SESSIONS, NonZeroUsize::get);
+        let for_each = max_sessions_per_principal.map_or(in_all.div_ceil(2), NonZeroUsize::get);
         Ok(UpstreamPlan {
             endpoint: self.config.endpoint(&self.table.endpoint_keys(self.name))?,
-            per_session: per_session.then_some(sessions),
-            is_prefixed: prefix.unwrap_or(true),
+            per_session: per_session.then_some(SessionLimits { in_all, for_each }),
+            is_prefixed: self.config.is_prefixed(self.name()),
         })
     }
 
@@ -119,7 +127,6 @@ impl Upstream<'_> {
 
     pub(crate) fn pins(&self, only_reports: bool) -> Result<Option<Pins>, Error> {
         let Some(path) = self.catalog() else { return Ok(None) };
-        let pins = Pins::new(self.name(), &read_catalog(&path)?, only_reports);
-        pins.map(Some).map_err(|error| Error::Catalog { path, cause: error.to_string() })
+        Ok(Some(Pins::new(self.name(), read_tool_list(&path)?, only_reports)))
     }
 }

@@ -25,19 +25,7 @@ pub(crate) fn write_list(out: &mut Output, approvals: &[Approval]) -> io::Result
 pub(crate) fn write_json(out: &mut Output, approvals: &[Approval]) -> io::Result<()> {
     let exact = |it: &Approval| serde_json::to_string(it).map(|json| it.restore_digits(&json));
     let list = approvals.iter().map(exact).collect::<Result<Vec<_>, _>>()?.join(",");
-    write!(out, r#"{{"approvals":["#)?;
-    // JSON leaves some control and invisible characters raw, and only in its strings.
-    for fragment in list.split_inclusive(['"', '\\']) {
-        if printable(fragment) == fragment {
-            write!(out, "{fragment}")?;
-            continue;
-        }
-        fragment.encode_utf16().try_for_each(|unit| match unit {
-            0x20..0x7f => out.write_all(&[unit as u8]),
-            _ => write!(out, "\\u{unit:04x}"),
-        })?;
-    }
-    writeln!(out, "]}}")
+    super::write_json_text(out, &format!(r#"{{"approvals":[{list}]}}"#))
 }
 
 fn write_one(out: &mut Output, approval: &Approval) -> io::Result<()> {

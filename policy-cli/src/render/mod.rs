@@ -15,7 +15,7 @@ use policy_eval::{Rule, Verdict, printable};
 
 use crate::output::{Output, Tone};
 pub(crate) use console::WORDING;
-pub(crate) use json::write_json_line;
+pub(crate) use json::{write_json_line, write_json_text};
 pub(crate) use ruling::Ruling;
 
 pub(crate) fn paint_verdict(out: &Output, verdict: Verdict) -> String {

@@ -25,7 +25,7 @@ impl Delivery {
     }
 
     /// Final only once the handler's future is dropped, since that may withdraw the call.
-    pub(crate) fn is_held(&self) -> bool {
+    pub fn is_held(&self) -> bool {
         self.is_held.load(Ordering::SeqCst)
     }
 }

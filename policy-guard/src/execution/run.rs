@@ -69,6 +69,7 @@ impl Guard {
             call.set_tree(&flat)
                 .map_err(|why| Refusal::undecided(&call.action, Status::Invalid, &why))?;
         }
+        call.read_strictly(&loaded.policy);
         let mut decision = self.decide_valid(loaded, call, safeguards)?;
         let hooks = &safeguards.hooks;
         if decision.verdict() != Verdict::Deny && !hooks.before.is_empty() && !call.is_hooked {

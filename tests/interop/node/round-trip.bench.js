@@ -23,6 +23,8 @@ const server = [process.execPath, script, "stdio"];
 const wrap = [resolve(process.argv[2]), "wrap", "--name", "all", "--store", join(folder, "gavel.db")];
 const commands = {
   direct: server,
+  // The least that any process in between costs.
+  cat: ["sh", "-c", 'cat | "$@" | cat', "sh", ...server],
   observing: [...wrap, "--observe", "--", ...server],
   enforcing: [...wrap, "-p", policy, "--", ...server],
 };

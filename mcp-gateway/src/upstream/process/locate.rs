@@ -9,7 +9,7 @@ use std::{
 };
 
 use super::ServerCommand;
-use crate::Error;
+use crate::error::Error;
 
 impl ServerCommand {
     /// The file that would be run, by the command's own `PATH` and folder.

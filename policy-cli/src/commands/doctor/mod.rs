@@ -74,8 +74,9 @@ fn tool_tables(
     servers: &Servers,
 ) -> std::io::Result<()> {
     let (file, keys, before) = (path.display(), config.tools_keys(), list.found());
-    for dead in servers.dead_tables() {
-        list.warn("tools", format!("{file}:{}: {}", dead.line, dead.message), dead.help)?;
+    for it in servers.warnings() {
+        let place = it.line.map(|line| format!("{file}:{line}: ")).unwrap_or_default();
+        list.warn("tools", place + &it.message, &it.help)?;
     }
     for upstream in config.upstreams().filter(|it| it.is_stdio()) {
         let name = upstream.name();

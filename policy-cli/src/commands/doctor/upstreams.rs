@@ -1,29 +1,30 @@
 //! Asks every upstream for its tools, all at once.
 
 use std::io::{self, PipeReader, Read};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
-use mcp_gateway::{Endpoint, Error as ServerError, Pins};
+use mcp_gateway::{Endpoint, Error as ServerError, Pins, Tool, ToolList};
 use policy_eval::quote;
-use serde_json::Value;
 
 use super::checklist::{Checklist, sentence};
 use crate::config::{Config, Upstream};
 use crate::error::Error;
 use crate::report::words::count;
 use crate::servers::Servers;
+use crate::warnings::TELL_AUTHORS;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// For the end of a server's standard error, should a stray process hold the pipe.
 const LAST_WORDS: Duration = Duration::from_secs(1);
 const MAX_QUOTED_BYTES: usize = 300;
 /// Keeps a server that invents names from filling the screen.
-const MAX_DIFFERENCES: usize = 20;
+const MAX_FAULTS: usize = 20;
 
 struct Answer {
-    catalog: Result<Value, Error>,
+    catalog: Result<Arc<ToolList>, Error>,
     /// The end of what it wrote to standard error.
     said: String,
 }
@@ -35,8 +36,8 @@ pub(super) fn check(
 ) -> Result<(), Error> {
     thread::scope(|scope| {
         let start = |upstream: Upstream| {
-            let endpoint = upstream.plan()?.endpoint;
-            let asking = thread::Builder::new().spawn_scoped(scope, move || ask(endpoint));
+            let (name, endpoint) = (upstream.name().to_owned(), upstream.plan()?.endpoint);
+            let asking = thread::Builder::new().spawn_scoped(scope, move || ask(&name, endpoint));
             Ok(asking.map_err(ServerError::from)?)
         };
         let started: Vec<Result<_, Error>> = config.upstreams().map(start).collect();
@@ -52,7 +53,7 @@ pub(super) fn check(
 }
 
 /// Its error is gavel's own, and no fault of the server.
-fn ask(mut endpoint: Endpoint) -> Result<Answer, ServerError> {
+fn ask(name: &str, mut endpoint: Endpoint) -> Result<Answer, ServerError> {
     let mut said = None;
     if let Endpoint::Command(command) = endpoint {
         // Shared with ours, it could redraw the terminal.
@@ -60,7 +61,7 @@ fn ask(mut endpoint: Endpoint) -> Result<Answer, ServerError> {
         said = Some(listen(reader)?);
         endpoint = command.logging_to(writer).into();
     }
-    let catalog = match mcp_gateway::catalog_within(endpoint, PATIENCE) {
+    let catalog = match mcp_gateway::catalog(name, endpoint, Some(PATIENCE)) {
         Err(error @ ServerError::Interrupted) => return Err(error),
         catalog => catalog.map_err(Error::from),
     };
@@ -91,12 +92,17 @@ fn report(
     let (name, subject) = (upstream.name(), format!("upstream {}", upstream.name()));
     let fix =
         if upstream.is_stdio() { "check `command`" } else { "check `url` and its credentials" };
-    let tools = catalog.as_ref().ok().and_then(|it| it.get("tools")?.as_array());
+    let tools = catalog.as_ref().ok().map(|it| it.tools());
     match &catalog {
-        Ok(catalog) => match servers.add(name, catalog) {
-            Ok(()) => list.pass(&subject, count(tools.map_or(0, Vec::len) as u64, "tool")),
-            Err(error) => list.fail(&subject, error, fix),
-        },
+        Ok(catalog) => {
+            match servers.add(name, &serde_json::from_slice(catalog.catalog().bytes())?, None) {
+                Ok(()) if catalog.flaws().is_empty() => {
+                    list.pass(&subject, count(catalog.tools().len() as u64, "tool"))
+                }
+                Ok(()) => fail_each(list, &subject, catalog.flaws(), TELL_AUTHORS),
+                Err(error) => list.fail(&subject, error, fix),
+            }
+        }
         Err(error) if said.is_empty() => list.error(&subject, error, fix),
         Err(error) => list.fail(&subject, format!("{} It last said: {said}", sentence(error)), fix),
     }?;
@@ -115,22 +121,28 @@ fn report(
     }
 }
 
-fn compare(list: &mut Checklist, subject: &str, pins: &Pins, tools: &[Value]) -> io::Result<()> {
+fn compare(
+    list: &mut Checklist,
+    subject: &str,
+    pins: &Pins,
+    tools: &[Arc<Tool>],
+) -> io::Result<()> {
     let fix = "review the change, then replace the catalog with what `gavel tools` prints";
-    let difference = |tool: &Value| {
-        let name = quote(tool.get("name").and_then(Value::as_str).unwrap_or_default());
-        let how = match serde_json::from_value(tool.clone()) {
-            Ok(tool) => pins.difference(&tool)?,
-            Err(_) => "it is not a valid tool",
-        };
-        Some(format!("{name} differs from its pin: {how}"))
+    let difference = |tool: &Arc<Tool>| {
+        Some(format!("{} differs from its pin: {}", quote(&tool.name), pins.difference(tool)?))
     };
     let differences: Vec<_> = tools.iter().filter_map(difference).collect();
-    for difference in differences.iter().take(MAX_DIFFERENCES) {
-        list.fail(subject, difference, fix)?;
+    if differences.is_empty() {
+        return list.pass(subject, "every tool is as it was pinned");
     }
-    match differences.len().saturating_sub(MAX_DIFFERENCES) {
-        _ if differences.is_empty() => list.pass(subject, "every tool is as it was pinned"),
+    fail_each(list, subject, &differences, fix)
+}
+
+fn fail_each(list: &mut Checklist, subject: &str, faults: &[String], fix: &str) -> io::Result<()> {
+    for fault in faults.iter().take(MAX_FAULTS) {
+        list.fail(subject, fault, fix)?;
+    }
+    match faults.len().saturating_sub(MAX_FAULTS) {
         0 => Ok(()),
         more => list.fail(subject, format!("so it is with {}", count(more as u64, "other")), fix),
     }

@@ -1,6 +1,6 @@
 //! `gavel serve`: the gateway.
 
-mod edition;
+mod generation;
 pub(super) mod reload;
 
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use std::thread;
 
 use mcp_gateway::Remote;
 
-use self::edition::Edition;
+use self::generation::ConfigGeneration;
 use super::Status;
 use crate::error::Error;
 use crate::guarding::GuardArgs;
@@ -30,12 +30,13 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     mcp_gateway::log_to_stderr();
     let (remote, updates) = Remote::new();
-    let (edition, plan) = Edition::load(args, None, &remote)?;
+    let (generation, plan) = ConfigGeneration::load(args, None, &remote)?;
     let (stop, stopped) = mpsc::channel();
     thread::scope(|scope| {
-        let load = |earlier: &Edition| Edition::load(args, Some(earlier), &remote);
+        let load =
+            |earlier: &ConfigGeneration| ConfigGeneration::load(args, Some(earlier), &remote);
         let apply = |plan| remote.replace(plan);
-        let watch = move || reload::follow(&args.config, edition, load, apply, &stopped);
+        let watch = move || reload::follow(&args.config, generation, load, apply, &stopped);
         let watcher = thread::Builder::new().name("gavel-config".into()).spawn_scoped(scope, watch);
         watcher.map_err(mcp_gateway::Error::from)?;
         let served = mcp_gateway::serve(plan, updates);

@@ -22,14 +22,14 @@ pub(crate) trait Reloaded {
 /// stayed as they were meanwhile.
 pub(crate) fn follow<E: Reloaded, P>(
     path: &Path,
-    mut edition: E,
+    mut generation: E,
     load: impl Fn(&E) -> Result<(E, P), Error>,
     apply: impl Fn(P),
     stopped: &Receiver<()>,
 ) {
-    let mut files = named_by(path, edition.config());
+    let mut files = named_by(path, generation.config());
     let mut settled = stamps(&files);
-    if !edition.config().is_as_saved() {
+    if !generation.config().is_as_saved() {
         settled.clear();
     }
     let mut last_seen = settled.clone();
@@ -41,12 +41,12 @@ pub(crate) fn follow<E: Reloaded, P>(
         if !is_still || last_seen == settled {
             continue;
         }
-        let next_files = match load(&edition) {
+        let next_files = match load(&generation) {
             Ok(_) if stamps(&files) != last_seen => continue,
             Ok((next, plan)) => {
                 apply(plan);
-                edition = next;
-                named_by(path, edition.config())
+                generation = next;
+                named_by(path, generation.config())
             }
             Err(error) => {
                 tracing::error!("{error}");

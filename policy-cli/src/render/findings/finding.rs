@@ -1,8 +1,10 @@
 //! One thing found, in a policy or in the configuration.
 
+use std::path::Path;
+
 use policy_eval::{Diagnostic, printable};
 
-use crate::servers::DeadTable;
+use crate::warnings::Warning;
 
 pub(super) struct Finding {
     pub(super) code: &'static str,
@@ -34,19 +36,17 @@ impl From<Diagnostic> for Finding {
 }
 
 impl Finding {
-    pub(super) const DEAD_TABLE: &str = "dead-tools-table";
-
-    pub(super) fn dead_table(file: &str, table: &DeadTable) -> Self {
-        let line = table.line.try_into().unwrap_or(u32::MAX);
+    pub(super) fn new(config: &Path, warning: &Warning) -> Self {
+        let line = warning.line.unwrap_or(1).try_into().unwrap_or(u32::MAX);
         Self {
-            code: Self::DEAD_TABLE,
-            file: file.to_owned(),
+            code: warning.code.name(),
+            file: warning.file.as_deref().unwrap_or(config).display().to_string(),
             line,
             column: 1,
             end_line: line,
             end_column: 1,
-            message: printable(&table.message).into_owned(),
-            help: Some(table.help.to_owned()),
+            message: printable(&warning.message).into_owned(),
+            help: Some(printable(&warning.help).into_owned()),
             diagnostic: None,
         }
     }

@@ -7,11 +7,13 @@ mod location;
 mod sarif;
 mod text;
 
+use std::path::Path;
+
 use policy_eval::Severity;
 use policy_eval::tooling::Findings;
 
 use crate::report::words::count;
-use crate::servers::DeadTable;
+use crate::warnings::Warning;
 use finding::Finding;
 pub(crate) use github::write_github;
 pub(crate) use json::write_json;
@@ -46,8 +48,8 @@ impl Outcome {
         self.findings.extend(findings.undecided.into_iter().map(|it| (Level::Note, it.into())));
     }
 
-    pub(crate) fn add_dead_table(&mut self, file: &str, table: &DeadTable) {
-        self.findings.push((Level::Warning, Finding::dead_table(file, table)));
+    pub(crate) fn add_warning(&mut self, config: &Path, warning: &Warning) {
+        self.findings.push((Level::Warning, Finding::new(config, warning)));
     }
 
     pub(crate) fn count(&self, level: Level) -> u64 {

@@ -11,6 +11,7 @@ use super::location::relative_path;
 use super::{Finding, Level, Outcome, message_and_help};
 use crate::output::Output;
 use crate::render::write_json_line;
+use crate::warnings::Code;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -33,9 +34,9 @@ pub(crate) fn write_sarif(outcome: &Outcome, out: &mut Output) -> io::Result<()>
         let id = finding.code;
         let index = rules.iter().position(|rule| rule.id == id).unwrap_or(rules.len());
         if index == rules.len() {
-            let summary = match id {
-                Finding::DEAD_TABLE => "A `[tools]` table that applies to no tool".to_owned(),
-                _ => format!("A problem in the text of the policy: {id}"),
+            let summary = match Code::ALL.into_iter().find(|code| code.name() == id) {
+                Some(code) => code.summary().to_owned(),
+                None => format!("A problem in the text of the policy: {id}"),
             };
             rules.push(Rule { id, summary, level: *level });
         }
