@@ -5,7 +5,7 @@
 
 use std::{convert::Infallible, future::ready, sync::Arc};
 
-use policy_guard::{Caller, Guard, Hints, Invocation, RunError, Safeguards, Screen};
+use policy_guard::{Caller, Cause, Guard, Hints, Invocation, RunError, Safeguards, Screen};
 
 use crate::{
     GET_PROMPT, GuardedServer, Object, READ_RESOURCE, actions::is_ambiguous, reply::Reply,
@@ -27,10 +27,26 @@ pub struct Definition {
 pub enum Missing {
     /// The server's list lacks the tool.
     NotListed,
+    /// The tool differs from its pin.
+    Unpinned,
     /// The server gave no list.
     ListFailed,
     /// The server cannot be used now, as this clause says.
     Unavailable(String),
+}
+
+impl Missing {
+    fn explain(&self) -> (Cause, &str) {
+        match self {
+            Self::NotListed => (Cause::UnknownTool, "there is no such tool"),
+            Self::Unpinned => (Cause::Pin, "there is no such tool"),
+            Self::ListFailed => (
+                Cause::ServerDown,
+                "the server could not list its tools, so the call could not be checked",
+            ),
+            Self::Unavailable(why) => (Cause::ServerDown, why),
+        }
+    }
 }
 
 /// Makes the invocations of one request.
@@ -98,11 +114,10 @@ impl<'s> Invocations<'s> {
     ) -> Invocation {
         let call = with_args(match definition {
             Ok(definition) => self.tool(name, definition),
-            Err(Missing::NotListed) => self.named_tool(name).invalid("there is no such tool"),
-            Err(Missing::ListFailed) => self
-                .named_tool(name)
-                .denied("the server could not list its tools, so the call could not be checked"),
-            Err(Missing::Unavailable(why)) => self.named_tool(name).unavailable(why),
+            Err(missing) => {
+                let (cause, why) = missing.explain();
+                self.named_tool(name).barred(cause, why)
+            }
         });
         match self.server.resources.get(name).cloned() {
             Some(find) => call.resource_from(move |args| find(args)),

@@ -24,7 +24,8 @@ pub(crate) struct Suggestion<'a> {
 impl<'a> Suggestion<'a> {
     pub(crate) fn new(inventory: &'a Inventory) -> Self {
         let (mut read_only, mut others, mut gaps) = (Vec::new(), Vec::new(), Vec::new());
-        for action in inventory.actions() {
+        // A name that was only ever refused as invalid may be the model's invention.
+        for action in inventory.actions().iter().filter(|it| it.undecided() < it.calls()) {
             match obstacle(action) {
                 Some(why) => {
                     let calls = count(action.calls(), "observed call");

@@ -5,23 +5,10 @@ use std::{collections::HashMap, sync::Arc};
 use policy_eval::Policy;
 
 use crate::{
-    Approvals, BuildError, Channel, Clock, CredentialProvider, Guard, Safeguards, Store,
-    approvals::DEFAULT_CHANNEL, execution::Connections, guard::Shared, inventory::Settings,
-    janitor::Janitor, loaded::Loaded,
+    Approvals, BuildError, Channel, Clock, CredentialProvider, Event, Guard, Mode, Safeguards,
+    Store, approvals::DEFAULT_CHANNEL, event::Listeners, guard::Shared, inventory::Settings,
+    janitor::Janitor, reload::Loaded, safeguards::Connections,
 };
-
-/// Whether a guard acts on its verdicts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Mode {
-    /// A call runs only if it is allowed, or asked about and approved.
-    #[default]
-    Enforce,
-    /// Every call is decided and recorded, and then runs whatever the verdict.
-    Observe,
-    /// Enforces, and refuses to start unless the store is durable and the policy denies by default.
-    Production,
-}
 
 /// Builds a [`Guard`]; see [`Guard::builder`].
 #[derive(Debug)]
@@ -36,10 +23,28 @@ pub struct GuardBuilder {
     allows_undeclared: bool,
     safeguards: Vec<(String, Safeguards)>,
     connections: Connections,
+    listeners: Listeners,
+    is_short_lived: bool,
+}
+
+impl Guard {
+    /// A guard with the default settings, which keeps its state in memory.
+    ///
+    /// # Errors
+    /// As for [`GuardBuilder::build`].
+    pub fn new(policy: Policy) -> Result<Self, BuildError> {
+        Self::builder(policy).build()
+    }
+
+    /// Starts a guard with other settings. It enforces limits, so the policy may be compiled with
+    /// `host_enforces_limits()`.
+    pub fn builder(policy: Policy) -> GuardBuilder {
+        GuardBuilder::new(policy)
+    }
 }
 
 impl GuardBuilder {
-    pub(crate) fn new(policy: Policy) -> Self {
+    fn new(policy: Policy) -> Self {
         let (mode, store, channels, clock, safeguards, connections) = Default::default();
         Self {
             policy,
@@ -51,6 +56,8 @@ impl GuardBuilder {
             allows_undeclared: false,
             safeguards,
             connections,
+            listeners: Listeners::default(),
+            is_short_lived: false,
         }
     }
 
@@ -91,6 +98,19 @@ impl GuardBuilder {
         self
     }
 
+    /// Calls `listener` for each [`Event`], on the thread where it happens, so it must be quick.
+    pub fn on_event(mut self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
+        self.listeners.0.push(Arc::new(listener));
+        self
+    }
+
+    /// For a guard that lives for one call, such as a hook's. It starts no thread: its futures
+    /// block while they wait for the store, and it writes its inventory when it is dropped.
+    pub fn short_lived(mut self) -> Self {
+        self.is_short_lived = true;
+        self
+    }
+
     /// Sets the clock, for a test.
     pub fn clock(mut self, clock: Clock) -> Self {
         self.clock = clock;
@@ -125,9 +145,12 @@ impl GuardBuilder {
         if let Some(connection) = named.find(|name| !connections.has(name)).cloned() {
             return Err(BuildError::UnknownConnection { connection });
         }
+        let is_short_lived = self.is_short_lived;
         let observing = mode == Mode::Observe;
-        let inventory = store.is_some().then_some(Settings { observing, keeps_numbers });
+        let inventory =
+            store.is_some().then_some(Settings { observing, keeps_numbers, is_short_lived });
         let store = store.unwrap_or_else(Store::memory);
+        let store = if is_short_lived { store.blocking() } else { store };
         if mode == Mode::Production && !store.is_durable() {
             return Err(BuildError::VolatileStore);
         }
@@ -141,6 +164,7 @@ impl GuardBuilder {
             tracing::warn!("observe mode: nothing is enforced, and every call runs");
         }
         let approvals = Approvals { store: store.clone(), clock: clock.clone() };
+        let janitor = if is_short_lived { Janitor::WhenDropped } else { Janitor::start };
         let shared = Shared {
             loaded: Arc::new(loaded).into(),
             mode,
@@ -151,7 +175,8 @@ impl GuardBuilder {
             validators: Default::default(),
             inventory,
             clock,
-            _janitor: (!observing).then(|| Janitor::start(approvals)),
+            _janitor: (!observing).then(|| janitor(approvals)),
+            listeners: self.listeners,
             store,
         };
         Ok(Guard { shared: Arc::new(shared) })

@@ -59,3 +59,7 @@ pub(crate) fn system_time(time: u64) -> SystemTime {
 pub(crate) fn rfc3339(time: u64) -> String {
     humantime::format_rfc3339_millis(system_time(time)).to_string()
 }
+
+pub(crate) fn micros_since(start: std::time::Instant) -> u64 {
+    start.elapsed().as_micros().try_into().unwrap_or(u64::MAX)
+}

@@ -1,8 +1,10 @@
 //! Why a guard could not be built, and why a call gave no result.
 
+use std::convert::Infallible;
+
 use policy_eval::printable;
 
-use crate::{Question, Refusal, Withheld, refusal::quote};
+use crate::{Question, Refusal, Withheld, quote::quote};
 
 /// Why a [`Guard`](crate::Guard) could not be built.
 #[derive(Debug, thiserror::Error)]
@@ -67,6 +69,17 @@ pub enum RunError<E> {
     /// The handler began, but it timed out or its result did not pass.
     #[error(transparent)]
     Withheld(Withheld),
+}
+
+impl RunError<Infallible> {
+    /// The same error, for any handler.
+    pub(crate) fn widen<E>(self) -> RunError<E> {
+        match self {
+            Self::Refused(refusal) => RunError::Refused(refusal),
+            Self::Question(question) => RunError::Question(question),
+            Self::Withheld(withheld) => RunError::Withheld(withheld),
+        }
+    }
 }
 
 impl<E> RunError<RunError<E>> {

@@ -1,39 +1,53 @@
-//! Clears up, in the background, what time or a crash has left in the store.
+//! Clears up what time or a crash has left in the store.
 
-use std::{
-    sync::mpsc::{self, RecvTimeoutError},
-    thread::{self, JoinHandle},
-    time::Duration,
+use std::time::Duration;
+
+use crate::{
+    Approvals, StoreError, audit,
+    background::Repeating,
+    call::continuation,
+    clock, limits,
+    store::{Access, Table},
 };
-
-use crate::{Approvals, StoreError, audit, continuation, limits};
 
 const INTERVAL: Duration = Duration::from_secs(10);
 
+/// The record that says when a short-lived guard last cleared up.
+const TENDED: &str = "tended";
+
 /// No verdict depends on it: whatever has expired is also ignored where it is read.
-pub(crate) struct Janitor(Option<(mpsc::Sender<()>, JoinHandle<()>)>);
+pub(crate) enum Janitor {
+    Background {
+        _thread: Option<Repeating>,
+    },
+    /// For a short-lived guard.
+    WhenDropped(Approvals),
+}
 
 impl Janitor {
     pub(crate) fn start(approvals: Approvals) -> Self {
-        let (stop, stopped) = mpsc::channel();
-        let rounds = move || {
-            let mut was_failing = false;
-            loop {
-                let tended = tend(&approvals);
-                if let Some(error) = tended.as_ref().err().filter(|_| !was_failing) {
-                    tracing::warn!(%error, "could not clear up the store");
-                }
-                was_failing = tended.is_err();
-                if stopped.recv_timeout(INTERVAL) != Err(RecvTimeoutError::Timeout) {
-                    return;
-                }
-            }
+        let mut was_failing = false;
+        let round = move || {
+            let tended = tend(&approvals);
+            tended.as_ref().err().filter(|_| !was_failing).inspect(|error| warn(error));
+            was_failing = tended.is_err();
         };
-        let thread = thread::Builder::new().name("gavel-janitor".into()).spawn(rounds);
-        let thread =
-            thread.inspect_err(|error| tracing::warn!(%error, "nothing will be cleared up"));
-        Self(thread.ok().map(|thread| (stop, thread)))
+        let thread = Repeating::start("gavel-janitor", Duration::ZERO, INTERVAL, round);
+        let log = |error: &_| tracing::warn!(%error, "nothing will be cleared up");
+        Self::Background { _thread: thread.inspect_err(log).ok() }
     }
+}
+
+impl Drop for Janitor {
+    fn drop(&mut self) {
+        if let Self::WhenDropped(approvals) = self {
+            tend_if_due(approvals).unwrap_or_else(|error| warn(&error));
+        }
+    }
+}
+
+fn warn(error: &StoreError) {
+    tracing::warn!(%error, "could not clear up the store");
 }
 
 fn tend(approvals: &Approvals) -> Result<(), StoreError> {
@@ -45,12 +59,13 @@ fn tend(approvals: &Approvals) -> Result<(), StoreError> {
         .and(limits::tend(store, now))
 }
 
-impl Drop for Janitor {
-    fn drop(&mut self) {
-        if let Some((stop, thread)) = self.0.take() {
-            drop(stop);
-            // Waited for, so that the store is closed when its last user is gone.
-            let _ = thread.join();
-        }
+/// Short-lived guards take turns, so that few of them pay for it.
+fn tend_if_due(approvals: &Approvals) -> Result<(), StoreError> {
+    let (store, now, mut last) = (&approvals.store, approvals.clock.now(), None);
+    store.transact(Access::Read, |records| records.get(Table::Meta, TENDED).map(|it| last = it))?;
+    if last.is_some_and(|last| (last..clock::later(last, INTERVAL)).contains(&now)) {
+        return Ok(());
     }
+    store.transact(Access::Write, |records| records.put(Table::Meta, TENDED, &now))?;
+    tend(approvals).map(|()| store.upkeep())
 }

@@ -29,6 +29,8 @@
 //! | Time, validate or redact a call | [`Safeguards`], [`Guard::run_json`] |
 //! | Give a handler a token | [`CredentialProvider`] |
 //! | Change the policy while running | [`Guard::reload`], [`Guard::watch`] |
+//! | Run the call yourself | [`Guard::admit`], [`Guard::finish`] |
+//! | Count or log what happens | [`Event`], [`Cause`] |
 //! | Test your own code | [`testing`] |
 //!
 //! Its futures run on any executor, and are `Send` if the handler and its results are. The
@@ -37,70 +39,58 @@
 //!
 //! This crate knows nothing of MCP; `mcp-binding` puts a guard in front of an rmcp server.
 
-mod admission;
 mod approvals;
-mod args_text;
 mod audit;
-mod bounds;
+mod background;
 mod builder;
-mod caller;
-mod cleared;
+mod call;
 mod clock;
-mod continuation;
 mod credentials;
-mod digits;
-mod enforce;
 mod error;
-mod execution;
-mod fingerprint;
+mod event;
 mod guard;
-mod hints;
 #[cfg(any(feature = "oauth", feature = "webhook"))]
 mod http;
 mod ids;
 mod inventory;
-mod invocation;
 mod janitor;
 mod limits;
-mod loaded;
-mod question;
-mod refusal;
-mod schema;
+mod mode;
+mod pipeline;
+mod quote;
+mod reload;
+mod rule_ref;
+mod safeguards;
 mod store;
 pub mod testing;
-mod watch;
-#[cfg(feature = "webhook")]
-mod webhook;
 
+#[cfg(feature = "webhook")]
+pub use approvals::webhook::{Webhook, WebhookError};
 pub use approvals::{AnswerError, Approval, Approvals, Approver, Channel, ChannelProgress};
 pub use audit::{AuditError, AuditFinding, AuditHead, AuditLog, ParseHeadError, Verification};
-pub use builder::{GuardBuilder, Mode};
-pub use caller::Caller;
+pub use builder::GuardBuilder;
+pub use call::{
+    Caller, Cause, Cleared, Continuation, Hints, Invocation, Outcome, Question, Refusal, Status,
+};
 #[doc(hidden)]
-pub use caller::Principal;
-pub use cleared::Cleared;
+pub use call::{Delivery, Principal};
 pub use clock::Clock;
-pub use continuation::Continuation;
 #[cfg(feature = "oauth")]
 pub use credentials::ClientCredentials;
 pub use credentials::{CredentialError, CredentialProvider, CredentialRequest, EnvToken, Token};
 pub use error::{BuildError, RunError};
-#[doc(hidden)]
-pub use execution::{Cap, Delivery};
-pub use execution::{Deadline, HookCall, Paused, Safeguards, Screen, Withheld};
+pub use event::Event;
 pub use guard::Guard;
-pub use hints::Hints;
 pub use inventory::{ActionSummary, ArgumentSummary, Cut, Inventory, RuleSummary, Spread};
-pub use invocation::Invocation;
 pub use limits::RateLimit;
+pub use mode::Mode;
 pub use policy_eval::{self, CompileError, Policy, PolicyBuilder, RequestError, Verdict};
-pub use question::Question;
-pub use refusal::{Refusal, Status};
 #[doc(hidden)]
-pub use schema::schema_slips;
+pub use reload::WatchedFiles;
+pub use reload::Watcher;
+#[doc(hidden)]
+pub use safeguards::{Cap, Layout, schema::schema_slips};
+pub use safeguards::{Deadline, HookCall, Paused, Safeguards, Screen, Withheld};
 pub use store::{Store, StoreError};
-pub use watch::Watcher;
-#[cfg(feature = "webhook")]
-pub use webhook::{Webhook, WebhookError};
 
 type Object = serde_json::Map<String, serde_json::Value>;

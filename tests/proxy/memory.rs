@@ -47,6 +47,7 @@ fn a_stdio_client_that_stops_reading_stops_the_server_and_loses_nothing() {
     let large = answer(&DONE.replace("done", "$MIB")) + "\n";
     for route in [OBSERVING[0], WRAP, SERVE] {
         let mut rig = Rig::start(route, PLAIN);
+        rig.listed("tools", "name");
         rig.server.on("tools/call", &[]);
         let mut ids: Vec<_> = (0..CALLS).map(|_| rig.send(&echo("1"))).collect();
         eventually(|| rig.server.seen("tools/call").len() == CALLS);

@@ -119,3 +119,49 @@ fn a_call_that_waited_for_a_person_does_not_run_under_replaced_rules() {
     assert!(seen(&mut client, "a", "tools/call").is_empty());
     client.finish();
 }
+
+#[test]
+fn a_call_that_a_reload_kept_from_running_spends_nothing() {
+    let (config, policy) = (upstream("a", "both", ""), "ask a.echo\nlimit a.echo to 1 per day");
+    let (desk, mut client) = serve_capable(policy, &config, Era::Session);
+    let id = client.send("tools/call", calling("a__echo", json!(1)));
+    let question = await_method(&client, "elicitation/create");
+    configure(&desk, &format!("# a comment\n{config}"));
+    client.await_log(RELOADED);
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    client.write(json!({ "id": question["id"], "result": { "action": "accept" } }));
+    assert!(client.answer(id)["error"]["message"].to_string().contains("send it again"));
+    assert_eq!(data(&client.call("a__echo", json!(1)))["arguments"]["value"], 1);
+    assert_eq!(refusal(&client.call("a__echo", json!(1))), "limited");
+    client.finish();
+}
+
+#[test]
+fn a_file_of_the_same_length_and_time_is_reloaded() {
+    let config = upstream("a", "both", "") + "[tools.'a.echo']\naction = 'a.open'";
+    let (desk, mut client) = serve("allow a.open", &config, Era::Session);
+    assert_eq!(refusal(&client.call("a__echo", json!(1))), &Value::Null);
+    let [path, next] = ["gavel.toml", "next"].map(|name| desk.0.path().join(name));
+    desk.write("next", &std::fs::read_to_string(&path).unwrap().replace("a.open", "a.shut"));
+    let file = std::fs::File::options().write(true).open(&next).unwrap();
+    file.set_modified(path.metadata().unwrap().modified().unwrap()).unwrap();
+    std::fs::rename(next, path).unwrap();
+    client.await_log(RELOADED);
+    assert_eq!(refusal(&client.call("a__echo", json!(1))), "denied");
+    client.finish();
+}
+
+#[test]
+fn a_deny_a_pin_an_unknown_tool_and_a_server_that_is_down_have_a_cause_each() {
+    let desk = crate::desk::Desk::new("");
+    desk.write("none.json", "[]");
+    let pin = format!("catalog = '{}'", desk.0.path().join("none.json").display());
+    let config = upstream("a", "both", "")
+        + &upstream("b", "both", &pin)
+        + "[upstreams.c]\ncommand = ['false']";
+    let (_desk, mut client) = serve("default allow\ndeny a.echo", &config, Era::Session);
+    let causes = ["a__echo", "b__echo", "a__none", "c__echo"]
+        .map(|tool| crate::desk::decision(&client.call(tool, json!(1)))["cause"].clone());
+    assert_eq!(causes, [Value::Null, json!("pin"), json!("unknown_tool"), json!("server_down")]);
+    client.finish();
+}

@@ -181,7 +181,7 @@ fn clean_blob(blob: &mut Value, screen: &Screen) {
 }
 
 impl Envelope {
-    pub(super) fn cap(self, result: &mut Value, screen: &Screen) {
+    pub(super) fn cut(self, result: &mut Value, screen: &Screen) {
         let (Some(mut cap), Value::Object(result)) = (screen.cap(result), result) else { return };
         let marker = cap.marker();
         let block = json!({"type": "text", "text": marker});

@@ -2,7 +2,7 @@
 
 mod envelope;
 
-use policy_guard::{RunError, Screen, Withheld};
+use policy_guard::{Layout, RunError, Screen, Withheld};
 use serde_json::Value;
 
 pub use self::envelope::Envelope;
@@ -12,20 +12,31 @@ use crate::reply::Reply;
 ///
 /// # Errors
 /// When a hook fails, or a tool's result does not fit its output schema.
-pub async fn screen(mut result: Value, kind: Envelope, screen: &Screen) -> Result<Value, Withheld> {
+pub async fn screen(result: Value, kind: Envelope, screen: &Screen) -> Result<Value, Withheld> {
     if !result.is_object() {
         return Err(malformed(screen));
     }
-    screen.scrub(&mut result);
-    if kind != Envelope::Error {
-        result = screen.run_hooks(result).await?;
+    screen.apply_as(&kind, result).await
+}
+
+impl Layout for Envelope {
+    fn is_hooked(&self) -> bool {
+        *self != Self::Error
     }
-    if kind == Envelope::Tool && result.get("isError") != Some(&Value::Bool(true)) {
-        screen.validate(result.get("structuredContent").unwrap_or(&Value::Null))?;
+
+    fn data<'r>(&self, result: &'r Value) -> Option<&'r Value> {
+        let has_data = *self == Self::Tool && result.get("isError") != Some(&Value::Bool(true));
+        has_data.then(|| result.get("structuredContent").unwrap_or(&Value::Null))
     }
-    envelope::redact(&mut result, Some(kind), screen);
-    kind.cap(&mut result, screen);
-    Ok(result)
+
+    fn redact(&self, result: &mut Value, screen: &Screen) {
+        envelope::redact(result, Some(*self), screen);
+    }
+
+    fn cap(&self, mut result: Value, screen: &Screen) -> Result<Value, Withheld> {
+        self.cut(&mut result, screen);
+        Ok(result)
+    }
 }
 
 /// For anything else that a server says: it is scrubbed and redacted, but is no result.

@@ -29,7 +29,7 @@ use axum::{
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::snapshot::Standing;
-use self::{page::Failure, sessions::Sessions, throttle::Throttle};
+use self::{page::Failure, sessions::Logins, throttle::Throttle};
 pub use self::{
     sessions::random_secret,
     settings::{ConsoleSettings, ConsoleUsers, Wording},
@@ -46,7 +46,7 @@ pub struct Console(Arc<Shared>);
 struct Shared {
     settings: Mutex<Arc<ConsoleSettings>>,
     snapshot: Box<dyn Fn() -> ConsoleSnapshot + Send + Sync>,
-    sessions: Sessions,
+    sessions: Logins,
     throttle: Throttle,
 }
 
@@ -59,7 +59,7 @@ impl Console {
         Ok(Self(Arc::new(Shared {
             settings: Mutex::new(Arc::new(settings)),
             snapshot: Box::new(snapshot),
-            sessions: Sessions::new()?,
+            sessions: Logins::new()?,
             throttle: Throttle::default(),
         })))
     }

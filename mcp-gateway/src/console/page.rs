@@ -11,7 +11,7 @@ use axum::{
 use policy_guard::{Store, StoreError};
 
 use super::{
-    Console, ConsoleSettings, ConsoleSnapshot, sessions::Session, settings::User, text::shown,
+    Console, ConsoleSettings, ConsoleSnapshot, sessions::Login, settings::User, text::shown,
 };
 
 const TABS: [(&str, &str); 6] = [
@@ -30,7 +30,7 @@ pub(super) type Page = Result<Html<String>, Failure>;
 pub(super) struct Visit {
     pub(super) console: Console,
     pub(super) settings: Arc<ConsoleSettings>,
-    pub(super) session: Arc<Session>,
+    pub(super) session: Arc<Login>,
     /// The path of the session's first page. Pages beside that one link to others relatively.
     pub(super) root: String,
     pub(super) csrf: String,

@@ -25,13 +25,13 @@ pub fn random_secret() -> io::Result<String> {
     Ok(URL_SAFE_NO_PAD.encode(bytes))
 }
 
-pub(super) struct Sessions {
+pub(super) struct Logins {
     key: String,
     /// Oldest first.
-    open: Mutex<Vec<Arc<Session>>>,
+    open: Mutex<Vec<Arc<Login>>>,
 }
 
-pub(super) struct Session {
+pub(super) struct Login {
     /// Derived from the cookie, so that the time a search takes tells nothing of it.
     id: String,
     pub(super) user: Arc<User>,
@@ -41,7 +41,7 @@ pub(super) struct Session {
     pub(super) notice: Mutex<Option<String>>,
 }
 
-impl Sessions {
+impl Logins {
     pub(super) fn new() -> io::Result<Self> {
         Ok(Self { key: random_secret()?, open: Mutex::default() })
     }
@@ -70,16 +70,16 @@ impl Sessions {
             open.remove(oldest);
         }
         let id = self.derive("session", &cookie);
-        open.push(Arc::new(Session { id, user, ends: now + LIFETIME, notice: Mutex::default() }));
+        open.push(Arc::new(Login { id, user, ends: now + LIFETIME, notice: Mutex::default() }));
         Ok(cookie)
     }
 
-    pub(super) fn find(&self, cookie: &str, now: SystemTime) -> Option<Arc<Session>> {
+    pub(super) fn find(&self, cookie: &str, now: SystemTime) -> Option<Arc<Login>> {
         let id = self.derive("session", cookie);
         lock(&self.open).iter().find(|session| session.id == id && now < session.ends).cloned()
     }
 
-    pub(super) fn end(&self, ended: &Session) {
+    pub(super) fn end(&self, ended: &Login) {
         lock(&self.open).retain(|session| session.id != ended.id);
     }
 
@@ -94,7 +94,7 @@ mod tests {
 
     #[test]
     fn sessions_expire_and_a_user_can_push_out_only_their_own() {
-        let (sessions, now) = (Sessions::new().unwrap(), SystemTime::UNIX_EPOCH);
+        let (sessions, now) = (Logins::new().unwrap(), SystemTime::UNIX_EPOCH);
         let begin = |name: &str| {
             let (mut users, secret) = (ConsoleUsers::default(), name.repeat(16));
             users.add(&secret, name.into(), None, Vec::new()).unwrap();

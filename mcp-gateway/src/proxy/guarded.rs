@@ -76,7 +76,7 @@ impl Proxy<'_> {
             }
             let found = self.backend.find_tool(self.server.name(), &own, self.is_observing()).await;
             tool = found.and_then(|it| {
-                if self.server.is_pinned_as(&it) { Ok(it) } else { Err(Missing::NotListed) }
+                if self.server.is_pinned_as(&it) { Ok(it) } else { Err(Missing::Unpinned) }
             });
             *name = own;
         }

@@ -104,6 +104,7 @@ fn overview<'a>(actions: impl Iterator<Item = (&'a Action, &'a ActionSummary)>) 
         ("Allow", Number),
         ("Ask", Number),
         ("Deny", Number),
+        ("No verdict", Number),
         ("Failed", Number),
         ("Users", Number),
     ];
@@ -111,7 +112,19 @@ fn overview<'a>(actions: impl Iterator<Item = (&'a Action, &'a ActionSummary)>) 
         let [allow, ask, deny] = action.verdicts.map(|it| it.map(number)).unwrap_or_default();
         let [calls, failed, users] =
             [summary.calls(), summary.failures(), summary.users()].map(number);
-        [action.name.clone(), action.access().to_owned(), calls, allow, ask, deny, failed, users]
+        let undecided =
+            Some(summary.undecided()).filter(|it| *it > 0).map(number).unwrap_or_default();
+        [
+            action.name.clone(),
+            action.access().to_owned(),
+            calls,
+            allow,
+            ask,
+            deny,
+            undecided,
+            failed,
+            users,
+        ]
     });
     Table::new(columns, rows)
 }
@@ -134,7 +147,7 @@ fn arguments(action: &ActionSummary) -> Table {
         [
             argument.path().to_owned(),
             argument.types().join(", "),
-            percent(argument.present(), action.calls()),
+            percent(argument.present(), action.calls().saturating_sub(action.undecided())),
             argument.distinct().map(number).unwrap_or_default(),
             argument.size().map(spread).unwrap_or_default(),
             argument.numbers().map(spread).unwrap_or_default(),

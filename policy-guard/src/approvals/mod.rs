@@ -3,6 +3,8 @@
 mod channel;
 mod record;
 mod view;
+#[cfg(feature = "webhook")]
+pub(crate) mod webhook;
 
 pub use self::{
     channel::{Approver, Channel},

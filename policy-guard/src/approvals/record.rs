@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::channel::{Person, Requester, Terms};
 use crate::{
     Object, StoreError,
-    audit::{self, Entry, Event},
-    digits::Digits,
-    hints::GivenHints,
-    store::{Table, Transaction},
+    audit::{self, Entry, Kind},
+    call::digits::Digits,
+    call::hints::GivenHints,
+    store::{Table, Taken, Transaction},
 };
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,6 +36,9 @@ pub(crate) struct Record {
     /// False in a record of version 0.1.0, whose key took 10.50 and 10.5 for the same number.
     #[serde(default)]
     pub(crate) binds_digits: bool,
+    /// The caller's own user said yes, and the call then could not be sent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_accepted: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -84,7 +87,8 @@ impl Record {
     }
 
     pub(crate) fn answers(&self, channel: &Terms) -> usize {
-        self.approvers.iter().filter(|it| channel.admits(it, &self.requester)).count()
+        let given = self.approvers.iter().filter(|it| channel.admits(it, &self.requester)).count();
+        given.max(usize::from(self.is_accepted && channel.is_the_users()))
     }
 
     pub(crate) fn is_approved(&self) -> bool {
@@ -94,6 +98,19 @@ impl Record {
 
     pub(crate) fn save(&self, records: &mut dyn Transaction) -> Result<(), StoreError> {
         records.put(Table::Approvals, &self.key, self)
+    }
+
+    /// Removes it for a call that is to run.
+    pub(crate) fn take(
+        &self,
+        records: &mut dyn Transaction,
+        taken: &Taken,
+    ) -> Result<(), StoreError> {
+        if let Some(held) = records.get::<HeldCall>(Table::HeldCalls, &self.id)? {
+            taken.keep(Table::Approvals, &self.key, self)?;
+            taken.keep(Table::HeldCalls, &self.id, &held)?;
+        }
+        self.remove(records)
     }
 
     pub(crate) fn remove(&self, records: &mut dyn Transaction) -> Result<(), StoreError> {
@@ -126,7 +143,7 @@ impl Record {
         let Requester { user, tenant, agent } = self.requester.clone();
         let entry = Entry {
             time: now,
-            event: Event::Approval,
+            event: Kind::Approval,
             call: self.call.clone(),
             action: self.action.clone(),
             user,

@@ -10,8 +10,8 @@ use super::{
     record::{HeldCall, Record},
 };
 use crate::{
+    call::digits,
     clock::{rfc3339, system_time},
-    digits,
 };
 
 /// A call that waits for approval, or that has it and has yet to run.

@@ -2,10 +2,11 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use policy_eval::{Rule, Verdict};
+use policy_eval::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::AuditHead;
+use crate::rule_ref::RuleRef;
 
 const MAX_NAME_BYTES: usize = 256;
 const MAX_RULE_BYTES: usize = 512;
@@ -13,7 +14,7 @@ const MAX_RULE_BYTES: usize = 512;
 #[derive(Clone, Default)]
 pub(crate) struct Entry {
     pub(crate) time: u64,
-    pub(crate) event: Event,
+    pub(crate) event: Kind,
     pub(crate) call: String,
     pub(crate) action: String,
     pub(crate) tool: Option<String>,
@@ -35,26 +36,13 @@ pub(crate) struct Entry {
 
 #[derive(Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Event {
+pub(crate) enum Kind {
     #[default]
     Decision,
     Approval,
     Outcome,
     List,
     Prune,
-}
-
-#[derive(Clone)]
-pub(crate) struct RuleRef {
-    pub(crate) file: String,
-    pub(crate) line: u32,
-    pub(crate) text: String,
-}
-
-impl From<&Rule> for RuleRef {
-    fn from(rule: &Rule) -> Self {
-        Self { file: rule.file().to_owned(), line: rule.line(), text: rule.text().to_owned() }
-    }
 }
 
 /// Whose call an entry is about.
@@ -75,7 +63,7 @@ pub(super) struct Subject<'a> {
 /// An entry as it is written, but for its time and its place in the chain.
 #[derive(Default, Serialize)]
 pub(super) struct Body<'a> {
-    event: Event,
+    event: Kind,
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<&'static str>,
     #[serde(flatten)]
@@ -146,11 +134,11 @@ impl Entry {
 impl<'a> Body<'a> {
     pub(super) fn outcome(of: Subject<'a>, status: &'static str, latency_us: Option<u64>) -> Self {
         let (status, subject) = (Some(status), Some(of));
-        Self { event: Event::Outcome, status, subject, latency_us, ..Self::default() }
+        Self { event: Kind::Outcome, status, subject, latency_us, ..Self::default() }
     }
 
     pub(super) fn prune(through: &'a AuditHead) -> Self {
-        Self { event: Event::Prune, through: Some(through), ..Self::default() }
+        Self { event: Kind::Prune, through: Some(through), ..Self::default() }
     }
 }
 

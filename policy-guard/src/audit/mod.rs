@@ -10,7 +10,7 @@ mod verify;
 
 pub(crate) use self::{
     chain::append,
-    entry::{Entry, Event, RuleRef},
+    entry::{Entry, Kind},
     runs::{begin, finish, tend},
 };
 pub use self::{

@@ -3,7 +3,7 @@
 use std::env::{self, VarError};
 
 use super::{CredentialError, CredentialProvider, CredentialRequest, Token};
-use crate::refusal::quote;
+use crate::quote::quote;
 
 /// Gives every caller the token in an environment variable, whatever the scopes.
 #[derive(Clone, Debug)]

@@ -20,6 +20,8 @@ pub(super) struct Action {
     pub(super) allowed: u64,
     pub(super) asked: u64,
     pub(super) denied: u64,
+    #[serde(default)]
+    pub(super) undecided: u64,
     pub(super) deciders: BTreeMap<RuleId, u64>,
     pub(super) failures: u64,
     pub(super) users: Sketch,
@@ -55,6 +57,7 @@ impl Action {
         add(&mut self.allowed, other.allowed);
         add(&mut self.asked, other.asked);
         add(&mut self.denied, other.denied);
+        add(&mut self.undecided, other.undecided);
         add(&mut self.failures, other.failures);
         if let Some((first, last)) = other.seen {
             self.see(first, last);

@@ -1,5 +1,7 @@
 //! What a recorder has seen since it last flushed, and how that joins the store.
 
+use std::time::SystemTime;
+
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -55,6 +57,18 @@ impl Delta {
             self.actions.insert(name.to_owned(), Box::default());
         }
         (self.actions.get_mut(name).map(AsMut::as_mut), &mut self.totals)
+    }
+
+    /// Counts a call, and gives the counts of its action if there is room for it.
+    pub(super) fn count(&mut self, name: &str) -> Option<(&mut Action, &mut Totals)> {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let (action, totals) = self.action(name);
+        totals.calls += 1;
+        totals.cut_calls += u64::from(action.is_none());
+        let action = action?;
+        action.calls += 1;
+        action.see(now, now);
+        Some((action, totals))
     }
 
     pub(super) fn list(&mut self, name: &str, may_write: bool) {

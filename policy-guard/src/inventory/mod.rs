@@ -17,7 +17,6 @@ mod sketch;
 mod walk;
 
 pub use argument_report::{ArgumentSummary, Spread};
-pub(crate) use read::read;
 pub(crate) use recorder::{Recorder, Settings};
 pub use report::{ActionSummary, Cut, Inventory, RuleSummary};
 

@@ -13,9 +13,24 @@ use super::{
     report::Verdicts,
     rules::{PolicyFile, RuleId},
 };
-use crate::store::{StoreError, Table, Transaction};
+use crate::store::{Access, Store, StoreError, Table, Transaction};
 
-pub(crate) fn read(records: &mut dyn Transaction) -> Result<Inventory, StoreError> {
+impl Store {
+    /// Reads all that has been flushed to the store. This blocks.
+    ///
+    /// # Errors
+    /// When the store cannot be read.
+    pub fn inventory(&self) -> Result<Inventory, StoreError> {
+        let mut inventory = Inventory::default();
+        self.transact(Access::Read, |records| {
+            inventory = read(records)?;
+            Ok(())
+        })?;
+        Ok(inventory)
+    }
+}
+
+fn read(records: &mut dyn Transaction) -> Result<Inventory, StoreError> {
     let totals: Totals = records.get(Table::Meta, TOTALS)?.unwrap_or_default();
     let mut cut = Cut {
         calls: totals.cut_calls,
@@ -45,7 +60,8 @@ pub(crate) fn read(records: &mut dyn Transaction) -> Result<Inventory, StoreErro
     })?;
     let mut actions = Vec::new();
     records.scan(Table::Actions, |name, mut action: Action| {
-        action.may_write |= listed.remove(name).unwrap_or(false);
+        // Of a tool that was never listed or decided, nothing is known.
+        action.may_write |= listed.remove(name).unwrap_or(action.undecided == action.calls);
         actions.push(summarize(name, &action, &rules, &mut cut));
     })?;
 
@@ -89,6 +105,7 @@ fn summarize(
         first_seen,
         last_seen,
         verdicts: Verdicts { allow: action.allowed, ask: action.asked, deny: action.denied },
+        undecided: action.undecided,
         rules,
         failures: action.failures,
         users: action.users.estimate(),

@@ -2,12 +2,11 @@
 
 use std::{
     fmt, mem,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
-    thread::{self, JoinHandle},
-    time::{Duration, SystemTime},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
-use policy_eval::{Call, Decision, Policy, Root, Verdict};
+use policy_eval::{Call, Policy, Root, Rule, Verdict};
 
 use super::{
     argument::Sighting,
@@ -15,7 +14,9 @@ use super::{
     rules::Watched,
     walk::{PolicyKeys, Walk},
 };
-use crate::{Object, Store, StoreError, schema::Place, store::Access};
+use crate::{
+    Object, Store, StoreError, background::Repeating, safeguards::schema::Place, store::Access,
+};
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(400);
 
@@ -23,6 +24,7 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(400);
 pub(crate) struct Settings {
     pub(crate) observing: bool,
     pub(crate) keeps_numbers: bool,
+    pub(crate) is_short_lived: bool,
 }
 
 /// Records the calls that one policy decides. Dropping it flushes.
@@ -30,8 +32,7 @@ pub(crate) struct Recorder {
     shared: Arc<Shared>,
     settings: Settings,
     policy_keys: PolicyKeys,
-    /// The thread ends when its sender is dropped.
-    flusher: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
+    flusher: Option<Repeating>,
 }
 
 struct Shared {
@@ -50,14 +51,8 @@ impl Recorder {
         let shared =
             Arc::new(Shared { store, rules, live: first.into(), unsaved: Mutex::default() });
 
-        let (stop, stopped) = mpsc::channel();
-        let for_thread = Arc::clone(&shared);
-        let flusher = thread::Builder::new()
-            .name("gavel-inventory".into())
-            .spawn(move || for_thread.flush_until(&stopped))
-            .inspect_err(|error| tracing::warn!(%error, "the inventory is only saved at exit"))
-            .map(|thread| (stop, thread));
-        Self { shared, settings, policy_keys: PolicyKeys::of(policy), flusher: flusher.ok() }
+        let flusher = (!settings.is_short_lived).then(|| Arc::clone(&shared).keep_flushing());
+        Self { shared, settings, policy_keys: PolicyKeys::of(policy), flusher: flusher.flatten() }
     }
 
     /// `policy` must be the one that the recorder started with.
@@ -66,31 +61,22 @@ impl Recorder {
         call: &impl Call,
         args: &Object,
         schema: Option<&Arc<Object>>,
-        decision: Decision<'_>,
+        (verdict, rule): (Verdict, Option<&Rule>),
         policy: &Policy,
     ) {
         let Shared { store, rules, live, .. } = &*self.shared;
         let fired = if rules.any_unfired() { policy.fired(call) } else { Vec::new() };
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
 
         let mut delta = lock(live);
-        let decider = decision.rule().map(|rule| rules.fire(rule));
+        let decider = rule.map(|rule| rules.fire(rule));
         for (_, is_news) in fired.iter().filter_map(|it| rules.fire(it)).chain(decider.flatten()) {
             delta.has_fired_rules |= is_news;
         }
-        let (action, totals) = delta.action(call.action());
-        totals.calls += 1;
-        totals.observed_calls += u64::from(self.settings.observing);
-        totals.calls_without_policy += u64::from(policy.layer_count() == 0);
-        let Some(action) = action else {
-            totals.cut_calls += 1;
-            return;
-        };
-
-        action.calls += 1;
-        action.see(now, now);
+        delta.totals.observed_calls += u64::from(self.settings.observing);
+        delta.totals.calls_without_policy += u64::from(policy.layer_count() == 0);
+        let Some((action, totals)) = delta.count(call.action()) else { return };
         action.may_write |= !is_read_only(call);
-        match decision.verdict() {
+        match verdict {
             Verdict::Allow => action.allowed += 1,
             Verdict::Ask => action.asked += 1,
             Verdict::Deny => action.denied += 1,
@@ -108,6 +94,13 @@ impl Recorder {
         let (tree, room) = action.arguments(&mut totals.usage.paths);
         let place = Place::top(schema.map(Arc::as_ref), args);
         Walk::new(sighting, room).object(tree, args, &place, Some(&self.policy_keys));
+    }
+
+    /// A call that was refused before it had a verdict. Its keys may be anything, so none is kept.
+    pub(crate) fn undecided(&self, action: &str) {
+        if let Some((action, _)) = lock(&self.shared.live).count(action) {
+            action.undecided += 1;
+        }
     }
 
     pub(crate) fn failure(&self, action: &str) {
@@ -142,9 +135,9 @@ impl Shared {
         Ok(())
     }
 
-    fn flush_until(&self, stopped: &mpsc::Receiver<()>) {
+    fn keep_flushing(self: Arc<Self>) -> Option<Repeating> {
         let mut was_failing = false;
-        while stopped.recv_timeout(FLUSH_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
+        let round = move || {
             let outcome = self.flush();
             match (&outcome, was_failing) {
                 (Err(error), false) => {
@@ -154,17 +147,16 @@ impl Shared {
                 _ => {}
             }
             was_failing = outcome.is_err();
-        }
+        };
+        Repeating::start("gavel-inventory", FLUSH_INTERVAL, FLUSH_INTERVAL, round)
+            .inspect_err(|error| tracing::warn!(%error, "the inventory is only saved at exit"))
+            .ok()
     }
 }
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        if let Some((stop, thread)) = self.flusher.take() {
-            drop(stop);
-            // Whatever became of the thread, the flush below takes over.
-            let _ = thread.join();
-        }
+        self.flusher = None;
         if let Err(error) = self.flush() {
             tracing::warn!(%error, "the latest calls are missing from the inventory");
         }

@@ -76,6 +76,8 @@ pub struct ActionSummary {
     #[serde(serialize_with = "rfc3339")]
     pub(super) last_seen: u64,
     pub(super) verdicts: Verdicts,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub(super) undecided: u64,
     pub(super) rules: Vec<RuleSummary>,
     pub(super) failures: u64,
     pub(super) users: u64,
@@ -117,13 +119,18 @@ impl ActionSummary {
         time(self.last_seen)
     }
 
-    /// How many calls got `verdict` from the policy.
+    /// How many calls got `verdict`, from a rule, a limit or a safeguard, as the audit log has it.
     pub fn verdicts(&self, verdict: Verdict) -> u64 {
         match verdict {
             Verdict::Allow => self.verdicts.allow,
             Verdict::Ask => self.verdicts.ask,
             Verdict::Deny => self.verdicts.deny,
         }
+    }
+
+    /// How many calls were refused before they had a verdict, such as those that were invalid.
+    pub fn undecided(&self) -> u64 {
+        self.undecided
     }
 
     /// The statements that decided its calls, the busiest first.
@@ -234,6 +241,10 @@ impl Cut {
     pub fn rules(&self) -> u64 {
         self.rules
     }
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// Clamped to the year 9999, the last that RFC 3339 can write.

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Object,
-    schema::{Place, Step},
+    safeguards::schema::{Place, Step},
 };
 
 /// The keys that a policy names, as a tree.

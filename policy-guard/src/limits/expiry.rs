@@ -85,7 +85,9 @@ mod tests {
         let store = Store::memory();
         let charge = |action, user: &str, now| {
             let charges = Charges::of(&policy, &Request::new(action).user(user), &store);
-            store.transact(Access::Write, |records| charges.reserve(records, now)).unwrap();
+            store
+                .transact(Access::Write, |records| charges.reserve(records, now).map(drop))
+                .unwrap();
         };
         let records_left_at = |now| {
             let mut left = 0;

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use bigdecimal::BigDecimal;
 use hmac::Mac;
 use policy_eval::{Call, Charge, Policy, Verdict};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::expiry::tend;
@@ -17,8 +18,8 @@ pub use self::rate::RateLimit;
 use self::total::Total;
 use crate::{
     Store, StoreError,
-    audit::RuleRef,
     ids::hex,
+    rule_ref::RuleRef,
     store::{Table, Transaction},
 };
 
@@ -41,6 +42,24 @@ struct Addition {
     amount: BigDecimal,
     /// In milliseconds.
     period: Option<u64>,
+}
+
+/// What a call has added to one total.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Reservation {
+    total: String,
+    amount: BigDecimal,
+    ends: u64,
+}
+
+impl Reservation {
+    pub(crate) fn refund(&self, records: &mut dyn Transaction, now: u64) -> Result<(), StoreError> {
+        let Some(mut total) = records.get::<Total>(Table::Totals, &self.total)? else {
+            return Ok(());
+        };
+        total.remove(&self.amount, self.ends, now);
+        records.put(Table::Totals, &self.total, &total)
+    }
 }
 
 /// A limit that a call would pass.
@@ -133,7 +152,8 @@ impl Charges {
         &self,
         records: &mut dyn Transaction,
         now: u64,
-    ) -> Result<(), StoreError> {
+    ) -> Result<Vec<Reservation>, StoreError> {
+        let mut reserved = Vec::new();
         for (key, Addition { amount, period }) in &self.additions {
             let stored: Option<Total> = records.get(Table::Totals, key)?;
             let ends = period.map_or(total::NEVER, |period| now.saturating_add(period));
@@ -143,8 +163,9 @@ impl Charges {
             let mut total = stored.unwrap_or_default();
             total.add(amount, ends, now);
             records.put(Table::Totals, key, &total)?;
+            reserved.push(Reservation { total: key.clone(), amount: amount.clone(), ends });
         }
-        Ok(())
+        Ok(reserved)
     }
 }
 

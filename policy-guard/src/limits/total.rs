@@ -55,6 +55,13 @@ impl Total {
         }
     }
 
+    /// Takes back what `add` put in. It is in the first entry that ends no sooner, or a later one.
+    pub(super) fn remove(&mut self, amount: &BigDecimal, ends: u64, now: u64) {
+        if let Some((_, sum)) = self.amounts.iter_mut().find(|(at, _)| now < ends && ends <= *at) {
+            *sum = Amount::from(&(sum.to_decimal() - amount).max(BigDecimal::zero()));
+        }
+    }
+
     /// Moves one amount to the next entry, so that it counts for longer and never for less long.
     /// An entry's amounts were all due to end after the entry before it, so the delay is less
     /// than the gap between its two neighbours.

@@ -21,7 +21,7 @@ pub(super) struct Connection {
     /// that failure, instead of waiting out a time-out of their own.
     outages: AtomicU64,
     /// Is woken when the backend's upkeep falls due sooner.
-    pub(super) keeper: OnceLock<Thread>,
+    pub(super) worker: OnceLock<Thread>,
     upkeep_due: Mutex<Option<Instant>>,
 }
 
@@ -52,7 +52,7 @@ impl Connection {
             upkeep_due: Mutex::new(backend.upkeep_due()),
             state: Mutex::new(State { backend: Box::new(backend), outage: None }),
             outages: AtomicU64::new(0),
-            keeper: OnceLock::new(),
+            worker: OnceLock::new(),
         })
     }
 
@@ -107,7 +107,7 @@ impl Connection {
         let due = state.backend.upkeep_due();
         if due != before {
             *lock(&self.upkeep_due) = due;
-            self.keeper.get().inspect(|keeper| keeper.unpark());
+            self.worker.get().inspect(|worker| worker.unpark());
         }
         outcome
     }

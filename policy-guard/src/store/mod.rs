@@ -9,26 +9,32 @@ mod memory;
 mod postgres;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+mod taken;
 #[cfg(test)]
 mod tests;
 mod worker;
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{Arc, OnceLock},
+};
 
 use futures_channel::oneshot;
 use hmac::Hmac;
 use sha2::Sha256;
 use siphasher::sip::SipHasher13;
 
-pub(crate) use self::backend::{Access, Table, Transaction};
 pub use self::error::StoreError;
+pub(crate) use self::{
+    backend::{Access, Table, Transaction},
+    taken::Taken,
+};
 use self::{
     connection::Connection,
     keys::Keys,
     memory::Memory,
     worker::{Submitted, Worker},
 };
-use crate::Inventory;
 
 /// Of the tables, keys and records, in every backend. `docs/store.md` says when it must go up.
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
@@ -39,12 +45,17 @@ const FORMAT_VERSION: i32 = 1;
 /// Clones are cheap and share everything. Dropping the last one waits for what is still to be
 /// written.
 #[derive(Clone)]
-pub struct Store(Arc<Handle>);
+pub struct Store {
+    handle: Arc<Handle>,
+    /// This clone waits on its caller's thread, and starts no other.
+    is_blocking: bool,
+}
 
 struct Handle {
     connection: Arc<Connection>,
-    /// A store in memory never waits, so it has none.
-    worker: Option<Worker>,
+    is_durable: bool,
+    /// Started when it is first needed. A store in memory never waits, so it needs none.
+    worker: OnceLock<Option<Worker>>,
     hasher: SipHasher13,
     mac: Hmac<Sha256>,
     instance: String,
@@ -64,33 +75,34 @@ impl Store {
             Ok(keys) => (Memory::default(), keys),
             Err(error) => (Memory::refusing(&error), Keys::default()),
         };
-        Self::new(Connection::new(memory), None, &keys, crate::ids::fresh())
+        Self::new(Connection::new(memory), false, &keys, crate::ids::fresh())
     }
 
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
-    fn durable(
-        backend: impl backend::Backend + 'static,
-        keys: &Keys,
-        instance: String,
-    ) -> Result<Self, StoreError> {
-        let connection = Connection::new(backend);
-        let worker = Worker::start(Arc::clone(&connection))?;
-        Ok(Self::new(connection, Some(worker), keys, instance))
+    fn durable(backend: impl backend::Backend + 'static, keys: &Keys, instance: String) -> Self {
+        Self::new(Connection::new(backend), true, keys, instance)
     }
 
-    fn new(
-        connection: Arc<Connection>,
-        worker: Option<Worker>,
-        keys: &Keys,
-        instance: String,
-    ) -> Self {
-        Self(Arc::new(Handle {
-            connection,
-            worker,
-            hasher: keys.hasher(),
-            mac: keys.mac(),
-            instance,
-        }))
+    fn new(connection: Arc<Connection>, is_durable: bool, keys: &Keys, instance: String) -> Self {
+        let (worker, hasher, mac) = (OnceLock::new(), keys.hasher(), keys.mac());
+        let handle = Arc::new(Handle { connection, is_durable, worker, hasher, mac, instance });
+        Self { handle, is_blocking: false }
+    }
+
+    pub(crate) fn blocking(self) -> Self {
+        Self { is_blocking: true, ..self }
+    }
+
+    fn worker(&self) -> Option<&Worker> {
+        let Handle { connection, is_durable, worker, .. } = &*self.handle;
+        let log = |error: &_| tracing::warn!(%error, "calls will wait for the store on their own threads");
+        let start = || Worker::start(Arc::clone(connection)).inspect_err(log).ok();
+        (*is_durable && !self.is_blocking).then(|| worker.get_or_init(start).as_ref())?
+    }
+
+    /// Does the slow work that a blocking clone has no worker for.
+    pub(crate) fn upkeep(&self) {
+        self.handle.connection.upkeep();
     }
 
     /// Opens the SQLite store at `path`, creating it and its folders, private to this user, if
@@ -137,19 +149,6 @@ impl Store {
         postgres::open(url, IfMissing::Refuse)
     }
 
-    /// Reads all that has been flushed to the store. This blocks.
-    ///
-    /// # Errors
-    /// When the store cannot be read.
-    pub fn inventory(&self) -> Result<Inventory, StoreError> {
-        let mut inventory = Inventory::default();
-        self.transact(Access::Read, |records| {
-            inventory = crate::inventory::read(records)?;
-            Ok(())
-        })?;
-        Ok(inventory)
-    }
-
     /// Makes one small read, for a health check.
     ///
     /// # Errors
@@ -164,7 +163,9 @@ impl Store {
         access: Access,
         mut work: impl FnMut(&mut dyn Transaction) -> Result<(), StoreError>,
     ) -> Result<(), StoreError> {
-        self.0.connection.transact(access, &mut work).map_err(|failure| failure.error)
+        // The worker also does the upkeep that a write calls for.
+        self.worker();
+        self.handle.connection.transact(access, &mut work).map_err(|failure| failure.error)
     }
 
     /// Like [`transact`](Self::transact), but waits without blocking, on any executor. The work
@@ -180,9 +181,9 @@ impl Store {
     {
         let mut task = worker::Task::new(work);
         let mut run = |records: &mut dyn Transaction| task.run(records);
-        let inline = match &self.0.worker {
+        let inline = match self.worker() {
             None => Ok(self.transact(access, run)),
-            Some(worker) => self.0.connection.try_transact(access, &mut run).ok_or(worker),
+            Some(worker) => self.handle.connection.try_transact(access, &mut run).ok_or(worker),
         };
         let finished = match inline {
             Ok(committed) => Ok(task.finish(committed)),
@@ -206,7 +207,7 @@ impl Store {
         &self,
         work: impl Fn(&mut dyn Transaction) -> Result<(), StoreError> + Send + 'static,
     ) {
-        match &self.0.worker {
+        match self.worker() {
             Some(worker) => worker.post(Box::new(work)),
             None => {
                 self.transact(Access::Write, work).unwrap_or_else(|it| worker::warn_lost(1, &it))
@@ -216,30 +217,30 @@ impl Store {
 
     /// Blocks until what was posted is written, or one try has failed.
     pub(crate) fn drain(&self) -> Result<(), StoreError> {
-        self.0.worker.as_ref().map_or(Ok(()), Worker::drain)
+        self.worker().map_or(Ok(()), Worker::drain)
     }
 
     pub(crate) fn hasher(&self) -> SipHasher13 {
-        self.0.hasher
+        self.handle.hasher
     }
 
     /// Keyed with the secret that all of the store's processes share.
     pub(crate) fn mac(&self) -> Hmac<Sha256> {
-        self.0.mac.clone()
+        self.handle.mac.clone()
     }
 
     pub(crate) fn is_durable(&self) -> bool {
-        self.0.worker.is_some()
+        self.handle.is_durable
     }
 
     /// Names this handle and its clones among all that ever open the store.
     pub(crate) fn instance(&self) -> &str {
-        &self.0.instance
+        &self.handle.instance
     }
 
     /// Whether that handle is still open in some process. Not to be called in a transaction.
     pub(crate) fn is_alive(&self, instance: &str) -> Result<bool, StoreError> {
-        Ok(instance == self.instance() || self.0.connection.is_alive(instance)?)
+        Ok(instance == self.instance() || self.handle.connection.is_alive(instance)?)
     }
 }
 

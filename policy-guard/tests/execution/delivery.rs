@@ -95,7 +95,10 @@ async fn a_call_dropped_before_its_handler_did_not_run() {
 #[tokio::test]
 async fn an_unavailable_call_may_be_tried_again() {
     let (guard, store) = timed(None);
-    let refusal = refusal(echo(&guard, call(json!({})).unavailable("its server is down")).await);
+    let refusal = refusal(
+        echo(&guard, call(json!({})).barred(policy_guard::Cause::ServerDown, "its server is down"))
+            .await,
+    );
     let message = "`t` did not run: its server is down. Try again later, and tell the user.";
     assert_eq!((refusal.status(), refusal.message()), (Status::Denied, message));
     assert_eq!(audited(&guard, &store), ["denied"]);

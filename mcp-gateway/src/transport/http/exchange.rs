@@ -18,7 +18,7 @@ use super::{
     events::{self, KEEP_ALIVE, Resumable},
     header_validation::{self, sole},
     refusal::Refusal,
-    sessions::{Session, Sessions},
+    sessions::{HttpSession, HttpSessions},
     settings::HttpSettings,
 };
 use crate::{
@@ -55,7 +55,7 @@ pub(crate) trait Service: Send + Sync {
 
 pub(super) struct Exchanges {
     service: Arc<dyn Service>,
-    sessions: Arc<Sessions>,
+    sessions: Arc<HttpSessions>,
     stop: CancellationToken,
     open_requests: Quotas,
     request_bytes: Quotas,
@@ -83,7 +83,14 @@ impl Drop for Finish {
 impl Exchanges {
     pub(super) fn new(service: Arc<dyn Service>, stop: CancellationToken) -> Self {
         let (open_requests, request_bytes, unread) = Default::default();
-        Self { service, sessions: Sessions::start(), stop, open_requests, request_bytes, unread }
+        Self {
+            service,
+            sessions: HttpSessions::start(),
+            stop,
+            open_requests,
+            request_bytes,
+            unread,
+        }
     }
 
     pub(super) async fn serve(
@@ -113,7 +120,7 @@ impl Exchanges {
         }
     }
 
-    fn session(&self, visit: &Visit<'_>) -> Result<Arc<Session>, Refusal> {
+    fn session(&self, visit: &Visit<'_>) -> Result<Arc<HttpSession>, Refusal> {
         self.sessions.find(
             sole(visit.headers, SESSION).ok_or(Refusal::NoSession)?,
             &visit.caller.principal(),

@@ -1,4 +1,4 @@
-//! Sessions, each visible only to the principal that opened it.
+//! HttpSessions, each visible only to the principal that opened it.
 
 use std::{
     collections::HashMap,
@@ -24,14 +24,14 @@ const MAX_IN_ALL: usize = 10_000;
 const IDLE: Duration = Duration::from_secs(300);
 
 #[derive(Default)]
-pub(super) struct Sessions {
-    open: Mutex<HashMap<String, Arc<Session>>>,
+pub(super) struct HttpSessions {
+    open: Mutex<HashMap<String, Arc<HttpSession>>>,
     in_all: Arc<Quota>,
     for_each: Quotas,
     kept_events: Arc<Quota>,
 }
 
-pub(super) struct Session {
+pub(super) struct HttpSession {
     owner: Principal,
     pub(super) dispatcher: Dispatcher,
     /// For what belongs to no request.
@@ -48,7 +48,7 @@ struct State {
     used: Instant,
 }
 
-impl Sessions {
+impl HttpSessions {
     pub(super) fn start() -> Arc<Self> {
         let sessions = Arc::<Self>::default();
         tokio::spawn(Self::tend(Arc::downgrade(&sessions)));
@@ -61,7 +61,7 @@ impl Sessions {
         owner: Principal,
         most_for_each: usize,
         dispatcher: impl FnOnce() -> Dispatcher,
-    ) -> Result<(String, Arc<Session>), Refusal> {
+    ) -> Result<(String, Arc<HttpSession>), Refusal> {
         let own = self.for_each.of(&owner).take(1, most_for_each);
         let own = own.ok_or(Refusal::TooMany("too many open sessions: close some"))?;
         let any = self.in_all.take(1, MAX_IN_ALL);
@@ -76,7 +76,7 @@ impl Sessions {
             Resumable::new(0, Arc::clone(&dispatcher.client.outbox), Arc::clone(&kept_events));
         let state =
             Mutex::new(State { last_stream: 0, streams: HashMap::new(), used: Instant::now() });
-        let session = Arc::new(Session {
+        let session = Arc::new(HttpSession {
             owner,
             dispatcher,
             standalone,
@@ -89,7 +89,11 @@ impl Sessions {
     }
 
     /// Another's session gets the very answer that an unknown one does.
-    pub(super) fn find(&self, id: &str, principal: &Principal) -> Result<Arc<Session>, Refusal> {
+    pub(super) fn find(
+        &self,
+        id: &str,
+        principal: &Principal,
+    ) -> Result<Arc<HttpSession>, Refusal> {
         let session = lock(&self.open).get(id).filter(|it| it.owner == *principal).cloned();
         session.inspect(|it| lock(&it.state).used = Instant::now()).ok_or(Refusal::UnknownSession)
     }
@@ -110,7 +114,7 @@ impl Sessions {
     }
 }
 
-impl Session {
+impl HttpSession {
     pub(super) fn new_stream(&self, outbox: Arc<Outbox>) -> Arc<Resumable> {
         let mut state = lock(&self.state);
         state.last_stream += 1;
@@ -177,7 +181,7 @@ mod tests {
         fn notified(&self, _: Request) {}
     }
 
-    fn open(sessions: &Sessions, user: usize) -> Result<(String, Arc<Session>), Refusal> {
+    fn open(sessions: &HttpSessions, user: usize) -> Result<(String, Arc<HttpSession>), Refusal> {
         let client = Client::new(Outbox::new(Arc::default(), true), <_>::default());
         let owner = Caller::new().user(user.to_string()).principal();
         sessions.open(owner, 1_000, || Dispatcher::new(client, Arc::new(Idle), false))
@@ -185,7 +189,7 @@ mod tests {
 
     #[test]
     fn sessions_are_bounded_and_given_back() {
-        let sessions = Sessions::default();
+        let sessions = HttpSessions::default();
         let ids: Vec<_> =
             (0..MAX_IN_ALL).map(|n| open(&sessions, n / 1_000).ok().unwrap().0).collect();
         assert!(matches!(open(&sessions, 0), Err(Refusal::TooMany(_))));
@@ -196,7 +200,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn an_idle_session_leaves_nothing_behind_and_one_with_a_stream_stays() {
-        let sessions = Sessions::start();
+        let sessions = HttpSessions::start();
         drop(open(&sessions, 0));
         let (id, listening) = open(&sessions, 1).ok().unwrap();
         let _stream = listening.standalone.outbox.reader();

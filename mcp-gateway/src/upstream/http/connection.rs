@@ -15,7 +15,7 @@ use tokio_util::task::TaskTracker;
 
 use super::{
     body::Place,
-    exchange::{Exchanges, Failure, HttpSession},
+    exchange::{Exchanges, Failure, UpstreamSession},
 };
 use crate::{
     error::Error,
@@ -55,7 +55,7 @@ const LARGE_AT_ONCE: usize = 2;
 pub(in crate::upstream) struct HttpConnection {
     exchanges: Arc<Exchanges>,
     /// Set by the answer to `initialize`, so never for a stateless server.
-    session: Mutex<Option<Arc<HttpSession>>>,
+    session: Mutex<Option<Arc<UpstreamSession>>>,
     /// Held while a session is replaced, so that all who miss it share one successor.
     renewing: tokio::sync::Mutex<()>,
     renewals: watch::Sender<u64>,
@@ -94,7 +94,7 @@ impl HttpConnection {
         self.renewals.subscribe()
     }
 
-    fn session(&self) -> Option<Arc<HttpSession>> {
+    fn session(&self) -> Option<Arc<UpstreamSession>> {
         lock(&self.session).clone()
     }
 
@@ -143,7 +143,7 @@ impl HttpConnection {
 
     async fn send(
         &self,
-        session: Option<&Arc<HttpSession>>,
+        session: Option<&Arc<UpstreamSession>>,
         request: &Request,
         options: &Options,
     ) -> Result<Response, Failure> {
@@ -153,14 +153,17 @@ impl HttpConnection {
     async fn initialize(
         &self,
         request: &Request,
-    ) -> Result<(Response, Option<Arc<HttpSession>>), Error> {
+    ) -> Result<(Response, Option<Arc<UpstreamSession>>), Error> {
         let (answer, id) = match self.exchanges.exchange(None, request, &Options::default()).await {
             Ok(answered) => answered,
             Err(failure) => return Ok((outcome(failure)?, None)),
         };
         let version = answer.result.as_ref().ok().and_then(|it| it.get("protocolVersion").string());
         let (opener, ended) = (request.clone(), self.exchanges.inbox.closed.child_token());
-        Ok((answer, version.map(|version| Arc::new(HttpSession { id, version, opener, ended }))))
+        Ok((
+            answer,
+            version.map(|version| Arc::new(UpstreamSession { id, version, opener, ended })),
+        ))
     }
 
     /// A request is sent a second time only if the first was refused for a session that is gone.
@@ -193,7 +196,7 @@ impl HttpConnection {
         }
     }
 
-    async fn diagnose(&self, session: &Arc<HttpSession>, failure: &Failure) -> Diagnosis {
+    async fn diagnose(&self, session: &Arc<UpstreamSession>, failure: &Failure) -> Diagnosis {
         let code = failure.answer.as_ref().and_then(|answer| answer.error_code());
         let is_about_request =
             matches!(code, Some(METHOD_NOT_FOUND | INVALID_PARAMS | RESOURCE_NOT_FOUND));
@@ -212,7 +215,7 @@ impl HttpConnection {
     }
 
     /// A ping is safe to send, whatever became of the request that failed.
-    async fn answers_ping(&self, session: &Arc<HttpSession>) -> bool {
+    async fn answers_ping(&self, session: &Arc<UpstreamSession>) -> bool {
         let mut ping = Request::new("ping", Json::ABSENT);
         ping.id = Json::from(&*format!("gavel-ping-{}", getrandom::u32().unwrap_or_default()));
         match timeout(PROBE_PATIENCE, self.send(Some(session), &ping, &Options::default())).await {
@@ -226,7 +229,7 @@ impl HttpConnection {
     }
 
     /// Replaces the session, unless that has been done. If it cannot be, the server is lost.
-    async fn renew(self: &Arc<Self>, lost: &Arc<HttpSession>) -> Result<(), Error> {
+    async fn renew(self: &Arc<Self>, lost: &Arc<UpstreamSession>) -> Result<(), Error> {
         let _renewing = self.renewing.lock().await;
         let inbox = &self.exchanges.inbox;
         if !self.session().is_some_and(|current| Arc::ptr_eq(&current, lost)) {
@@ -268,7 +271,7 @@ impl HttpConnection {
     /// Listens to what the server sends outside any request, if it offers a stream for that.
     fn follow(
         self: &Arc<Self>,
-        session: Arc<HttpSession>,
+        session: Arc<UpstreamSession>,
     ) -> futures::future::BoxFuture<'static, ()> {
         let (this, (opening, opened)) = (Arc::clone(self), oneshot::channel::<()>());
         tokio::spawn(async move {
@@ -289,7 +292,11 @@ impl HttpConnection {
         Box::pin(async { drop(timeout(STREAM_PATIENCE, opened).await) })
     }
 
-    async fn read_on(&self, session: &Arc<HttpSession>, mut stream: reqwest::Response) -> Error {
+    async fn read_on(
+        &self,
+        session: &Arc<UpstreamSession>,
+        mut stream: reqwest::Response,
+    ) -> Error {
         let (exchanges, mut place) = (&self.exchanges, Place::START);
         loop {
             if let Err(error) = exchanges.read(Some(session), stream, &mut place, None).await {

@@ -36,7 +36,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const MAX_FRUITLESS: usize = 5;
 
 /// What `initialize` opened.
-pub(super) struct HttpSession {
+pub(super) struct UpstreamSession {
     pub(super) id: Option<HeaderValue>,
     pub(super) version: String,
     /// The request that opened it, and opens its successor.
@@ -69,7 +69,7 @@ pub(super) struct Exchanges {
     pub(super) turns: Semaphore,
 }
 
-type InSession<'s> = Option<&'s Arc<HttpSession>>;
+type InSession<'s> = Option<&'s Arc<UpstreamSession>>;
 
 impl Exchanges {
     /// Sends the request once. Returns its answer, and the session id that came with it.

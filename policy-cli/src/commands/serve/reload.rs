@@ -1,17 +1,12 @@
 //! Reads `gavel.toml` again when it, or a catalog that it names, has changed.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, SystemTime};
+
+use policy_guard::WatchedFiles;
 
 use crate::config::Config;
 use crate::error::Error;
-
-const INTERVAL: Duration = Duration::from_millis(200);
-
-/// Where a path leads, and that file's length and time of writing.
-type Stamp = Option<(PathBuf, u64, SystemTime)>;
 
 /// What a command made of one reading of the file.
 pub(crate) trait Reloaded {
@@ -27,22 +22,20 @@ pub(crate) fn follow<E: Reloaded, P>(
     apply: impl Fn(P),
     stopped: &Receiver<()>,
 ) {
-    let mut files = named_by(path, generation.config());
-    let mut settled = stamps(&files);
+    let mut files = WatchedFiles::default();
+    files.watch(named_by(path, generation.config()));
     if !generation.config().is_as_saved() {
-        settled.clear();
+        files.forget();
     }
-    let mut last_seen = settled.clone();
-    while stopped.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
-        let seen = stamps(&files);
-        // A file that is still being written could lack a restriction.
-        let is_still = seen == last_seen;
-        last_seen = seen;
-        if !is_still || last_seen == settled {
+    while stopped.recv_timeout(WatchedFiles::INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        if !files.poll() {
             continue;
         }
         let next_files = match load(&generation) {
-            Ok(_) if stamps(&files) != last_seen => continue,
+            Ok(_) if !files.is_current() => {
+                files.forget();
+                continue;
+            }
             Ok((next, plan)) => {
                 apply(plan);
                 generation = next;
@@ -56,26 +49,11 @@ pub(crate) fn follow<E: Reloaded, P>(
                 named_by(path, &failed).into_iter().chain(failed.policies()).collect()
             }
         };
-        // A file that was watched already keeps the stamp from before it was read.
-        let before =
-            |path| Some(files.iter().zip(&last_seen).find(|(it, _)| *it == path)?.1.clone());
-        settled =
-            next_files.iter().map(|path| before(path).unwrap_or_else(|| stamp(path))).collect();
-        (files, last_seen) = (next_files, settled.clone());
+        files.watch(next_files);
     }
 }
 
 fn named_by(path: &Path, config: &Config) -> Vec<PathBuf> {
     let catalogs = config.upstreams().filter_map(|upstream| upstream.catalog());
     [path.to_owned()].into_iter().chain(catalogs).collect()
-}
-
-fn stamps(files: &[PathBuf]) -> Vec<Stamp> {
-    files.iter().map(|path| stamp(path)).collect()
-}
-
-/// `None` for a pipe too, which cannot be read twice.
-fn stamp(path: &Path) -> Stamp {
-    let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    Some((path.canonicalize().ok()?, file.len(), file.modified().ok()?))
 }

@@ -10,14 +10,14 @@ const MAX_BODY_KIB: u64 = 64;
 const FORM: &AsciiSet = &NON_ALPHANUMERIC.remove(b'*').remove(b'-').remove(b'.').remove(b'_');
 
 #[derive(Clone)]
-pub(super) struct Endpoint {
+pub(super) struct TokenEndpoint {
     target: Target,
     authorization: String,
     pub(super) audience: Option<String>,
     pub(super) resource: Option<String>,
 }
 
-impl Endpoint {
+impl TokenEndpoint {
     pub(super) fn new(url: &str, client_id: &str, secret: &str) -> Result<Self, CredentialError> {
         let cause = "a token URL must be https, or http on loopback, with no user or password";
         let target = Target::new(url).ok_or_else(|| CredentialError::new(cause))?;

@@ -6,7 +6,7 @@ use std::{collections::BTreeSet, time::Duration};
 
 use serde_json::Value;
 
-use crate::{CredentialError, Token, refusal::quote};
+use crate::{CredentialError, Token, quote::quote};
 
 /// A token is dropped this long before it expires, so that it outlasts the call that gets it.
 const MARGIN: Duration = Duration::from_secs(60);

@@ -10,7 +10,7 @@ use std::{fmt, sync::Arc, thread};
 
 use self::{
     cache::{Cache, Lookup},
-    endpoint::Endpoint,
+    endpoint::TokenEndpoint,
     grant::Scopes,
 };
 use super::{CredentialError, CredentialProvider, CredentialRequest, Token};
@@ -22,7 +22,7 @@ use crate::Clock;
 /// A token is kept for its set of scopes until shortly before it expires, and calls that need it
 /// at the same time share one request. That runs on a thread of its own, for at most 10 seconds.
 pub struct ClientCredentials {
-    endpoint: Endpoint,
+    endpoint: TokenEndpoint,
     cache: Arc<Cache>,
     clock: Clock,
 }
@@ -33,7 +33,7 @@ impl ClientCredentials {
     /// # Errors
     /// When `token_url` is not https, or http on loopback, or the id or the secret is empty.
     pub fn new(token_url: &str, client_id: &str, secret: &str) -> Result<Self, CredentialError> {
-        let endpoint = Endpoint::new(token_url, client_id, secret)?;
+        let endpoint = TokenEndpoint::new(token_url, client_id, secret)?;
         Ok(Self { endpoint, cache: Arc::default(), clock: Clock::system() })
     }
 

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use self::{
     records::{Records, Statements},
-    session::Session,
+    session::ClientThread,
     target::Target,
 };
 use super::{
@@ -45,7 +45,7 @@ struct Postgres {
 
 /// A session that is ready for transactions.
 struct Link {
-    session: Session,
+    session: ClientThread,
     statements: Statements,
 }
 
@@ -59,7 +59,7 @@ pub(super) fn open(url: &str, if_missing: IfMissing) -> Result<Store, StoreError
 }
 
 fn connect(target: Target, if_missing: IfMissing) -> Result<Store, StoreError> {
-    let mut session = Session::connect(&target)?;
+    let mut session = ClientThread::connect(&target)?;
     session.run(BEGIN_CREATING)?;
     match (session.run(TABLES)?.len(), if_missing) {
         (0, IfMissing::Refuse) => return Err(StoreError::Missing(target.place)),
@@ -75,11 +75,11 @@ fn connect(target: Target, if_missing: IfMissing) -> Result<Store, StoreError> {
     let records = &mut link.records(Access::Durable);
     let keys = Keys::read(records)?.map_or_else(|| Keys::complete(records), Ok)?;
     link.session.run("COMMIT")?;
-    Store::durable(
+    Ok(Store::durable(
         Postgres { target, instance: instance.clone(), link: Some(link) },
         &keys,
         instance,
-    )
+    ))
 }
 
 fn check_version(rows: &[String], place: &Path) -> Result<(), StoreError> {
@@ -91,7 +91,7 @@ fn check_version(rows: &[String], place: &Path) -> Result<(), StoreError> {
 }
 
 impl Link {
-    fn new(mut session: Session, instance: &str) -> Result<Self, StoreError> {
+    fn new(mut session: ClientThread, instance: &str) -> Result<Self, StoreError> {
         // Shared, since the server may not have noticed yet that an earlier session is gone.
         let announce = "SELECT pg_advisory_lock_shared(hashtextextended($1, 0))";
         session.ask(async |client| client.execute(announce, &[&instance]).await)?;
@@ -128,7 +128,7 @@ impl Postgres {
     ) -> Result<T, StoreError> {
         let mut link = match self.link.take().filter(|link| link.session.is_usable()) {
             Some(link) => link,
-            None => Link::new(Session::connect(&self.target)?, &self.instance)?,
+            None => Link::new(ClientThread::connect(&self.target)?, &self.instance)?,
         };
         let outcome = job(&mut link, &self.target.place);
         self.link = Some(link).filter(|link| link.session.is_usable());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio_postgres::Statement;
 
-use super::session::Session;
+use super::session::ClientThread;
 use crate::store::{Access, StoreError, Table, Transaction, backend::Visit};
 
 const GET: &str = "SELECT record FROM gavel_records WHERE kind = $1 AND name = $2";
@@ -25,7 +25,7 @@ pub(super) struct Statements {
 }
 
 impl Statements {
-    pub(super) fn prepare(session: &mut Session) -> Result<Self, StoreError> {
+    pub(super) fn prepare(session: &mut ClientThread) -> Result<Self, StoreError> {
         let mut prepare = |sql| session.ask(async |client| client.prepare(sql).await);
         Ok(Self {
             get: prepare(GET)?,
@@ -37,7 +37,7 @@ impl Statements {
 }
 
 pub(super) struct Records<'a> {
-    pub(super) session: &'a mut Session,
+    pub(super) session: &'a mut ClientThread,
     pub(super) statements: &'a Statements,
     pub(super) access: Access,
 }

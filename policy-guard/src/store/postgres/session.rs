@@ -29,7 +29,7 @@ const MAX_UNANSWERED: usize = 256;
 
 type Answer<T> = Result<T, tokio_postgres::Error>;
 
-pub(super) struct Session {
+pub(super) struct ClientThread {
     pub(super) client: Arc<Client>,
     /// Writes that were sent, oldest first. Not waiting for each saves its round trip.
     unanswered: VecDeque<Pin<Box<dyn Future<Output = Answer<u64>> + Send>>>,
@@ -51,7 +51,7 @@ fn silent() -> StoreError {
     StoreError::failed("the database did not answer in time")
 }
 
-impl Session {
+impl ClientThread {
     pub(super) fn connect(target: &Target) -> Result<Self, StoreError> {
         let (target, (reply, connected), (open, closed)) =
             (target.clone(), mpsc::channel(), oneshot::channel());

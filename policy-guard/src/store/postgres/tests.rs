@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use super::{Session, Target};
+use super::{ClientThread, Target};
 use crate::store::{
     Access, Store, StoreError, Table,
     tests::{eventually, get, put},
@@ -34,8 +34,8 @@ pub(in crate::store) fn with_tls(url: &str, mode: &str, authority: &str) -> Stri
     )
 }
 
-fn session(url: &str) -> Session {
-    Session::connect(&Target::parse(url).unwrap()).unwrap()
+fn session(url: &str) -> ClientThread {
+    ClientThread::connect(&Target::parse(url).unwrap()).unwrap()
 }
 
 #[test]

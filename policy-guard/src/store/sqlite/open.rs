@@ -85,7 +85,7 @@ fn connect(path: &Path, if_missing: IfMissing) -> Result<Store, Fault> {
     connection.pragma_update(None, "fullfsync", true)?;
     let instance = crate::ids::fresh();
     let presence = Presence::announce(&real_path, &instance)?;
-    Ok(Store::durable(Sqlite::new(connection, presence)?, &keys, instance)?)
+    Ok(Store::durable(Sqlite::new(connection, presence)?, &keys, instance))
 }
 
 /// Makes sure that a file is there. SQLite gives its `-wal` and `-shm` the same permissions.

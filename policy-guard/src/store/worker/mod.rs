@@ -113,7 +113,7 @@ impl Drop for Worker {
 }
 
 fn serve(connection: &Connection, inbox: &Mutex<Inbox>) {
-    connection.keeper.get_or_init(thread::current);
+    connection.worker.get_or_init(thread::current);
     let mut backlog = Backlog::default();
     loop {
         let (mut jobs, drains, is_closed) = {

@@ -1,0 +1,201 @@
+//! The second step: acts on the verdict, and puts the call on record.
+
+use std::{convert::Infallible, time::Instant};
+
+use policy_eval::{Decision, Verdict};
+
+use super::{
+    admission::{Admission, Committed, MAX_OPEN, Ruling},
+    check::Checked,
+    run::{Run, entry},
+};
+use crate::{
+    Cause, Channel, Continuation, Event, Invocation, Mode, Outcome, Question, Refusal, RunError,
+    approvals::DEFAULT_CHANNEL,
+    audit::{Entry, Kind},
+    call::{fingerprint::Fingerprint, invocation::Round, question},
+    ids,
+    limits::Charges,
+    rule_ref::RuleRef,
+    store::Access,
+};
+
+/// A call that may run.
+pub(super) struct Admitted {
+    pub(super) call: Invocation,
+    pub(super) continuation: Option<Continuation>,
+}
+
+type Stop = RunError<Infallible>;
+
+impl Run<'_> {
+    pub(super) async fn admit(
+        &mut self,
+        Checked { call, decision }: Checked<'_>,
+    ) -> Result<Admitted, Stop> {
+        if self.guard.mode() == Mode::Observe {
+            if matches!(call.round, Round::First) {
+                self.loaded.count(&call, decision.verdict(), decision.rule());
+            }
+            self.clear(decision.verdict());
+            return Ok(Admitted { call, continuation: None });
+        }
+        let store = &self.guard.shared.store;
+        let (fingerprint, mut entry) =
+            (Fingerprint::of(&call, store), entry(self.guard, self.loaded, &call, Kind::Decision));
+        (entry.verdict, entry.unsure) = (Some(decision.verdict()), decision.is_unsure());
+        (entry.rule, entry.digest) = (decision.rule().map(Into::into), Some(fingerprint.digest()));
+        let channels = match self.channels(&call, decision) {
+            Ok(channels) => channels,
+            Err(refusal) => {
+                if self.record(&refusal, entry).await {
+                    self.loaded.count(&call, decision.verdict(), decision.rule());
+                }
+                return Err(Stop::Refused(self.refused(refusal)));
+            }
+        };
+        let mut reason = decision.reason();
+        if decision.verdict() == Verdict::Allow && !channels.is_empty() {
+            (entry.verdict, entry.rule) = (Some(Verdict::Ask), None);
+            reason = Some("this tool always needs approval");
+        }
+        let charges = Charges::of(&self.loaded.policy, &call.request(), store);
+        let default_channel =
+            self.guard.shared.channels.get(DEFAULT_CHANNEL).filter(|_| charges.may_ask());
+        // What is used up must stay used up after a power cut.
+        let is_plain =
+            channels.is_empty() && default_channel.is_none() && matches!(call.round, Round::First);
+        let access = if is_plain { Access::Write } else { Access::Durable };
+
+        // The transaction goes on even if this future is dropped.
+        self.outcome = Some(Outcome::NotRun);
+        // Boxed, since it is handed on several times.
+        let admission = Box::new(Admission {
+            call,
+            fingerprint,
+            channels,
+            default_channel: default_channel.cloned(),
+            reason: reason.map(str::to_owned),
+            charges,
+            entry,
+            run: self.id.get_or_insert_with(ids::fresh).clone(),
+            instance: (!self.is_hosted).then(|| store.instance().to_owned()),
+            clock: self.guard.shared.clock.clone(),
+            started: self.started,
+            reserved: Vec::new(),
+            taken: self.taken.clone(),
+        });
+        match store.submit(access, move |records| admission.commit(records)).await {
+            Ok(committed) => self.conclude(decision, committed),
+            Err(error) => {
+                Err(Stop::Refused(self.refused(Refusal::unrecorded(&self.action, &error))))
+            }
+        }
+    }
+
+    /// Who must approve the call, unless it is denied.
+    fn channels(&self, call: &Invocation, decision: Decision<'_>) -> Result<Vec<Channel>, Refusal> {
+        let policy = &self.loaded.policy;
+        let mut names = match decision.verdict() {
+            Verdict::Deny => {
+                return Err(Refusal::denied(
+                    &self.action,
+                    decision,
+                    &policy.doubts(&call.request()),
+                ));
+            }
+            Verdict::Ask => policy.channels(&call.request()),
+            Verdict::Allow => Vec::new(),
+        };
+        let names_fit = names.is_empty() == (decision.verdict() == Verdict::Allow);
+        for name in &self.safeguards.channels {
+            if !names.contains(&name.as_str()) {
+                names.push(name);
+            }
+        }
+        let channels: Option<_> =
+            names.into_iter().map(|name| self.guard.shared.channels.get(name).cloned()).collect();
+        channels
+            .filter(|_| names_fit)
+            .ok_or_else(|| self.refusal(Cause::Configuration, "nobody can approve it"))
+    }
+
+    fn conclude(
+        &mut self,
+        decision: Decision<'_>,
+        Committed { admission, ruling, is_new }: Committed,
+    ) -> Result<Admitted, Stop> {
+        let (action, entry) = (&self.action, &admission.entry);
+        if is_new {
+            self.count(&admission.call, decision, entry);
+        }
+        self.outcome = None;
+        let refusal = match ruling {
+            Ruling::Cleared(clearance) => {
+                self.clear(entry.verdict.unwrap_or(decision.verdict()));
+                let Admission { call, fingerprint, run, .. } = *admission;
+                let (store, clock) =
+                    (self.guard.shared.store.clone(), self.guard.shared.clock.clone());
+                let continuation = Continuation {
+                    store,
+                    clock,
+                    fingerprint,
+                    clearance,
+                    run,
+                    started: self.started,
+                };
+                return Ok(Admitted { call, continuation: Some(continuation) });
+            }
+            Ruling::Pending { id, expires, news } => {
+                if let Some((approval, channels)) = news {
+                    let listeners = channels.iter().flat_map(|channel| &channel.notify);
+                    listeners.for_each(|notify| notify(&approval, &self.guard.approvals()));
+                }
+                let doubts = self.loaded.policy.doubts(&admission.call.request());
+                let pending = Refusal::pending(
+                    entry,
+                    admission.reason.as_deref(),
+                    &doubts,
+                    id.clone(),
+                    expires,
+                );
+                if admission.is_the_users() {
+                    self.tell_of(&pending);
+                    let text = question::word(&admission.call, entry.rule.as_ref(), &doubts);
+                    return Err(Stop::Question(Box::new(Question {
+                        ticket: id,
+                        text,
+                        call: admission.call,
+                        pending,
+                    })));
+                }
+                pending
+            }
+            Ruling::Rejected(reason) => Refusal::rejected(entry, reason.as_deref()),
+            Ruling::Limited(excess) => Refusal::limited(action, &excess, entry.time),
+            Ruling::TooManyOpen => {
+                let why = format!("{MAX_OPEN} of this caller's calls already wait for approval");
+                self.refusal(Cause::TooManyApprovals, &why)
+            }
+            Ruling::Ended => Refusal::ended(action),
+        };
+        Err(Stop::Refused(self.refused(refusal)))
+    }
+
+    /// Counts the call as its audit entry has it, where a limit or a safeguard may have decided.
+    fn count(&self, call: &Invocation, decision: Decision<'_>, entry: &Entry) {
+        let verdict = entry.verdict.unwrap_or(decision.verdict());
+        if verdict == decision.verdict() {
+            return self.loaded.count(call, verdict, decision.rule());
+        }
+        let mut limits = self.loaded.policy.limits(&call.request()).into_iter();
+        self.loaded.count(call, verdict, limits.find(|it| Some(RuleRef::from(*it)) == entry.rule));
+    }
+
+    fn clear(&mut self, verdict: Verdict) {
+        let (action, latency) = (&*self.action, self.started.elapsed());
+        self.guard.shared.listeners.tell(Event::Cleared { action, verdict, latency });
+        (self.is_cleared, self.outcome, self.started) =
+            (true, Some(Outcome::NotRun), Instant::now());
+    }
+}

@@ -1,0 +1,58 @@
+//! The last step: records how a call ended, and gives back what one that did not run has spent.
+
+use super::run::Run;
+use crate::{
+    Event, Outcome, StoreError, audit,
+    clock::micros_since,
+    store::{Access, Transaction},
+};
+
+/// It is harmless to repeat.
+trait Ending: Fn(&mut dyn Transaction) -> Result<(), StoreError> + Clone + Send + 'static {}
+
+impl<F: Fn(&mut dyn Transaction) -> Result<(), StoreError> + Clone + Send + 'static> Ending for F {}
+
+impl Run<'_> {
+    pub(super) async fn finish(&mut self) {
+        let Some((outcome, ending)) = self.end() else { return };
+        let store = &self.guard.shared.store;
+        // A refund is waited for, since the caller may send the call again at once.
+        if outcome != Outcome::NotRun
+            || Box::pin(store.submit(Access::Write, ending.clone())).await.is_err()
+        {
+            store.post(ending);
+        }
+    }
+
+    pub(super) fn count_failure(&self) {
+        self.loaded.recorder.iter().for_each(|it| it.failure(&self.action));
+    }
+
+    /// Tells of the outcome, once. Returns it with what the store must do, if anything.
+    fn end(&mut self) -> Option<(Outcome, impl Ending + use<>)> {
+        let outcome = self.outcome.take()?;
+        if outcome == Outcome::Error {
+            self.count_failure();
+        }
+        let outcome = if self.delivery.is_held() { Outcome::NotRun } else { outcome };
+        if self.is_cleared {
+            let (action, duration) = (&*self.action, Some(self.started.elapsed()));
+            self.guard.shared.listeners.tell(Event::Finished { action, outcome, duration });
+        }
+        let (id, taken) = (self.id.take()?, self.taken.clone());
+        let (now, latency) = (self.guard.shared.clock.now(), Some(micros_since(self.started)));
+        Some((outcome, move |records: &mut dyn Transaction| {
+            let was_open = audit::finish(records, &id, outcome.as_str(), now, latency)?.is_some();
+            if was_open && outcome == Outcome::NotRun { taken.restore(records) } else { Ok(()) }
+        }))
+    }
+}
+
+/// For a call that is cancelled, or whose handler panics.
+impl Drop for Run<'_> {
+    fn drop(&mut self) {
+        if let Some((_, ending)) = self.end() {
+            self.guard.shared.store.post(ending);
+        }
+    }
+}

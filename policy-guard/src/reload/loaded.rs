@@ -1,0 +1,71 @@
+//! The policy in force, with what belongs to it.
+
+use std::{collections::HashMap, sync::Arc};
+
+use policy_eval::{Policy, Rule, RuleKind, Verdict};
+use sha2::{Digest, Sha256};
+
+use crate::{
+    BuildError, Channel, Invocation, Mode, Store, ids,
+    inventory::{Recorder, Settings},
+};
+
+/// A call holds one of these from start to end, so a reload never mixes two policies.
+pub(crate) struct Loaded {
+    pub(crate) policy: Arc<Policy>,
+    pub(crate) hash: Arc<str>,
+    pub(crate) recorder: Option<Recorder>,
+}
+
+impl Loaded {
+    pub(crate) fn new(
+        policy: Policy,
+        mode: Mode,
+        channels: &HashMap<String, Channel>,
+        inventory: Option<(&Store, Settings)>,
+    ) -> Result<Self, BuildError> {
+        for rule in policy.rules().filter(|_| mode != Mode::Observe) {
+            if let Some(channel) = rule.channel().filter(|name| !channels.contains_key(*name)) {
+                let (file, line, channel) = (rule.file().into(), rule.line(), channel.into());
+                return Err(BuildError::UnknownChannel { file, line, channel });
+            }
+        }
+        if mode == Mode::Production {
+            require_default_deny(&policy)?;
+        }
+        let mut hash = Sha256::new();
+        for text in policy.sources() {
+            hash.update((text.len() as u64).to_le_bytes());
+            hash.update(text);
+        }
+        let recorder =
+            inventory.map(|(store, settings)| Recorder::start(store.clone(), &policy, settings));
+        Ok(Self { hash: ids::hex(&hash.finalize()).into(), policy: Arc::new(policy), recorder })
+    }
+
+    pub(crate) fn count(&self, call: &Invocation, verdict: Verdict, rule: Option<&Rule>) {
+        if let Some(recorder) = &self.recorder {
+            recorder.call(
+                &call.request(),
+                &call.args,
+                call.schema.as_ref(),
+                (verdict, rule),
+                &self.policy,
+            );
+        }
+    }
+}
+
+/// The strictest layer wins, so one that denies by default is enough; the others may only add bans.
+fn require_default_deny(policy: &Policy) -> Result<(), BuildError> {
+    let plain = policy
+        .rules()
+        .filter(|it| it.kind() == RuleKind::Default && it.patterns().next().is_none());
+    let lenient: Vec<_> = plain.filter(|default| default.verdict() != Verdict::Deny).collect();
+    match lenient.first() {
+        Some(first) if lenient.len() == policy.layer_count() => {
+            Err(BuildError::LenientDefault { file: first.file().into(), line: first.line() })
+        }
+        _ => Ok(()),
+    }
+}
