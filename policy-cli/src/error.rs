@@ -4,10 +4,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use policy_eval::{CompileError, MAX_POLICY_BYTES, RequestError, printable};
-use policy_guard::{BuildError, StoreError};
 
 use crate::input::NotText;
 use crate::output::{Output, Tone};
+
+/// How a user of the small build gets what it lacks.
+pub(crate) const GET_FULL: &str = "install gavel again without --no-default-features";
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -37,8 +39,6 @@ pub(crate) enum Error {
     ObserveInProduction,
     #[error("the operating system has no name for your user, and an answer needs one")]
     NoUser,
-    #[error(transparent)]
-    Answer(policy_guard::AnswerError),
     #[error("cannot use {path} as a catalog: {cause}")]
     Catalog { path: PathBuf, cause: String },
     #[error("{path}:{line}: {source}")]
@@ -55,22 +55,8 @@ pub(crate) enum Error {
     Compile(#[from] CompileError),
     #[error(transparent)]
     Request(#[from] RequestError),
-    #[error(transparent)]
-    Guard(#[from] BuildError),
-    #[error(transparent)]
-    Settings(#[from] mcp_calls::SettingsError),
     #[error("the environment variable that --token-env names is unset or empty")]
     NoToken,
-    #[error("a query has at most {} characters", mcp_gateway::search::MAX_QUERY_CHARS)]
-    QueryTooLong,
-    #[error(transparent)]
-    Url(#[from] mcp_gateway::UrlError),
-    #[error(transparent)]
-    Gateway(#[from] mcp_gateway::Error),
-    #[error(transparent)]
-    Audit(#[from] policy_guard::AuditError),
-    #[error(transparent)]
-    Store(#[from] StoreError),
     #[error(
         "there is no store at {0}: record calls with `gavel wrap --observe` or `gavel observe`, \
          or name the store that they used with --store"
@@ -87,6 +73,32 @@ pub(crate) enum Error {
     /// A bare `?` on I/O means output; input goes through [`Error::reading`].
     #[error("cannot write the output: {0}")]
     Write(#[from] io::Error),
+    #[error("this build of gavel has no `{0}` command: {GET_FULL}")]
+    NotBuilt(&'static str),
+    #[cfg(feature = "full")]
+    #[error(transparent)]
+    Answer(policy_guard::AnswerError),
+    #[cfg(feature = "full")]
+    #[error(transparent)]
+    Guard(#[from] policy_guard::BuildError),
+    #[cfg(feature = "full")]
+    #[error(transparent)]
+    Settings(#[from] mcp_calls::SettingsError),
+    #[cfg(feature = "full")]
+    #[error("a query has at most {} characters", mcp_gateway::search::MAX_QUERY_CHARS)]
+    QueryTooLong,
+    #[cfg(feature = "full")]
+    #[error(transparent)]
+    Url(#[from] mcp_gateway::UrlError),
+    #[cfg(feature = "full")]
+    #[error(transparent)]
+    Gateway(#[from] mcp_gateway::Error),
+    #[cfg(feature = "full")]
+    #[error(transparent)]
+    Audit(#[from] policy_guard::AuditError),
+    #[cfg(feature = "full")]
+    #[error(transparent)]
+    Store(#[from] policy_guard::StoreError),
 }
 
 impl Error {

@@ -1,24 +1,37 @@
 //! The `gavel` command: arguments in, rendering out.
 
+#![cfg_attr(not(feature = "full"), allow(dead_code, reason = "the full build finds what is dead"))]
+
 mod commands;
 mod config;
 mod error;
-mod guarding;
-mod identity;
 mod input;
 mod lsp;
 mod output;
 mod render;
-mod report;
 mod servers;
-mod store;
-mod suggestion;
+mod small;
 mod warnings;
+mod words;
+
+#[cfg(feature = "full")]
+mod flaws;
+#[cfg(feature = "full")]
+mod guarding;
+#[cfg(feature = "full")]
+mod identity;
+#[cfg(feature = "full")]
+mod report;
+#[cfg(feature = "full")]
+mod store;
+#[cfg(feature = "full")]
+mod suggestion;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::builder::Resettable;
 
 use crate::commands::{Command, Status};
 use crate::output::Output;
@@ -27,15 +40,18 @@ use crate::output::Output;
 #[derive(Parser)]
 // clap echoes bad arguments, and strips terminal escapes from them only when colour is off.
 #[command(name = "gavel", version, color = clap::ColorChoice::Never)]
+#[command(after_help = Resettable::from(small::after_help().map(Into::into)))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
     let mut out = Output::stdout();
-    let result = command.run(&mut out);
+    let result = match Cli::try_parse() {
+        Ok(cli) => cli.command.run(&mut out),
+        Err(error) => Err(small::missing_command(&error).unwrap_or_else(|| error.exit())),
+    };
     // What was decided before a failure is still delivered.
     let flushed = out.flush();
     match result.and_then(|status| Ok(flushed.map(|()| status)?)) {

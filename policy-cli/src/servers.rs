@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use mcp_calls::{GET_PROMPT, READ_RESOURCE};
 use policy_eval::pattern_matches;
 use policy_eval::tooling::{CatalogError, Catalogs};
 use serde_json::Value;
@@ -11,10 +10,10 @@ use serde_json::Value;
 use crate::config::{Config, ToolsKey};
 use crate::error::Error;
 use crate::input::read_catalog;
-use crate::warnings::{self, Code, Warning};
+use crate::warnings::{Code, Warning};
 
 /// What a `[tools]` table can name besides a server's tools.
-const METHODS: [&str; 2] = [READ_RESOURCE, GET_PROMPT];
+const METHODS: [&str; 2] = ["resources/read", "prompts/get"];
 
 pub(crate) struct Servers<'c> {
     config: &'c Config,
@@ -35,6 +34,7 @@ impl<'c> Servers<'c> {
     }
 
     /// `file` holds the catalog, if one does.
+    #[cfg_attr(not(feature = "full"), expect(unused_variables, reason = "no flaws are sought"))]
     pub(crate) fn add(
         &mut self,
         server: &str,
@@ -42,7 +42,8 @@ impl<'c> Servers<'c> {
         file: Option<&Path>,
     ) -> Result<(), CatalogError> {
         self.catalogs.add(server, catalog)?;
-        self.flaws.extend(warnings::of_catalog(self.config, server, catalog, file));
+        #[cfg(feature = "full")]
+        self.flaws.extend(crate::flaws::of_catalog(self.config, server, catalog, file));
         self.catalogued.insert(server.to_owned());
         Ok(())
     }
@@ -71,11 +72,10 @@ impl<'c> Servers<'c> {
     pub(crate) fn catalogs(&self) -> Catalogs {
         let mut renamed = self.catalogs.clone();
         for server in &self.catalogued {
-            let actions = self.config.actions(server);
+            let mapped = self.config.mapped_actions(server);
             for tool in self.tools(server) {
-                let (own, action) = (actions.own(tool), actions.of(tool));
-                if own != action {
-                    renamed.rename(&own, &action);
+                if let Some((_, action)) = mapped.iter().find(|it| pattern_matches(&it.0, tool)) {
+                    renamed.rename(&format!("{server}.{tool}"), action);
                 }
             }
         }

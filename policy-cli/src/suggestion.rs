@@ -5,7 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use policy_eval::{Verdict, printable, quote};
 use policy_guard::{ActionSummary, Inventory};
 
-use crate::report::words::{count, number, usage};
+use crate::report::words::usage;
+use crate::words::{count, number};
 
 const RESERVED: [&str; 8] = ["and", "or", "not", "where", "unless", "except", "via", "because"];
 /// The MCP methods that have an action beside a server's tools, and what a rule on each covers.

@@ -3,7 +3,7 @@
 use super::site::Site;
 use super::{Block, Page, assert_none, pages};
 
-const FROM_A_CLONE: &str = "cargo run -q --locked --bin gavel -- ";
+const FROM_A_CLONE: &str = "cargo run -q --locked -p policy-cli --no-default-features -- ";
 
 /// Commands that hold one of these are given to the parser, but not run.
 const ONLY_PARSED: [&str; 3] = [

@@ -9,8 +9,8 @@ use super::Status;
 use crate::error::Error;
 use crate::output::{Output, Tone, warn};
 use crate::render::write_json_line;
-use crate::report::words::number;
 use crate::store::ExistingStore;
+use crate::words::number;
 
 /// Verify, export or prune the audit log
 #[derive(clap::Args)]

@@ -12,6 +12,7 @@ use crate::input::{CatalogArgs, find_policies, read_policy};
 use crate::output::Output;
 use crate::render::findings::{Level, Outcome, write_github, write_json, write_sarif, write_text};
 use crate::servers::Servers;
+use crate::small::warn_of_skipped_checks;
 
 /// Compile and lint policy files
 #[derive(clap::Args)]
@@ -49,6 +50,7 @@ enum Format {
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     let config = Config::load(args.config.as_deref())?;
     let servers = servers(args, &config)?;
+    warn_of_skipped_checks(args.config.is_some(), args.catalogs.files().next().is_some());
     let catalogs = servers.catalogs();
     let mut outcome = Outcome::default();
     for path in policies(args, &config)? {

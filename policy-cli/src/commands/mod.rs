@@ -1,22 +1,37 @@
 //! The subcommands. Each is one file with an `Args` and a `run`.
 
-mod approvals;
-mod audit;
 mod check;
-mod completions;
-mod console;
 mod diff;
-mod doctor;
 mod eval;
 mod fmt;
 mod lsp;
-mod observe;
-mod report;
-mod search;
-mod serve;
-mod suggest;
 mod test;
+
+#[cfg(feature = "full")]
+mod approvals;
+#[cfg(feature = "full")]
+mod audit;
+#[cfg(feature = "full")]
+mod completions;
+#[cfg(feature = "full")]
+mod console;
+#[cfg(feature = "full")]
+mod doctor;
+#[cfg(feature = "full")]
+mod full;
+#[cfg(feature = "full")]
+mod observe;
+#[cfg(feature = "full")]
+mod report;
+#[cfg(feature = "full")]
+mod search;
+#[cfg(feature = "full")]
+mod serve;
+#[cfg(feature = "full")]
+mod suggest;
+#[cfg(feature = "full")]
 mod tools;
+#[cfg(feature = "full")]
 mod wrap;
 
 use std::process::ExitCode;
@@ -32,18 +47,9 @@ pub(crate) enum Command {
     Diff(diff::Args),
     Fmt(fmt::Args),
     Lsp(lsp::Args),
-    Tools(tools::Args),
-    Wrap(wrap::Args),
-    Serve(serve::Args),
-    Search(search::Args),
-    Doctor(doctor::Args),
-    Observe(observe::Args),
-    Report(report::Args),
-    Suggest(suggest::Args),
-    Approvals(approvals::Args),
-    Audit(audit::Args),
-    Console(console::Args),
-    Completions(completions::Args),
+    #[cfg(feature = "full")]
+    #[command(flatten)]
+    Full(full::Command),
 }
 
 impl Command {
@@ -55,18 +61,8 @@ impl Command {
             Self::Diff(args) => diff::run(&args, out),
             Self::Fmt(args) => fmt::run(&args, out),
             Self::Lsp(args) => lsp::run(&args, out),
-            Self::Tools(args) => tools::run(&args, out),
-            Self::Wrap(args) => wrap::run(&args),
-            Self::Serve(args) => serve::run(&args),
-            Self::Search(args) => search::run(&args, out),
-            Self::Doctor(args) => doctor::run(&args, out),
-            Self::Observe(args) => observe::run(&args, out),
-            Self::Report(args) => report::run(&args, out),
-            Self::Suggest(args) => suggest::run(&args, out),
-            Self::Approvals(args) => approvals::run(&args, out),
-            Self::Console(args) => console::run(&args, out),
-            Self::Audit(args) => audit::run(&args, out),
-            Self::Completions(args) => completions::run(&args, out),
+            #[cfg(feature = "full")]
+            Self::Full(command) => command.run(out),
         }
     }
 }

@@ -10,8 +10,8 @@ use super::Status;
 use crate::error::Error;
 use crate::input::{Line, RequestLines, load_layers};
 use crate::output::{Output, warn};
-use crate::report::words::count;
 use crate::store::StoreArgs;
+use crate::words::count;
 
 /// Add recorded calls to the inventory
 #[derive(clap::Args)]

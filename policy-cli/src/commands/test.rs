@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::input::{find_policies, load_layers};
 use crate::output::{Output, Tone};
 use crate::render::{Ruling, cite, cite_rule, paint_verdict, write_limit};
-use crate::report::words::{count, number};
+use crate::words::{count, number};
 
 /// Run the `expect` lines of policy files
 #[derive(clap::Args)]

@@ -3,7 +3,6 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use policy_guard::{Channel, Webhook, WebhookError};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -13,19 +12,19 @@ use crate::error::Error;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table such as [channels.finance]")]
 pub(super) struct Table {
-    roles: Option<Vec<String>>,
-    users: Option<Vec<String>>,
-    approvers: Option<NonZeroUsize>,
-    requester_may_answer: Option<bool>,
-    expires: Option<Span>,
-    webhook: Option<WebhookTable>,
+    pub(super) roles: Option<Vec<String>>,
+    pub(super) users: Option<Vec<String>>,
+    pub(super) approvers: Option<NonZeroUsize>,
+    pub(super) requester_may_answer: Option<bool>,
+    pub(super) expires: Option<Span>,
+    pub(super) webhook: Option<WebhookTable>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with `url` and `secret_env`")]
-struct WebhookTable {
-    url: Spanned<String>,
-    secret_env: Spanned<String>,
+pub(super) struct WebhookTable {
+    pub(super) url: Spanned<String>,
+    pub(super) secret_env: Spanned<String>,
 }
 
 #[derive(Deserialize)]
@@ -66,33 +65,5 @@ impl Config {
     /// A guard always has the channel `default`.
     pub(crate) fn has_channel(&self, name: &str) -> bool {
         name == "default" || self.keys.channels.contains_key(name)
-    }
-
-    /// Starts their webhooks.
-    pub(crate) fn channels(&self) -> Result<Vec<Channel>, Error> {
-        self.keys.channels.iter().map(|(name, table)| self.channel(name, table.get_ref())).collect()
-    }
-
-    fn channel(&self, name: &str, table: &Table) -> Result<Channel, Error> {
-        let mut channel = Channel::new(name)
-            .roles(table.roles.iter().flatten())
-            .users(table.users.iter().flatten());
-        if let Some(count) = table.approvers {
-            channel = channel.approvers(count.get());
-        }
-        if let Some(may) = table.requester_may_answer {
-            channel = channel.requester_may_answer(may);
-        }
-        if let Some(Span(after)) = table.expires {
-            channel = channel.expires(after);
-        }
-        if let Some(WebhookTable { url, secret_env }) = &table.webhook {
-            let secret = self.source.secret("secret_env", secret_env)?;
-            channel = channel.webhook(Webhook::new(url.get_ref(), &secret).map_err(|error| {
-                let key = if matches!(error, WebhookError::Secret) { secret_env } else { url };
-                self.source.error(key.span(), error)
-            })?);
-        }
-        Ok(channel)
     }
 }

@@ -1,6 +1,5 @@
 //! `[connections.NAME]`: where the tokens come from for the tools that name it.
 
-use policy_guard::{ClientCredentials, EnvToken, GuardBuilder};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -14,11 +13,11 @@ pub(super) struct Table {
     token_url: Option<Spanned<String>>,
     client_id: Option<String>,
     client_secret_env: Option<Spanned<String>>,
-    audience: Option<String>,
-    resource: Option<String>,
+    pub(super) audience: Option<String>,
+    pub(super) resource: Option<String>,
 }
 
-enum Provider<'t> {
+pub(super) enum Provider<'t> {
     Env(&'t Spanned<String>),
     OAuth { url: &'t Spanned<String>, id: &'t str, secret_env: &'t Spanned<String> },
 }
@@ -56,33 +55,7 @@ impl Config {
         self.keys.connections.contains_key(name)
     }
 
-    /// Gives the guard a provider for each. Their secrets are read now, and nothing is sent.
-    pub(crate) fn connect(&self, mut guard: GuardBuilder) -> Result<GuardBuilder, Error> {
-        for (name, table) in &self.keys.connections {
-            guard = match self.provider(table)? {
-                Provider::Env(variable) => {
-                    // The provider's own error shows the name, which may be the value.
-                    let token = EnvToken::new(variable.get_ref());
-                    guard.connection(name, token.map_err(|_| self.source.unset("env", variable))?)
-                }
-                Provider::OAuth { url, id, secret_env } => {
-                    let secret = self.source.secret("client_secret_env", secret_env)?;
-                    let mut client = ClientCredentials::new(url.get_ref(), id, &secret)
-                        .map_err(|error| self.source.error(url.span(), error))?;
-                    if let Some(audience) = &table.get_ref().audience {
-                        client = client.audience(audience);
-                    }
-                    if let Some(resource) = &table.get_ref().resource {
-                        client = client.resource(resource);
-                    }
-                    guard.connection(name, client)
-                }
-            };
-        }
-        Ok(guard)
-    }
-
-    fn provider<'t>(&self, table: &'t Spanned<Table>) -> Result<Provider<'t>, Error> {
+    pub(super) fn provider<'t>(&self, table: &'t Spanned<Table>) -> Result<Provider<'t>, Error> {
         table.get_ref().provider().map_err(|cause| self.source.error(table.span(), cause))
     }
 }

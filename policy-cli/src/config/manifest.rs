@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use mcp_gateway::{Endpoint, Manifest, ManifestTool};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use toml::Spanned;
 
 use super::Config;
-use super::endpoint::EndpointKeys;
 use crate::error::Error;
 use crate::input::read_text;
 
@@ -17,39 +15,25 @@ use crate::input::read_text;
 const MAX_NAME: usize = 128;
 
 pub(super) type Tables = BTreeMap<Spanned<String>, Tools>;
+type Schema = Map<String, Value>;
 type Tools = BTreeMap<Spanned<String>, Table>;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table such as [manifest.ops.disk_usage]")]
 pub(super) struct Table {
-    command: Option<Vec<String>>,
-    url: Option<Spanned<String>>,
-    cwd: Option<PathBuf>,
-    env: BTreeMap<String, String>,
-    env_from: BTreeMap<String, Spanned<String>>,
-    token_env: Option<Spanned<String>>,
-    headers_env: BTreeMap<String, Spanned<String>>,
-    description: Option<String>,
-    capabilities: Vec<String>,
-    input_schema: Option<Value>,
-    output_schema: Option<Value>,
-    read_only: bool,
-    enabled: Option<bool>,
-}
-
-impl Table {
-    fn endpoint_keys(&self, name: &Spanned<String>) -> EndpointKeys<'_> {
-        EndpointKeys {
-            at: name.span(),
-            command: self.command.as_ref(),
-            url: self.url.as_ref(),
-            cwd: self.cwd.as_ref(),
-            env: &self.env,
-            env_from: &self.env_from,
-            token_env: self.token_env.as_ref(),
-            headers_env: &self.headers_env,
-        }
-    }
+    pub(super) command: Option<Vec<String>>,
+    pub(super) url: Option<Spanned<String>>,
+    pub(super) cwd: Option<PathBuf>,
+    pub(super) env: BTreeMap<String, String>,
+    pub(super) env_from: BTreeMap<String, Spanned<String>>,
+    pub(super) token_env: Option<Spanned<String>>,
+    pub(super) headers_env: BTreeMap<String, Spanned<String>>,
+    pub(super) description: Option<String>,
+    pub(super) capabilities: Vec<String>,
+    pub(super) input_schema: Option<Value>,
+    pub(super) output_schema: Option<Value>,
+    pub(super) read_only: bool,
+    pub(super) enabled: Option<bool>,
 }
 
 pub(super) fn secret_variables(tables: &Tables) -> impl Iterator<Item = &Spanned<String>> {
@@ -57,7 +41,7 @@ pub(super) fn secret_variables(tables: &Tables) -> impl Iterator<Item = &Spanned
     tools.flat_map(|table| table.token_env.iter().chain(table.headers_env.values()))
 }
 
-fn enabled(tools: &Tools) -> impl Iterator<Item = (&Spanned<String>, &Table)> {
+pub(super) fn enabled(tools: &Tools) -> impl Iterator<Item = (&Spanned<String>, &Table)> {
     tools.iter().filter(|(_, table)| table.enabled != Some(false))
 }
 
@@ -73,27 +57,14 @@ impl Config {
                 let cause = "a server's name is made of letters, digits, `_` and `-`";
                 return Err(self.source.error(server.span(), cause));
             }
-            for (name, table) in tools {
+            for name in tools.keys() {
                 if !is_name(name.get_ref(), &['_', '-', '.']) {
                     let cause = "a tool's name is 1 to 128 letters, digits, `_`, `-` and `.`";
                     return Err(self.source.error(name.span(), cause));
                 }
-                self.check_endpoint(&table.endpoint_keys(name))?;
             }
         }
         Ok(())
-    }
-
-    /// Each server with its enabled tools, whose secrets are looked up.
-    pub(crate) fn manifests(&self) -> Result<Vec<(String, Manifest)>, Error> {
-        let tool = |(name, table): (_, &Table)| {
-            Ok((self.manifest_tool(name, table)?, self.endpoint(&table.endpoint_keys(name))?))
-        };
-        let servers = self.keys.manifest.iter().map(|(server, tools)| {
-            let tools = enabled(tools).map(tool).collect::<Result<Vec<_>, Error>>()?;
-            Ok((server.get_ref().clone(), Manifest::new(tools)))
-        });
-        servers.collect()
     }
 
     /// The names of a server's tools, enabled or not.
@@ -102,43 +73,48 @@ impl Config {
         tools.map(|name| name.get_ref().as_str()).collect()
     }
 
-    /// Each enabled `SERVER.TOOL`, with what it runs or why that cannot be set up.
-    pub(crate) fn manifest_endpoints(&self) -> Vec<(String, Result<Endpoint, Error>)> {
-        let endpoints = self.keys.manifest.iter().flat_map(|(server, tools)| {
-            enabled(tools).map(move |(name, table)| {
-                let tool = format!("{}.{}", server.get_ref(), name.get_ref());
-                (tool, self.endpoint(&table.endpoint_keys(name)))
-            })
-        });
-        endpoints.collect()
-    }
-
     /// Each server's `tools/list` result. No secret is looked up.
     pub(crate) fn manifest_catalogs(&self) -> Result<Vec<(String, Value)>, Error> {
         let servers = self.keys.manifest.iter().map(|(server, tools)| {
-            let tools = enabled(tools).map(|(name, table)| self.manifest_tool(name, table));
-            Ok((server.get_ref().clone(), Manifest::catalog(tools.collect::<Result<Vec<_>, _>>()?)))
+            let tools = enabled(tools).map(|(name, table)| self.definition(name, table));
+            let tools = tools.collect::<Result<Value, _>>()?;
+            Ok((server.get_ref().clone(), Value::from_iter([("tools", tools)])))
         });
         servers.collect()
     }
 
-    fn manifest_tool(&self, name: &Spanned<String>, table: &Table) -> Result<ManifestTool, Error> {
+    /// As the gateway lists it, but without the gateway, which the small build lacks.
+    fn definition(&self, name: &Spanned<String>, table: &Table) -> Result<Value, Error> {
+        let (input_schema, output_schema) = self.schemas(name, table)?;
+        let meta = (!table.capabilities.is_empty())
+            .then(|| json!({ "gavel/capabilities": table.capabilities }));
+        let members = [
+            ("name", json!(name.get_ref())),
+            ("description", json!(table.description)),
+            ("inputSchema", input_schema.into()),
+            ("outputSchema", json!(output_schema)),
+            ("annotations", json!({ "readOnlyHint": table.read_only })),
+            ("_meta", json!(meta)),
+        ];
+        Ok(members.into_iter().filter(|(_, value)| !value.is_null()).collect())
+    }
+
+    /// The tool's input schema, and its output schema.
+    pub(super) fn schemas(
+        &self,
+        name: &Spanned<String>,
+        table: &Table,
+    ) -> Result<(Schema, Option<Schema>), Error> {
         let schema = |key: &str, given: &Option<Value>| {
             let schema = given.as_ref().map(|given| self.schema(given)).transpose();
             schema.map_err(|cause| self.source.error(name.span(), format!("`{key}`: {cause}")))
         };
         let any_object = || Map::from_iter([("type".into(), "object".into())]);
-        Ok(ManifestTool {
-            name: name.get_ref().clone(),
-            description: table.description.clone(),
-            capabilities: table.capabilities.clone(),
-            input_schema: schema("input_schema", &table.input_schema)?.unwrap_or_else(any_object),
-            output_schema: schema("output_schema", &table.output_schema)?,
-            read_only: table.read_only,
-        })
+        let input = schema("input_schema", &table.input_schema)?.unwrap_or_else(any_object);
+        Ok((input, schema("output_schema", &table.output_schema)?))
     }
 
-    fn schema(&self, given: &Value) -> Result<Map<String, Value>, String> {
+    fn schema(&self, given: &Value) -> Result<Schema, String> {
         let schema = match given {
             Value::String(path) => {
                 let path = self.source.resolve(path);
@@ -149,6 +125,7 @@ impl Config {
             inline => inline.clone(),
         };
         // Otherwise the first sign of a slip would be that every call is refused.
+        #[cfg(feature = "full")]
         jsonschema::meta::validate(&schema).map_err(|error| {
             format!("not a valid JSON Schema at `#{}`: {error}", error.instance_path())
         })?;

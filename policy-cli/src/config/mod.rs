@@ -4,9 +4,10 @@ mod auth;
 mod channels;
 mod connections;
 mod console;
-mod endpoint;
 mod http;
 mod manifest;
+#[cfg(feature = "full")]
+mod setup;
 mod source;
 mod store;
 mod tools;
@@ -15,12 +16,12 @@ mod upstreams;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use policy_guard::Mode;
 use serde::Deserialize;
 use toml::Spanned;
 
 use self::source::Source;
 pub(crate) use self::tools::ToolsKey;
+#[cfg(feature = "full")]
 pub(crate) use self::upstreams::Upstream;
 use crate::error::Error;
 
@@ -69,6 +70,8 @@ impl Config {
         config.check_manifest()?;
         config.check_tools()?;
         config.check_upstreams()?;
+        #[cfg(feature = "full")]
+        config.check_servers()?;
         Ok(config)
     }
 
@@ -79,14 +82,6 @@ impl Config {
 
     pub(crate) fn policies(&self) -> impl Iterator<Item = PathBuf> {
         self.keys.policies.iter().map(|path| self.source.resolve(path))
-    }
-
-    pub(crate) fn mode(&self) -> Mode {
-        match self.keys.mode {
-            ModeName::Enforce => Mode::Enforce,
-            ModeName::Observe => Mode::Observe,
-            ModeName::Production => Mode::Production,
-        }
     }
 
     pub(crate) fn discovery(&self) -> bool {

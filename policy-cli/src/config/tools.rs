@@ -1,16 +1,11 @@
 //! `[tools."SERVER.TOOL"]`: settings for tools, by name or by pattern.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::sync::Arc;
 use std::time::Duration;
 
-use mcp_calls::{Actions, Object, Settings};
-use mcp_gateway::tool_name_flaw;
 use policy_eval::pattern_matches;
-use policy_guard::Safeguards;
 use serde::Deserialize;
-use serde_json::Value;
 use toml::Spanned;
 
 use super::Config;
@@ -20,23 +15,23 @@ use crate::error::Error;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table such as [tools.\"git.git_commit\"]")]
 pub(super) struct Table {
-    name: Option<Spanned<String>>,
+    pub(super) name: Option<Spanned<String>>,
     action: Option<String>,
-    resource: Option<String>,
-    timeout: Option<Timeout>,
+    pub(super) resource: Option<String>,
+    pub(super) timeout: Option<Timeout>,
     #[serde(default)]
-    redact: Vec<String>,
-    max_result_bytes: Option<NonZeroUsize>,
-    validate_input: Option<bool>,
-    validate_output: Option<bool>,
-    allow_undeclared_arguments: Option<bool>,
-    connection: Option<Spanned<String>>,
-    scopes: Option<Spanned<Vec<String>>>,
+    pub(super) redact: Vec<String>,
+    pub(super) max_result_bytes: Option<NonZeroUsize>,
+    pub(super) validate_input: Option<bool>,
+    pub(super) validate_output: Option<bool>,
+    pub(super) allow_undeclared_arguments: Option<bool>,
+    pub(super) connection: Option<Spanned<String>>,
+    pub(super) scopes: Option<Spanned<Vec<String>>>,
 }
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-struct Timeout(Option<Duration>);
+pub(super) struct Timeout(pub(super) Option<Duration>);
 
 impl TryFrom<String> for Timeout {
     type Error = &'static str;
@@ -47,26 +42,6 @@ impl TryFrom<String> for Timeout {
         }
         let expected = "expected a time above zero, such as \"20s\" or \"5m\", or \"none\"";
         Span::try_from(text).map(|Span(limit)| Self(Some(limit))).map_err(|_| expected)
-    }
-}
-
-impl Table {
-    fn safeguards(&self) -> Safeguards {
-        fn set<T>(
-            all: Safeguards,
-            key: Option<T>,
-            to: fn(Safeguards, T) -> Safeguards,
-        ) -> Safeguards {
-            key.into_iter().fold(all, to)
-        }
-        let all = Safeguards::new().redact(&self.redact);
-        let all = set(all, self.timeout.as_ref().map(|it| it.0), Safeguards::timeout);
-        let all = set(all, self.max_result_bytes.map(usize::from), Safeguards::max_result_bytes);
-        let all = set(all, self.validate_input, Safeguards::validate_input);
-        let all = set(all, self.validate_output, Safeguards::validate_output);
-        let all = set(all, self.allow_undeclared_arguments, Safeguards::allow_undeclared_arguments);
-        let all = set(all, self.connection.as_ref().map(Spanned::get_ref), Safeguards::connection);
-        set(all, self.scopes.as_ref().map(Spanned::get_ref), Safeguards::scopes)
     }
 }
 
@@ -114,47 +89,7 @@ impl Config {
                 return Err(self.source.error(scopes.span(), "`scopes` needs a `connection`"));
             }
         }
-        self.check_renames()
-    }
-
-    fn check_renames(&self) -> Result<(), Error> {
-        let mut taken = BTreeSet::new();
-        for (key, table) in &self.keys.tools {
-            let Some(name) = &table.name else { continue };
-            let server = key.get_ref().split('.').next();
-            let cause = if key.get_ref().contains('*') {
-                "`name` is for one tool, so its table's key cannot hold `*`".to_owned()
-            } else if name.get_ref().is_empty() {
-                "this cannot be empty".to_owned()
-            } else if let Some(flaw) = tool_name_flaw(None, name.get_ref()) {
-                flaw
-            } else if !taken.insert((server, name.get_ref())) {
-                "another tool of this server is given the same `name`".to_owned()
-            } else {
-                continue;
-            };
-            return Err(self.source.error(name.span(), cause));
-        }
         Ok(())
-    }
-
-    /// All that the file tells the guard of one server's tools.
-    pub(crate) fn settings(&self, server: &str, default_timeout: Option<Duration>) -> Settings {
-        let mut settings = Settings { actions: self.mapped_actions(server), ..Settings::default() };
-        for (tools, table) in self.tables(server) {
-            settings.safeguards.push((tools.to_owned(), table.safeguards()));
-            if let Some(argument) = table.resource.clone() {
-                let find = move |args: &Object| as_resource(args.get(&argument)?);
-                settings.resources.push((tools.to_owned(), Arc::new(find)));
-            }
-        }
-        let fallback = default_timeout.map(|limit| ("*".into(), Safeguards::new().timeout(limit)));
-        settings.safeguards.extend(fallback);
-        settings
-    }
-
-    pub(crate) fn actions(&self, server: &str) -> Actions {
-        Actions::new(server, self.mapped_actions(server))
     }
 
     /// What clients call a tool, by the server's own name for it.
@@ -176,14 +111,15 @@ impl Config {
         [is_on(|it| it.validate_input), is_on(|it| it.validate_output)]
     }
 
-    fn mapped_actions(&self, server: &str) -> Vec<(String, String)> {
+    /// Tools, by name or pattern, that are decided as another action. The first match wins.
+    pub(crate) fn mapped_actions(&self, server: &str) -> Vec<(String, String)> {
         let tables = self.tables(server).into_iter();
         tables
             .filter_map(|(tools, table)| Some((tools.to_owned(), table.action.clone()?)))
             .collect()
     }
 
-    fn tables(&self, server: &str) -> Vec<(&str, &Table)> {
+    pub(super) fn tables(&self, server: &str) -> Vec<(&str, &Table)> {
         let mut keyed: Vec<_> = self.keys.tools.iter().collect();
         keyed.sort_by_key(|(key, _)| (key.get_ref().contains('*'), key.span().start));
         let mut tables: Vec<(&str, &Table)> = Vec::new();
@@ -201,15 +137,6 @@ impl Config {
             }
         }
         tables
-    }
-}
-
-/// Anything but a string or a whole number leaves `resource` unknown.
-fn as_resource(argument: &Value) -> Option<String> {
-    match argument {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(number) if !number.is_f64() => Some(number.to_string()),
-        _ => None,
     }
 }
 

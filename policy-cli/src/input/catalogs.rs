@@ -2,13 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use mcp_gateway::ToolList;
 use policy_eval::tooling::{CatalogError, Catalogs};
 use serde_json::Value;
 
 use super::policies::read_text;
 use crate::error::Error;
-use crate::output::warn;
 
 #[derive(clap::Args)]
 pub(crate) struct CatalogArgs {
@@ -50,14 +48,6 @@ pub(crate) fn read_catalog(path: &Path) -> Result<Value, Error> {
         return Err(bad(CatalogError::Partial.to_string()));
     }
     Ok(if result.is_array() { Value::from_iter([("tools", result)]) } else { result })
-}
-
-/// Warns of each tool that is left out.
-pub(crate) fn read_tool_list(path: &Path) -> Result<ToolList, Error> {
-    let list = ToolList::from_catalog(&read_catalog(path)?)
-        .map_err(|cause| Error::Catalog { path: path.to_owned(), cause: cause.to_owned() })?;
-    list.flaws().iter().for_each(|flaw| warn(format_args!("{}: {flaw}", path.display())));
-    Ok(list)
 }
 
 impl CatalogFile {

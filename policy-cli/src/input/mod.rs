@@ -4,8 +4,12 @@ mod catalogs;
 mod policies;
 mod requests;
 mod text;
+#[cfg(feature = "full")]
+mod tool_lists;
 
-pub(crate) use catalogs::{CatalogArgs, read_catalog, read_tool_list};
+pub(crate) use catalogs::{CatalogArgs, read_catalog};
 pub(crate) use policies::{find_policies, load_layers, read_policy, read_text};
 pub(crate) use requests::{BadLine, Line, RequestLines};
 pub(crate) use text::NotText;
+#[cfg(feature = "full")]
+pub(crate) use tool_lists::read_tool_list;

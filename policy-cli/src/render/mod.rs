@@ -1,7 +1,9 @@
 //! Results in each format. Text from users goes through `printable` on its way to a terminal.
 
+#[cfg(feature = "full")]
 pub(crate) mod approvals;
 pub(crate) mod changes;
+#[cfg(feature = "full")]
 mod console;
 pub(crate) mod findings;
 mod json;
@@ -14,8 +16,11 @@ use std::io::{self, Write};
 use policy_eval::{Rule, Verdict, printable};
 
 use crate::output::{Output, Tone};
+#[cfg(feature = "full")]
 pub(crate) use console::WORDING;
-pub(crate) use json::{write_json_line, write_json_text};
+pub(crate) use json::write_json_line;
+#[cfg(feature = "full")]
+pub(crate) use json::write_json_text;
 pub(crate) use ruling::Ruling;
 
 pub(crate) fn paint_verdict(out: &Output, verdict: Verdict) -> String {

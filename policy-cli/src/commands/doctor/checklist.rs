@@ -8,7 +8,7 @@ use policy_eval::printable;
 use crate::commands::Status;
 use crate::error::Error;
 use crate::output::{Output, Tone};
-use crate::report::words::count;
+use crate::words::count;
 
 pub(super) struct Checklist<'o> {
     out: &'o mut Output,

@@ -87,7 +87,7 @@ fn tool_tables(
         }
     }
     if !keys.is_empty() && list.found() == before {
-        list.pass("tools", crate::report::words::count(keys.len() as u64, "table"))?;
+        list.pass("tools", crate::words::count(keys.len() as u64, "table"))?;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use super::Checklist;
 use crate::config::Config;
 use crate::error::Error;
 use crate::input::{load_layers, read_policy};
-use crate::report::words::count;
+use crate::words::count;
 
 pub(super) fn check(list: &mut Checklist, config: &Config, catalogs: &Catalogs) -> io::Result<()> {
     let paths: Vec<_> = config.policies().collect();

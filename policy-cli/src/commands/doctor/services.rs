@@ -10,9 +10,9 @@ use super::Checklist;
 use crate::config::Config;
 use crate::error::Error;
 use crate::input::load_layers;
-use crate::report::words::count;
 use crate::servers::Servers;
 use crate::store::StoreArgs;
+use crate::words::count;
 
 pub(super) fn store(list: &mut Checklist, given: &StoreArgs, config: &Config) -> io::Result<()> {
     match given.or_configured(config).and_then(|store| describe_store(&store)) {

@@ -12,9 +12,9 @@ use policy_eval::quote;
 use super::checklist::{Checklist, sentence};
 use crate::config::{Config, Upstream};
 use crate::error::Error;
-use crate::report::words::count;
+use crate::flaws::TELL_AUTHORS;
 use crate::servers::Servers;
-use crate::warnings::TELL_AUTHORS;
+use crate::words::count;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// For the end of a server's standard error, should a stray process hold the pipe.

@@ -7,7 +7,7 @@ use policy_eval::tooling::{Change, Diff};
 use super::{UNDECIDED, details, headline, title, totals};
 use crate::render::cite_rule;
 use crate::render::markdown::code;
-use crate::report::words::number;
+use crate::words::number;
 
 const WIDENING_BYTES: usize = 40_000;
 const OTHER_SECTION_BYTES: usize = 10_000;

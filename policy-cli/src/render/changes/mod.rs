@@ -7,7 +7,7 @@ use policy_eval::tooling::{Change, ChangeKind, Diff};
 use policy_eval::{Decision, printable};
 
 use super::cite_rule;
-use crate::report::words::count;
+use crate::words::count;
 pub(crate) use markdown::write_markdown;
 pub(crate) use text::write_text;
 

@@ -12,8 +12,8 @@ use std::path::Path;
 use policy_eval::Severity;
 use policy_eval::tooling::Findings;
 
-use crate::report::words::count;
 use crate::warnings::Warning;
+use crate::words::count;
 use finding::Finding;
 pub(crate) use github::write_github;
 pub(crate) use json::write_json;

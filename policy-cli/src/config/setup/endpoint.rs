@@ -8,7 +8,7 @@ use std::path::{self, Path, PathBuf};
 use mcp_gateway::{Endpoint, ServerCommand, ServerUrl};
 use toml::Spanned;
 
-use super::Config;
+use crate::config::Config;
 use crate::error::Error;
 
 pub(super) struct EndpointKeys<'c> {
