@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 use crate::Rule;
 use crate::matching::{Glob, GlobIndex, Hits, Landmark, Shelves};
 
-/// The tree finds only the winning statement; this finds them all. `except` is not applied.
+/// A tree finds only statements that fire; this finds them all. `except` is not applied.
 pub(crate) struct Coverage {
     named: HashMap<SmolStr, Vec<usize>>,
     index: GlobIndex,
@@ -14,10 +14,10 @@ pub(crate) struct Coverage {
 }
 
 impl Coverage {
-    pub(crate) fn new(rules: &[Rule], wanted: impl Fn(&Rule) -> bool) -> Self {
+    pub(crate) fn new(rules: &[Rule]) -> Self {
         let (mut index, mut wildcards) = (GlobIndex::default(), Shelves::new());
         let mut named: HashMap<SmolStr, Vec<usize>> = HashMap::default();
-        for (place, rule) in rules.iter().enumerate().filter(|(_, rule)| wanted(rule)) {
+        for (place, rule) in rules.iter().enumerate() {
             for pattern in rule.actions().iter().map(|action| &action.value) {
                 if pattern.contains('*') {
                     let glob = Glob::new(pattern);

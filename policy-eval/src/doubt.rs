@@ -49,13 +49,13 @@ impl Serialize for Doubt {
 
 impl Policy {
     /// Why the deciding rule was unsure. When a default decided instead, why the rules that might
-    /// have been more lenient were.
+    /// have been more lenient were, which takes time for each rule that is unsure.
     pub fn doubts(&self, call: &impl Call) -> Vec<Doubt> {
         let Some((layer, decision)) = self.deciding_layer(call) else { return Vec::new() };
         let rules: Vec<_> = match decision.rule.filter(|rule| rule.kind == RuleKind::Rule) {
             Some(rule) => vec![rule],
             None if decision.verdict == Verdict::Allow => Vec::new(),
-            None => layer.covering(call).filter(|rule| rule.kind == RuleKind::Rule).collect(),
+            None => layer.rules_not_false(call).collect(),
         };
         let conditions = &layer.conditions;
         let unsure = |id| conditions.evaluate(id, call) == Truth::Unsure;

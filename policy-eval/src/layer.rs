@@ -5,10 +5,11 @@ use std::sync::{Arc, OnceLock};
 use policy_lang::Verdict;
 use policy_lang::tree::{Document, StatementKind};
 
-use crate::condition::{ALWAYS, Compiler, Conditions};
+use crate::condition::{Compiler, Conditions};
 use crate::coverage::Coverage;
 use crate::request::Call;
-use crate::rule::{actions_of, selector_of};
+use crate::rule::{actions_of, compile_selector};
+use crate::side_tree::SideTree;
 use crate::tree::{Found, Placement, Rank, Tree, plant};
 use crate::{Decision, Rule, RuleKind, Truth};
 
@@ -16,12 +17,17 @@ pub(crate) struct Layer {
     tree: Tree,
     pub(crate) conditions: Conditions,
     /// The plain default, written or not.
-    fallback: Rank,
+    pub(crate) fallback: Rank,
     pub(crate) rules: Vec<Rule>,
     pub(crate) document: Arc<Document>,
-    limits: Coverage,
-    /// Deciding never needs it.
-    everything: OnceLock<Coverage>,
+    /// How many different channels its ask rules name.
+    channel_count: usize,
+    // Deciding needs none of the rest.
+    limits: OnceLock<SideTree>,
+    not_false: OnceLock<SideTree>,
+    /// For [`could_run`](crate::Policy::could_run), with `resource` set and with it open.
+    pub(crate) reach: [OnceLock<SideTree>; 2],
+    coverage: OnceLock<Coverage>,
 }
 
 impl Layer {
@@ -38,13 +44,7 @@ impl Layer {
                 StatementKind::Limit(limit) => (RuleKind::Limit, limit.otherwise),
                 StatementKind::Let(_) | StatementKind::Expect(_) => continue,
             };
-            let selector = selector_of(statement);
-            let condition = selector.map_or(ALWAYS, |selector| compiler.selector(selector));
-            let except = selector.map(|it| &it.except).filter(|except| !except.is_empty());
-            let not_excepted = except.map_or(ALWAYS, |except| {
-                let excepted = compiler.action(except.iter().map(|pattern| &pattern.value));
-                compiler.not(excepted)
-            });
+            let (condition, not_excepted) = compile_selector(statement, &mut compiler);
             let (actions, place) = (actions_of(statement), rules.len());
             let mut place_at = |rank| {
                 placements.push(Placement { rank, actions, not_excepted, condition });
@@ -72,8 +72,21 @@ impl Layer {
         }
         let tree = plant(&placements, &mut compiler);
         let conditions = compiler.conditions;
-        let limits = Coverage::new(&rules, |rule| rule.kind == RuleKind::Limit);
-        Self { tree, conditions, fallback, rules, document, limits, everything: OnceLock::new() }
+        let asks =
+            rules.iter().filter(|it| it.kind == RuleKind::Rule && it.verdict == Verdict::Ask);
+        let channel_count = asks.map(Rule::channel).collect::<foldhash::HashSet<_>>().len();
+        Self {
+            tree,
+            conditions,
+            fallback,
+            rules,
+            document,
+            channel_count,
+            limits: OnceLock::new(),
+            not_false: OnceLock::new(),
+            reach: Default::default(),
+            coverage: OnceLock::new(),
+        }
     }
 
     #[inline]
@@ -106,13 +119,43 @@ impl Layer {
 
     /// Every rule that fires, the strictest first.
     pub(crate) fn fired(&self, call: &dyn Call) -> impl Iterator<Item = &Rule> {
-        let (mut ranks, bound) = (Vec::new(), Rank::after_rules(Verdict::Allow));
+        self.rules_at(self.tree.fired(&self.conditions, call))
+    }
+
+    /// The channel of each ask rule that fires, in no order.
+    pub(crate) fn channels(&self, call: &dyn Call) -> impl Iterator<Item = &str> {
+        let (mut channels, bound) = (foldhash::HashSet::default(), Rank::after_rules(Verdict::Ask));
         self.tree.search_among(&self.conditions, call, Rank::FIRST_ALLOW, bound, &mut |rank| {
-            ranks.push(rank);
-            false
+            channels.extend(self.rules.get(rank.place()).and_then(Rule::channel));
+            // Once each channel is found, further rules can add nothing.
+            channels.len() == self.channel_count
         });
-        ranks.sort_unstable();
-        ranks.dedup();
+        channels.into_iter()
+    }
+
+    /// The limits that are true or unsure, in the order of the file.
+    pub(crate) fn limits(&self, call: &dyn Call) -> impl Iterator<Item = &Rule> {
+        self.not_false_in(&self.limits, RuleKind::Limit, call)
+    }
+
+    /// The rules that are true or unsure, in the order of the file.
+    pub(crate) fn rules_not_false(&self, call: &dyn Call) -> impl Iterator<Item = &Rule> {
+        self.not_false_in(&self.not_false, RuleKind::Rule, call)
+    }
+
+    fn not_false_in(
+        &self,
+        tree: &OnceLock<SideTree>,
+        kind: RuleKind,
+        call: &dyn Call,
+    ) -> impl Iterator<Item = &Rule> {
+        let rules = self.rules.iter().filter(|rule| rule.kind == kind);
+        self.rules_at(
+            tree.get_or_init(|| SideTree::of_not_false(&self.document, rules)).fired(call),
+        )
+    }
+
+    fn rules_at(&self, ranks: Vec<Rank>) -> impl Iterator<Item = &Rule> {
         ranks.into_iter().filter_map(|rank| self.rules.get(rank.place()))
     }
 
@@ -136,15 +179,9 @@ impl Layer {
     }
 
     /// The rules, limits and `default … for` statements that cover the call's action.
+    /// This takes time for each, so it is no part of a call's road.
     pub(crate) fn covering(&self, call: &dyn Call) -> impl Iterator<Item = &Rule> {
-        self.covered_by(self.everything.get_or_init(|| Coverage::new(&self.rules, |_| true)), call)
-    }
-
-    pub(crate) fn covering_limits(&self, call: &dyn Call) -> impl Iterator<Item = &Rule> {
-        self.covered_by(&self.limits, call)
-    }
-
-    fn covered_by(&self, coverage: &Coverage, call: &dyn Call) -> impl Iterator<Item = &Rule> {
+        let coverage = self.coverage.get_or_init(|| Coverage::new(&self.rules));
         let rules = coverage.find(call.action()).into_iter().filter_map(|at| self.rules.get(at));
         rules.filter(move |rule| self.conditions.evaluate(rule.not_excepted, call) == Truth::True)
     }

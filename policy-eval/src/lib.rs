@@ -38,6 +38,7 @@ mod policy;
 mod reach;
 mod request;
 mod rule;
+mod side_tree;
 #[doc(hidden)]
 pub mod tooling;
 mod tree;

@@ -7,7 +7,6 @@ use policy_lang::Verdict;
 use crate::layer::Layer;
 use crate::{
     Call, CompileError, Decision, JsonRequest, PolicyBuilder, Request, RequestError, Root, Rule,
-    Truth,
 };
 
 /// One or more policy files, compiled. It never changes, so threads can share it freely.
@@ -80,7 +79,7 @@ impl Policy {
                 Verdict::Allow => continue,
                 Verdict::Ask => channels.extend(decision.rule.and_then(Rule::channel)),
             }
-            channels.extend(layer.fired(call).filter_map(Rule::channel));
+            channels.extend(layer.channels(call));
         }
         channels.sort_unstable();
         channels.dedup();
@@ -89,12 +88,7 @@ impl Policy {
 
     /// The limits that apply to the call, unsure ones included.
     pub fn limits(&self, call: &impl Call) -> Vec<&Rule> {
-        let mut limits = Vec::new();
-        for layer in &self.layers {
-            let covering = layer.covering_limits(call);
-            limits.extend(covering.filter(|limit| layer.truth(limit, call) != Truth::False));
-        }
-        limits
+        self.layers.iter().flat_map(|layer| layer.limits(call)).collect()
     }
 
     /// Every rule that fires, by layer and then the strictest first.

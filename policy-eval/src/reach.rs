@@ -6,7 +6,9 @@ use policy_lang::{Root, Verdict};
 use crate::condition::{Check, Condition, ConditionId, Conditions, Test, operand_value};
 use crate::layer::Layer;
 use crate::request::Shape;
-use crate::{Call, Policy, RuleKind, Truth};
+use crate::side_tree::SideTree;
+use crate::tree::Rank;
+use crate::{Call, Policy, Rule, RuleKind, Truth};
 
 /// The least and the most that a condition can come to.
 type Reach = (Truth, Truth);
@@ -22,16 +24,41 @@ impl Policy {
 }
 
 fn could_run(layer: &Layer, call: &dyn Call) -> bool {
-    let mut granted = layer.default_of(call).is_some_and(|it| it.verdict != Verdict::Deny);
-    for rule in layer.covering(call).filter(|rule| rule.kind == RuleKind::Rule) {
+    let open_resource = is_resource_open(call);
+    let [set, open] = &layer.reach;
+    let tree = if open_resource { open } else { set };
+    let tree = tree.get_or_init(|| candidates(layer, open_resource));
+    let settles = |rule: &Rule| {
         let (least, most) = reach(&layer.conditions, rule.condition, call);
-        match rule.verdict {
-            Verdict::Deny if least != Truth::False => return false,
-            Verdict::Deny => {}
-            Verdict::Allow | Verdict::Ask => granted |= most == Truth::True,
-        }
-    }
-    granted
+        if rule.verdict == Verdict::Deny { least != Truth::False } else { most == Truth::True }
+    };
+    let accept = &mut |rank: Rank| layer.rules.get(rank.place()).is_some_and(settles);
+    tree.first(call, layer.fallback, accept).verdict() != Verdict::Deny
+}
+
+/// A tree that finds at least the denies that no arguments escape, then the rules that some
+/// arguments make true, then the defaults.
+fn candidates(layer: &Layer, open_resource: bool) -> SideTree {
+    let ranked = layer.rules.iter().filter_map(|rule| {
+        let rank = match (rule.kind, rule.verdict) {
+            (RuleKind::Rule, Verdict::Deny) => Rank::rule(Verdict::Deny, rule.index()),
+            (RuleKind::Rule, _) => Rank::rule(Verdict::Allow, rule.index()),
+            (RuleKind::Default, verdict) => Rank::default_for(verdict, rule.index()),
+            (RuleKind::Limit, _) => return None,
+        };
+        Some((rule, rank))
+    });
+    SideTree::new(&layer.document, ranked, |rule, condition, compiler| {
+        compiler.with_fixed(condition, false, &|conditions, test| match openness(
+            conditions,
+            test,
+            open_resource,
+        ) {
+            Openness::Closed => None,
+            Openness::Open => Some(rule.verdict != Verdict::Deny),
+            Openness::OpenGiven(_) => Some(true),
+        })
+    })
 }
 
 fn reach(conditions: &Conditions, id: ConditionId, call: &dyn Call) -> Reach {
@@ -57,14 +84,35 @@ fn reach(conditions: &Conditions, id: ConditionId, call: &dyn Call) -> Reach {
 }
 
 fn is_open(conditions: &Conditions, test: &Test, call: &dyn Call) -> bool {
+    match openness(conditions, test, is_resource_open(call)) {
+        Openness::Closed => false,
+        Openness::Open => true,
+        Openness::OpenGiven(operand) => operand_value(operand, call).is_some(),
+    }
+}
+
+fn is_resource_open(call: &dyn Call) -> bool {
+    matches!(call.attribute(Root::Resource).0, Shape::Null)
+}
+
+/// Whether a test may go either way.
+enum Openness<'t> {
+    Closed,
+    Open,
+    /// Open if the caller has this operand, and otherwise unsure.
+    OpenGiven(&'t Attribute),
+}
+
+fn openness<'t>(conditions: &Conditions, test: &'t Test, open_resource: bool) -> Openness<'t> {
     let open = |attribute: &Attribute| match attribute.root {
         Root::Args => true,
-        Root::Resource => matches!(call.attribute(Root::Resource).0, Shape::Null),
+        Root::Resource => open_resource,
         _ => false,
     };
     match &test.check {
-        Check::Relates(_, other) if open(other) => true,
-        Check::Relates(_, other) if operand_value(other, call).is_none() => false,
-        _ => conditions.attribute(test.attribute).is_none_or(open),
+        Check::Relates(_, other) if open(other) => Openness::Open,
+        _ if !conditions.attribute(test.attribute).is_none_or(open) => Openness::Closed,
+        Check::Relates(_, other) => Openness::OpenGiven(other),
+        _ => Openness::Open,
     }
 }

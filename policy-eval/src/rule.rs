@@ -9,7 +9,7 @@ use serde::ser::{Serialize, SerializeStruct, Serializer};
 use smol_str::SmolStr;
 
 use crate::charge::Identity;
-use crate::condition::ConditionId;
+use crate::condition::{ALWAYS, Compiler, ConditionId};
 use crate::matching::Glob;
 
 /// The channel of an ask that names none.
@@ -131,6 +131,20 @@ pub(crate) fn selector_of(statement: &Statement) -> Option<&Selector> {
         StatementKind::Limit(limit) => Some(&limit.selector),
         _ => None,
     }
+}
+
+/// The statement's condition, and one that is true for the actions that `except` leaves.
+pub(crate) fn compile_selector<'d>(
+    statement: &'d Statement,
+    compiler: &mut Compiler<'d>,
+) -> (ConditionId, ConditionId) {
+    let Some(selector) = selector_of(statement) else { return (ALWAYS, ALWAYS) };
+    let condition = compiler.selector(selector);
+    if selector.except.is_empty() {
+        return (condition, ALWAYS);
+    }
+    let excepted = compiler.action(selector.except.iter().map(|pattern| &pattern.value));
+    (condition, compiler.not(excepted))
 }
 
 pub(crate) fn actions_of(statement: &Statement) -> &[Spanned<SmolStr>] {

@@ -69,6 +69,29 @@ impl<'d> Compiler<'d> {
         }
     }
 
+    /// The condition, or its `not` if `negated`, with a constant for each test that `fixed` gives
+    /// one for. The constant stands for the test together with every `not` around it.
+    pub(crate) fn with_fixed(
+        &mut self,
+        id: ConditionId,
+        negated: bool,
+        fixed: &dyn Fn(&Conditions, &Test) -> Option<bool>,
+    ) -> ConditionId {
+        let (parts, is_all) = match self.conditions.get(id) {
+            Some(&Condition::Not(inner)) => return self.with_fixed(inner, !negated, fixed),
+            Some(Condition::All(parts)) => (parts.clone(), !negated),
+            Some(Condition::Any(parts)) => (parts.clone(), negated),
+            // An empty `and` is true, and an empty `or` false.
+            Some(Condition::Test(test)) if let Some(holds) = fixed(&self.conditions, test) => {
+                (Parts::new(), holds)
+            }
+            _ if negated => return self.not(id),
+            _ => return id,
+        };
+        let parts = parts.into_iter().map(|part| self.with_fixed(part, negated, fixed)).collect();
+        if is_all { self.all(parts) } else { self.push(Condition::Any(parts), None) }
+    }
+
     fn condition(&mut self, condition: &'d tree::Condition) -> ConditionId {
         match condition {
             tree::Condition::Test(test) => self.test(test),

@@ -4,10 +4,10 @@ use std::ops::ControlFlow;
 
 use super::switch::{Switch, Table};
 use super::{Named, NodeId, Rank, Tree, Work};
-use crate::Truth;
 use crate::condition::{Conditions, Leaf, Subject, each_leaf};
 use crate::matching::Hits;
 use crate::request::Call;
+use crate::{Truth, Verdict};
 
 /// The best statement so far.
 #[derive(Clone, Copy)]
@@ -65,6 +65,18 @@ impl Tree {
             Search { tree: self, conditions, subject, doubt_fires_below, best, accept };
         search.start(call.action(), self.named.get(call.action()));
         search.best.rank
+    }
+
+    /// Every rule that fires, in order of rank.
+    pub(crate) fn fired(&self, conditions: &Conditions, call: &dyn Call) -> Vec<Rank> {
+        let (mut ranks, bound) = (Vec::new(), Rank::after_rules(Verdict::Allow));
+        self.search_among(conditions, call, Rank::FIRST_ALLOW, bound, &mut |rank| {
+            ranks.push(rank);
+            false
+        });
+        ranks.sort_unstable();
+        ranks.dedup();
+        ranks
     }
 }
 

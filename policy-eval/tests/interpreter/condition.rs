@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use policy_lang::tree::{Check, Condition, Literal, Order, Quantifier, Relation, Test};
+use policy_lang::{Root, tree::Attribute};
 use serde_json::Value;
 
 use super::lookup::{self, Leaf};
@@ -16,6 +17,51 @@ pub(super) fn truth(condition: &Condition, request: &Value) -> Truth {
         Condition::And(parts) => Truth::all(parts.iter().map(of)),
         Condition::Or(parts) => Truth::any(parts.iter().map(of)),
     }
+}
+
+/// The least and the most that a condition comes to, with `args` and an unset `resource` open.
+pub(super) fn reach(condition: &Condition, request: &Value) -> (Truth, Truth) {
+    let each = |parts: &[Condition]| -> (Vec<_>, Vec<_>) {
+        parts.iter().map(|part| reach(part, request)).unzip()
+    };
+    match condition {
+        Condition::Test(test) if is_open(test, request) => (Truth::False, Truth::True),
+        Condition::Test(test) => (test_truth(test, request), test_truth(test, request)),
+        Condition::Not(inner) => {
+            let (least, most) = reach(inner, request);
+            (!most, !least)
+        }
+        Condition::And(parts) => {
+            let (least, most) = each(parts);
+            (Truth::all(least), Truth::all(most))
+        }
+        Condition::Or(parts) => {
+            let (least, most) = each(parts);
+            (Truth::any(least), Truth::any(most))
+        }
+    }
+}
+
+fn is_open(test: &Test, request: &Value) -> bool {
+    let no_resource = request.get("resource").is_none_or(Value::is_null);
+    let open = |it: &Attribute| it.root == Root::Args || (it.root == Root::Resource && no_resource);
+    match &test.check {
+        Check::Relates(_, other) if open(other) => true,
+        Check::Relates(_, other) if lookup::operand(other, request).is_none() => false,
+        _ => open(&test.attribute.value),
+    }
+}
+
+/// For each test in the order written, whether it and every part around it is unsure.
+pub(super) fn unsure_tests(condition: &Condition, request: &Value) -> Vec<bool> {
+    let of = |part| unsure_tests(part, request);
+    let tests = match condition {
+        Condition::Test(_) => vec![true],
+        Condition::Not(inner) => of(inner),
+        Condition::And(parts) | Condition::Or(parts) => parts.iter().flat_map(of).collect(),
+    };
+    let unsure = truth(condition, request) == Truth::Unsure;
+    tests.into_iter().map(|inner| inner && unsure).collect()
 }
 
 fn test_truth(test: &Test, request: &Value) -> Truth {

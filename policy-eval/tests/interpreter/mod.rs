@@ -31,11 +31,15 @@ pub(crate) struct Ruling {
 #[derive(Debug)]
 pub(crate) struct Outcome {
     pub(crate) ruling: Ruling,
+    /// The layer that gave the ruling.
+    pub(crate) layer: usize,
     pub(crate) channels: BTreeSet<String>,
     /// The limits that apply.
     pub(crate) limits: Vec<Place>,
     /// Each rule and limit that covers the action, its truth, and whether it fired.
     pub(crate) covering: Vec<(Place, Truth, bool)>,
+    /// Each rule that is unsure, and which of its tests make it so.
+    pub(crate) unsure: Vec<(Place, Vec<bool>)>,
 }
 
 const NOTHING_DECIDED: Ruling = Ruling { verdict: Verdict::Deny, by: None, unsure: false };
@@ -43,19 +47,43 @@ const NOTHING_DECIDED: Ruling = Ruling { verdict: Verdict::Deny, by: None, unsur
 pub(crate) fn interpret(layers: &[Document], request: &Value) -> Outcome {
     let mut outcome = Outcome {
         ruling: NOTHING_DECIDED,
+        layer: 0,
         channels: BTreeSet::new(),
         limits: Vec::new(),
         covering: Vec::new(),
+        unsure: Vec::new(),
     };
     let rulings: Vec<Ruling> = (0..)
         .zip(layers)
         .map(|(layer, document)| decide_layer(layer, document, request, &mut outcome))
         .collect();
-    outcome.ruling = first_strictest(rulings).unwrap_or(NOTHING_DECIDED);
+    outcome.ruling = first_strictest(rulings.clone()).unwrap_or(NOTHING_DECIDED);
+    outcome.layer = rulings.iter().position(|it| *it == outcome.ruling).unwrap_or(0);
     if outcome.ruling.verdict != Verdict::Ask {
         outcome.channels.clear();
     }
     outcome
+}
+
+/// Whether the layer might allow or ask some call of this action by this caller.
+pub(crate) fn could_run(document: &Document, request: &Value) -> bool {
+    let action = request.get("action").and_then(Value::as_str).unwrap_or("");
+    let mut granted = default_for(0, document, action).verdict != Verdict::Deny;
+    for statement in &document.statements {
+        let StatementKind::Rule(rule) = &statement.kind else { continue };
+        if !covers(&rule.selector, action) {
+            continue;
+        }
+        let reach = |condition| condition::reach(condition, request);
+        let when = rule.selector.when.as_ref().map_or((Truth::True, Truth::True), reach);
+        let unless = rule.selector.unless.as_ref().map_or((Truth::False, Truth::False), reach);
+        match rule.verdict {
+            Verdict::Deny if Truth::all([when.0, !unless.1]) != Truth::False => return false,
+            Verdict::Deny => {}
+            _ => granted |= Truth::all([when.1, !unless.0]) == Truth::True,
+        }
+    }
+    granted
 }
 
 fn decide_layer(layer: usize, document: &Document, request: &Value, seen: &mut Outcome) -> Ruling {
@@ -71,6 +99,11 @@ fn decide_layer(layer: usize, document: &Document, request: &Value, seen: &mut O
                 let fires = truth == Truth::True || (unsure && rule.verdict != Verdict::Allow);
                 some_rule_is_true |= truth == Truth::True;
                 seen.covering.push((place, truth, fires));
+                if unsure {
+                    let parts = rule.selector.when.iter().chain(&rule.selector.unless);
+                    let tests = parts.flat_map(|part| condition::unsure_tests(part, request));
+                    seen.unsure.push((place, tests.collect()));
+                }
                 if fires {
                     fired.push(Ruling { verdict: rule.verdict, by: Some(place), unsure });
                 }

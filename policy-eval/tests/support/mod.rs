@@ -1,11 +1,13 @@
 //! Compiling and deciding in a line, and holding the tree against the interpreter.
 
-use policy_eval::{Decision, Policy, Request, Rule, RuleKind, Truth, Verdict};
+use std::cmp::Reverse;
+
+use policy_eval::{Decision, Doubt, Explanation, Policy, Request, Rule, RuleKind, Truth, Verdict};
 use policy_lang::tree::Document;
 use proptest::prelude::*;
 use serde_json::Value;
 
-use crate::interpreter::{self, Place, Ruling, interpret};
+use crate::interpreter::{self, Outcome, Place, Ruling, interpret};
 
 pub(crate) fn compile(layers: &[impl AsRef<str>]) -> Policy {
     let mut builder = Policy::builder().host_enforces_limits();
@@ -66,7 +68,7 @@ impl Pair {
             .map(|trace| (place(trace.rule()), truth(trace.truth()), trace.fired()))
             .collect();
         covering.sort();
-        prop_assert_eq!(covering, expected.covering, "explained rules");
+        prop_assert_eq!(&covering, &expected.covering, "explained rules");
 
         for (way, decision) in [
             ("decide", policy.decide(&call)),
@@ -81,7 +83,20 @@ impl Pair {
         channels.sort_unstable();
         prop_assert_eq!(channels, Vec::from_iter(&expected.channels), "channels");
         let limits: Vec<_> = policy.limits(&call).into_iter().map(place).collect();
-        prop_assert_eq!(limits, expected.limits, "limits");
+        prop_assert_eq!(&limits, &expected.limits, "limits");
+        let charged: Vec<_> = policy.charges(&call).iter().map(|it| place(it.rule())).collect();
+        prop_assert_eq!(&charged, &expected.limits, "charges");
+
+        let fired = policy.fired(&call);
+        prop_assert!(fired.is_sorted_by_key(|it| (it.layer(), Reverse(it.verdict()), it.line())));
+        let mut fired: Vec<_> = fired.into_iter().map(place).chain(limits).collect();
+        fired.sort_unstable();
+        let firing = expected.covering.iter().filter(|(.., fires)| *fires).map(|(at, ..)| *at);
+        prop_assert_eq!(fired, Vec::from_iter(firing), "fired");
+
+        let could_run = self.documents.iter().all(|layer| interpreter::could_run(layer, json));
+        prop_assert_eq!(policy.could_run(&call), could_run, "could_run");
+        prop_assert_eq!(policy.doubts(&call), doubts(&expected, &explanation), "doubts");
 
         if expected.ruling.unsure {
             prop_assert!(!policy.doubts(&call).is_empty(), "unsure with no doubts");
@@ -92,6 +107,26 @@ impl Pair {
         }
         Ok(expected.ruling)
     }
+}
+
+/// The interpreter says which tests are the cause, and the explanation has the words for each.
+fn doubts(expected: &Outcome, explanation: &Explanation<'_>) -> Vec<Doubt> {
+    let rule = explanation.decision().rule().filter(|rule| rule.kind() == RuleKind::Rule);
+    let counts = |at: Place| match rule {
+        Some(rule) => at == place(rule),
+        None => expected.ruling.verdict != Verdict::Allow && at.0 == expected.layer,
+    };
+    let mut doubts = Vec::new();
+    for (at, causes) in expected.unsure.iter().filter(|(at, _)| counts(*at)) {
+        let trace = explanation.rules().iter().find(|it| place(it.rule()) == *at).unwrap();
+        for (test, _) in trace.tests().iter().zip(causes).filter(|(_, is_cause)| **is_cause) {
+            let doubt = test.doubt().unwrap();
+            if !doubts.contains(doubt) {
+                doubts.push(doubt.clone());
+            }
+        }
+    }
+    doubts
 }
 
 fn truth(truth: Truth) -> interpreter::Truth {
