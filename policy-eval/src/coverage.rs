@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use smol_str::SmolStr;
 
 use crate::Rule;
-use crate::matching::{Glob, GlobIndex, Hits, Landmark, Shelves};
+use crate::matching::{Glob, GlobIndex, Hits, RequiredLiteral, Shelves};
 
 /// A tree finds only statements that fire; this finds them all. `except` is not applied.
 pub(crate) struct Coverage {
@@ -22,7 +22,7 @@ impl Coverage {
                 if pattern.contains('*') {
                     let glob = Glob::new(pattern);
                     let item = (glob.clone(), place);
-                    wildcards.file(item, |fresh| index.insert(Landmark::of(&glob), fresh));
+                    wildcards.file(item, |fresh| index.insert(RequiredLiteral::of(&glob), fresh));
                 } else {
                     named.entry(pattern.clone()).or_default().push(place);
                 }

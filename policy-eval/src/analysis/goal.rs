@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use policy_lang::Verdict;
 
-use super::book::Book;
+use super::layer_index::LayerIndex;
 use crate::condition::ConditionId;
 use crate::rule::selector_of;
 use crate::{Call, Rule, Truth, pattern_matches};
@@ -54,7 +54,7 @@ impl Level {
 /// Some of a layer's rules, each at a level.
 #[derive(Clone)]
 pub(super) struct Among<'a> {
-    pub(super) book: &'a Book<'a>,
+    pub(super) index: &'a LayerIndex<'a>,
     pub(super) level: Level,
     pub(super) verdicts: RangeInclusive<Verdict>,
     pub(super) channel: Option<&'a str>,
@@ -64,8 +64,12 @@ pub(super) struct Among<'a> {
 }
 
 impl<'a> Among<'a> {
-    pub(super) fn new(book: &'a Book<'a>, level: Level, verdicts: RangeInclusive<Verdict>) -> Self {
-        Self { book, level, verdicts, channel: None, but_channel: None, but: Vec::new() }
+    pub(super) fn new(
+        index: &'a LayerIndex<'a>,
+        level: Level,
+        verdicts: RangeInclusive<Verdict>,
+    ) -> Self {
+        Self { index, level, verdicts, channel: None, but_channel: None, but: Vec::new() }
     }
 
     pub(super) fn includes(&self, rule: &Rule) -> bool {
@@ -83,7 +87,7 @@ impl<'a> Among<'a> {
     ) -> Option<&'a Rule> {
         let only_true = self.level == Level::True || *self.verdicts.end() == Verdict::Allow;
         let wanted = |rule: &Rule| self.includes(rule) && wanted(rule);
-        self.book.layer.first_fired(call, only_true, *self.verdicts.start(), &wanted)
+        self.index.layer.first_fired(call, only_true, *self.verdicts.start(), &wanted)
     }
 }
 
@@ -96,12 +100,12 @@ pub(super) enum Goal<'a> {
         matches: bool,
     },
     Condition {
-        book: &'a Book<'a>,
+        index: &'a LayerIndex<'a>,
         id: ConditionId,
         bound: Bound,
     },
     /// The action's default is one of these.
-    Default(&'a Book<'a>, RangeInclusive<Verdict>),
+    Default(&'a LayerIndex<'a>, RangeInclusive<Verdict>),
     // The next two stand for thousands of rules, and are spelled out only as far as is needed.
     NoRule(Among<'a>),
     SomeRule(Among<'a>),
@@ -118,10 +122,10 @@ impl<'a> Goal<'a> {
             Self::Action { pattern, matches } => {
                 pattern_matches(pattern, call.action()) == *matches
             }
-            Self::Condition { book, id, bound } => {
-                bound.admits(book.layer.conditions.evaluate(*id, call))
+            Self::Condition { index, id, bound } => {
+                bound.admits(index.layer.conditions.evaluate(*id, call))
             }
-            Self::Default(book, verdicts) => verdicts.contains(&book.default_verdict(call)),
+            Self::Default(index, verdicts) => verdicts.contains(&index.default_verdict(call)),
             Self::NoRule(among) => among.first(call, |_| true).is_none(),
             Self::SomeRule(among) => among.first(call, |_| true).is_some(),
         }
@@ -134,66 +138,73 @@ impl<'a> Goal<'a> {
     }
 
     /// The rule or limit covers the action and gets to `level`.
-    pub(super) fn reaches(book: &'a Book<'a>, rule: &'a Rule, level: Level) -> Self {
-        Self::All(vec![Self::actions(rule.patterns(), true), Self::applies(book, rule, level)])
+    pub(super) fn reaches(index: &'a LayerIndex<'a>, rule: &'a Rule, level: Level) -> Self {
+        Self::All(vec![Self::actions(rule.patterns(), true), Self::applies(index, rule, level)])
     }
 
     /// The same for an action that one of its patterns is known to match.
-    pub(super) fn applies(book: &'a Book<'a>, rule: &'a Rule, level: Level) -> Self {
+    pub(super) fn applies(index: &'a LayerIndex<'a>, rule: &'a Rule, level: Level) -> Self {
         let least = if level.needs_truth(rule) { Truth::True } else { Truth::Unsure };
-        let condition = Self::Condition { book, id: rule.condition, bound: Bound::AtLeast(least) };
+        let condition = Self::Condition { index, id: rule.condition, bound: Bound::AtLeast(least) };
         Self::All(vec![Self::actions(excepted(rule), false), condition])
     }
 
     /// The opposite of [`reaches`](Self::reaches), as its alternatives.
-    pub(super) fn ways_to_miss(book: &'a Book<'a>, rule: &'a Rule, level: Level) -> Vec<Self> {
+    pub(super) fn ways_to_miss(
+        index: &'a LayerIndex<'a>,
+        rule: &'a Rule,
+        level: Level,
+    ) -> Vec<Self> {
         let most = if level.needs_truth(rule) { Truth::Unsure } else { Truth::False };
         let mut ways = vec![Self::actions(rule.patterns(), false)];
         ways.extend(excepted(rule).map(|pattern| Self::Action { pattern, matches: true }));
-        ways.push(Self::Condition { book, id: rule.condition, bound: Bound::AtMost(most) });
+        ways.push(Self::Condition { index, id: rule.condition, bound: Bound::AtMost(most) });
         ways
     }
 
     /// [`Goal::Default`] in terms of action patterns.
-    pub(super) fn spell_default(book: &'a Book<'a>, verdicts: &RangeInclusive<Verdict>) -> Self {
+    pub(super) fn spell_default(
+        index: &'a LayerIndex<'a>,
+        verdicts: &RangeInclusive<Verdict>,
+    ) -> Self {
         let those = |wanted: &dyn Fn(Verdict) -> bool, matches| {
-            let defaults = book.defaults.iter().filter(|default| wanted(default.verdict));
+            let defaults = index.defaults.iter().filter(|default| wanted(default.verdict));
             Self::actions(defaults.flat_map(|default| default.patterns()), matches)
         };
         let within = those(&|verdict| verdicts.contains(&verdict), true);
         let stated = Self::All(vec![those(&|verdict| verdict > *verdicts.end(), false), within]);
-        if verdicts.contains(&book.plain_verdict()) {
+        if verdicts.contains(&index.plain_verdict()) {
             Self::Any(vec![those(&|_| true, false), stated])
         } else {
             stated
         }
     }
 
-    pub(super) fn no_rule_is_true(book: &'a Book<'a>) -> Self {
-        Self::NoRule(Among::new(book, Level::True, EVERY_VERDICT))
+    pub(super) fn no_rule_is_true(index: &'a LayerIndex<'a>) -> Self {
+        Self::NoRule(Among::new(index, Level::True, EVERY_VERDICT))
     }
 
     /// The layer's verdict is `most` or more lenient; `most` is not deny.
-    pub(super) fn verdict_at_most(book: &'a Book<'a>, most: Verdict) -> Self {
+    pub(super) fn verdict_at_most(index: &'a LayerIndex<'a>, most: Verdict) -> Self {
         let stricter = if most == Verdict::Allow { Verdict::Ask } else { Verdict::Deny };
         let granted = Self::Any(vec![
-            Self::Default(book, Verdict::Allow..=most),
-            Self::SomeRule(Among::new(book, Level::True, Verdict::Allow..=most)),
+            Self::Default(index, Verdict::Allow..=most),
+            Self::SomeRule(Among::new(index, Level::True, Verdict::Allow..=most)),
         ]);
-        let none_stricter = Self::NoRule(Among::new(book, Level::Fires, stricter..=Verdict::Deny));
+        let none_stricter = Self::NoRule(Among::new(index, Level::Fires, stricter..=Verdict::Deny));
         Self::All(vec![none_stricter, granted])
     }
 
-    pub(super) fn verdict_is(book: &'a Book<'a>, verdict: Verdict) -> Self {
+    pub(super) fn verdict_is(index: &'a LayerIndex<'a>, verdict: Verdict) -> Self {
         let reached = Self::Any(vec![
-            Self::All(vec![Self::Default(book, verdict..=verdict), Self::no_rule_is_true(book)]),
+            Self::All(vec![Self::Default(index, verdict..=verdict), Self::no_rule_is_true(index)]),
             // The next line covers this, but a rule that is true settles more, and sooner.
-            Self::SomeRule(Among::new(book, Level::True, verdict..=verdict)),
-            Self::SomeRule(Among::new(book, Level::Fires, verdict..=verdict)),
+            Self::SomeRule(Among::new(index, Level::True, verdict..=verdict)),
+            Self::SomeRule(Among::new(index, Level::Fires, verdict..=verdict)),
         ]);
         match verdict {
-            Verdict::Allow => Self::verdict_at_most(book, verdict),
-            Verdict::Ask => Self::All(vec![reached, Self::verdict_at_most(book, verdict)]),
+            Verdict::Allow => Self::verdict_at_most(index, verdict),
+            Verdict::Ask => Self::All(vec![reached, Self::verdict_at_most(index, verdict)]),
             Verdict::Deny => reached,
         }
     }

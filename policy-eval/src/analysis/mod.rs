@@ -4,12 +4,12 @@
 //! confirmed. *No* is a refutation that treats as possible whatever it cannot rule out. Anything
 //! between, or past the step budget, is *undecided*.
 
-mod book;
 mod budget;
 mod demand;
 mod diff;
 mod example;
 mod goal;
+mod layer_index;
 mod nesting;
 mod rules;
 mod solver;

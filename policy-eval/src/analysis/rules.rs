@@ -3,9 +3,9 @@
 use policy_lang::Verdict;
 use serde_json::Value;
 
-use super::book::Book;
 use super::budget::Budget;
 use super::goal::{Among, Goal, Level};
+use super::layer_index::LayerIndex;
 use super::solver::{Answer, solve};
 use crate::layer::Layer;
 use crate::{Request, Rule};
@@ -14,7 +14,7 @@ use crate::{Request, Rule};
 const MOST_SUSPECTS: usize = 32;
 
 pub(crate) struct Analysis<'p> {
-    book: Book<'p>,
+    index: LayerIndex<'p>,
     budget: Budget,
 }
 
@@ -34,7 +34,7 @@ pub(crate) enum Cover<'a> {
 
 impl<'p> Analysis<'p> {
     pub(crate) fn new(layer: &'p Layer) -> Self {
-        Self { book: Book::new(layer), budget: Budget::new() }
+        Self { index: LayerIndex::new(layer), budget: Budget::new() }
     }
 
     fn ask<'a>(&self, goals: Vec<Goal<'a>>) -> Answer<'a> {
@@ -42,10 +42,10 @@ impl<'p> Analysis<'p> {
     }
 
     pub(crate) fn liveness<'a>(&'a self, rule: &'a Rule) -> Liveness<'a> {
-        let book = &self.book;
-        let fires = Goal::reaches(book, rule, Level::Fires);
+        let index = &self.index;
+        let fires = Goal::reaches(index, rule, Level::Fires);
         let none_from =
-            |verdict| Goal::NoRule(Among::new(book, Level::Fires, verdict..=Verdict::Deny));
+            |verdict| Goal::NoRule(Among::new(index, Level::Fires, verdict..=Verdict::Deny));
         let mut unopposed = vec![fires.clone()];
         match rule.verdict {
             Verdict::Allow => unopposed.push(none_from(Verdict::Ask)),
@@ -62,9 +62,9 @@ impl<'p> Analysis<'p> {
         }
         if rule.verdict == Verdict::Allow {
             // Beside an unsure ask it never decides, but it may be what keeps a default deny out.
-            let mut others = Among::new(book, Level::True, Verdict::Allow..=Verdict::Ask);
+            let mut others = Among::new(index, Level::True, Verdict::Allow..=Verdict::Ask);
             others.but.push(rule.index());
-            let denying = Goal::Default(book, Verdict::Deny..=Verdict::Deny);
+            let denying = Goal::Default(index, Verdict::Deny..=Verdict::Deny);
             match self.ask(vec![fires, denying, none_from(Verdict::Deny), Goal::NoRule(others)]) {
                 Answer::Yes(_) => return Liveness::Live,
                 Answer::Undecided => return Liveness::Undecided,
@@ -83,8 +83,8 @@ impl<'p> Analysis<'p> {
     /// A rule of the same verdict and channel that does all that `rule` does. Of two rules that
     /// cover each other, only the later is covered.
     pub(crate) fn cover<'a>(&'a self, rule: &'a Rule) -> Cover<'a> {
-        let fires = Goal::reaches(&self.book, rule, Level::Fires);
-        let mut peers = Among::new(&self.book, Level::Fires, rule.verdict..=rule.verdict);
+        let fires = Goal::reaches(&self.index, rule, Level::Fires);
+        let mut peers = Among::new(&self.index, Level::Fires, rule.verdict..=rule.verdict);
         (peers.channel, peers.but) = (rule.channel(), vec![rule.index()]);
         if let Answer::Yes(_) = self.ask(vec![fires.clone(), Goal::NoRule(peers.clone())]) {
             return Cover::None;
@@ -118,7 +118,7 @@ impl<'p> Analysis<'p> {
         let calls: Vec<_> = examples.iter().filter_map(|it| Request::from_value(it).ok()).collect();
         let (latest, earlier) = calls.split_last()?;
         peers.first(latest, |peer| {
-            let fires = Goal::reaches(&self.book, peer, Level::Fires);
+            let fires = Goal::reaches(&self.index, peer, Level::Fires);
             earlier.iter().all(|call| fires.holds(call))
         })
     }
@@ -132,8 +132,8 @@ impl<'p> Analysis<'p> {
     }
 
     fn escapes<'a>(&'a self, rule: &'a Rule, other: &'a Rule, level: Level) -> Answer<'a> {
-        let misses = Goal::Any(Goal::ways_to_miss(&self.book, other, level));
-        self.ask(vec![Goal::reaches(&self.book, rule, level), misses])
+        let misses = Goal::Any(Goal::ways_to_miss(&self.index, other, level));
+        self.ask(vec![Goal::reaches(&self.index, rule, level), misses])
     }
 }
 

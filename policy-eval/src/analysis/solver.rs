@@ -134,7 +134,7 @@ impl<'a> Solver<'_, 'a> {
                 if let Some(rule) = among.first(call, |rule| !settled.contains(&rule.index())) {
                     settled.push(rule.index());
                     self.obstacles.push(rule);
-                    let ways = Goal::ways_to_miss(among.book, rule, among.level);
+                    let ways = Goal::ways_to_miss(among.index, rule, among.level);
                     return Some((Box::new(ways.into_iter()), *blame));
                 }
             } else if !goal.holds(call) {
@@ -150,12 +150,12 @@ impl<'a> Solver<'_, 'a> {
             Goal::SomeRule(among) => {
                 let narrowest =
                     state.matched.iter().max_by_key(|it| it.find('*').unwrap_or(usize::MAX));
-                let (book, level) = (among.book, among.level);
-                let places = book.rules_near(narrowest.unwrap_or(&"*"));
+                let (index, level) = (among.index, among.level);
+                let places = index.rules_near(narrowest.unwrap_or(&"*"));
                 let rules =
-                    (0..places.len()).filter_map(move |at| book.layer.rules.get(*places.get(at)?));
+                    (0..places.len()).filter_map(move |at| index.layer.rules.get(*places.get(at)?));
                 let rules = rules.filter(move |rule| among.includes(rule));
-                let reaching = rules.map(move |rule| Goal::reaches(book, rule, level));
+                let reaching = rules.map(move |rule| Goal::reaches(index, rule, level));
                 Some((Box::new(reaching), blame | state.action_blame))
             }
             _ => None,
@@ -182,23 +182,25 @@ impl<'a> State<'a> {
                 Goal::Any(goals) if goals.len() == 1 => pending.extend(goals),
                 Goal::Action { pattern, matches: true } => self.matched.push(pattern),
                 Goal::Action { pattern, matches: false } => self.unmatched.push(pattern),
-                Goal::Default(book, verdicts) => pending.push(Goal::spell_default(book, &verdicts)),
-                Goal::Condition { book, id, bound } => {
+                Goal::Default(index, verdicts) => {
+                    pending.push(Goal::spell_default(index, &verdicts))
+                }
+                Goal::Condition { index, id, bound } => {
                     let each = |parts: &[_]| {
-                        parts.iter().map(|&id| Goal::Condition { book, id, bound }).collect()
+                        parts.iter().map(|&id| Goal::Condition { index, id, bound }).collect()
                     };
-                    pending.push(match (book.layer.conditions.get(id), bound.is_from_below()) {
+                    pending.push(match (index.layer.conditions.get(id), bound.is_from_below()) {
                         (Some(Condition::All(parts)), true)
                         | (Some(Condition::Any(parts)), false) => Goal::All(each(parts)),
                         (Some(Condition::All(parts) | Condition::Any(parts)), _) => {
                             Goal::Any(each(parts))
                         }
                         (Some(&Condition::Not(id)), _) => {
-                            Goal::Condition { book, id, bound: bound.negated() }
+                            Goal::Condition { index, id, bound: bound.negated() }
                         }
                         (Some(Condition::Test(test)), _) => {
                             let demand = |written| Demand { test, written, bound, blame };
-                            self.demands.extend(book.written(id).map(demand));
+                            self.demands.extend(index.written(id).map(demand));
                             continue;
                         }
                         (Some(Condition::Action(_)) | None, _) => continue,

@@ -6,25 +6,25 @@ use smol_str::SmolStr;
 
 use super::{Glob, Slot};
 
-/// Landmarks are cut to this many bytes, which bounds the work of a look-up.
-const LONGEST_LANDMARK: usize = 64;
+/// Required literals are cut to this many bytes, which bounds the work of a look-up.
+const LONGEST_LITERAL: usize = 64;
 
 /// Building a searcher takes time that grows faster than its needles, so it gets no more.
 const MOST_NEEDLES: usize = 2048;
 
 /// Text that every match of a pattern holds.
 #[derive(Clone, Copy)]
-pub(crate) enum Landmark<'a> {
+pub(crate) enum RequiredLiteral<'a> {
     Prefix(&'a str),
     Suffix(&'a str),
     Inside(&'a str),
 }
 
 fn head(text: &str) -> &str {
-    text.get(..text.floor_char_boundary(LONGEST_LANDMARK)).unwrap_or_default()
+    text.get(..text.floor_char_boundary(LONGEST_LITERAL)).unwrap_or_default()
 }
 
-impl<'a> Landmark<'a> {
+impl<'a> RequiredLiteral<'a> {
     /// For text that may stand anywhere. If it is empty, every string has it.
     pub(crate) fn inside(text: &'a str) -> Self {
         if text.is_empty() { Self::Prefix("") } else { Self::Inside(head(text)) }
@@ -33,7 +33,7 @@ impl<'a> Landmark<'a> {
     /// The pattern's longest literal piece, as the likeliest to tell it from others.
     pub(crate) fn of(glob: &'a Glob) -> Self {
         let tail = |text: &'a str| {
-            text.get(text.ceil_char_boundary(text.len().saturating_sub(LONGEST_LANDMARK))..)
+            text.get(text.ceil_char_boundary(text.len().saturating_sub(LONGEST_LITERAL))..)
         };
         let prefix = glob.prefix.as_str();
         let (suffix, middle) = glob.pieces.split_last().map_or(("", &[][..]), |(s, m)| (s, m));
@@ -47,7 +47,7 @@ impl<'a> Landmark<'a> {
         }
     }
 
-    /// Whether every string with this landmark matches the pattern.
+    /// Whether every string with this required literal matches the pattern.
     pub(crate) fn settles(self, glob: &Glob) -> bool {
         match (self, &*glob.pieces) {
             (Self::Prefix(text), [suffix]) => glob.prefix == text && suffix.is_empty(),
@@ -106,11 +106,15 @@ fn bit(byte: Option<&u8>) -> u64 {
 }
 
 impl GlobIndex {
-    pub(crate) fn insert(&mut self, landmark: Landmark<'_>, fresh: Slot) -> Slot {
-        match landmark {
-            Landmark::Prefix(text) => self.prefixes.insert(text, text.as_bytes().last(), fresh),
-            Landmark::Suffix(text) => self.suffixes.insert(text, text.as_bytes().first(), fresh),
-            Landmark::Inside(text) => *self.inside.entry(text.into()).or_insert(fresh),
+    pub(crate) fn insert(&mut self, literal: RequiredLiteral<'_>, fresh: Slot) -> Slot {
+        match literal {
+            RequiredLiteral::Prefix(text) => {
+                self.prefixes.insert(text, text.as_bytes().last(), fresh)
+            }
+            RequiredLiteral::Suffix(text) => {
+                self.suffixes.insert(text, text.as_bytes().first(), fresh)
+            }
+            RequiredLiteral::Inside(text) => *self.inside.entry(text.into()).or_insert(fresh),
         }
     }
 
@@ -128,7 +132,7 @@ impl GlobIndex {
         self.searchers = searchers.collect();
     }
 
-    /// Reports the slot of each landmark in `text`, an inside one as often as it stands there.
+    /// Reports the slot of each required literal in `text`, an inside one as often as it stands there.
     #[inline]
     pub(crate) fn find(&self, text: &str, hit: &mut impl FnMut(Slot)) {
         let prefix = |length| text.get(..length).map(|it| (it, it.as_bytes().last()));

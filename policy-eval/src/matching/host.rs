@@ -4,8 +4,8 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use policy_lang::tree::Host;
 
+use super::byte_classes::{ByteClasses, find_any};
 use super::scratch::{Scratch, Text};
-use super::survey::{Survey, find_any};
 
 /// A leaf's host, spelled as [`Host`] spells it.
 pub(crate) enum Site<'a> {
@@ -31,10 +31,10 @@ pub(super) fn scheme_of(text: &str) -> Option<(&str, &str)> {
 impl<'a> Site<'a> {
     /// `None` wherever two programs might find different hosts in the leaf.
     pub(crate) fn of(leaf: &'a str) -> Option<Self> {
-        let survey = Survey::of(leaf);
+        let classes = ByteClasses::of(leaf);
         let invisible = |character: char| character.is_whitespace() || character.is_control();
-        if survey.found(Survey::UNSAFE | Survey::SPACE)
-            || (survey.found(Survey::NON_ASCII) && leaf.contains(invisible))
+        if classes.found(ByteClasses::UNSAFE | ByteClasses::SPACE)
+            || (classes.found(ByteClasses::NON_ASCII) && leaf.contains(invisible))
         {
             return None;
         }

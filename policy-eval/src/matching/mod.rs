@@ -4,6 +4,7 @@
 //! their number. Long lists and the decision tree share those indexes. Only a policy fills them,
 //! so their hash need not withstand chosen keys.
 
+mod byte_classes;
 mod directory;
 mod directory_index;
 mod glob;
@@ -14,12 +15,11 @@ mod path;
 mod regex_set;
 mod scratch;
 mod set;
-mod survey;
 
 pub(crate) use directory::Directory;
 pub(crate) use directory_index::DirectoryIndex;
 pub(crate) use glob::Glob;
-pub(crate) use glob_index::{GlobIndex, Landmark};
+pub(crate) use glob_index::{GlobIndex, RequiredLiteral};
 pub(crate) use host::Site;
 pub(crate) use host_index::HostIndex;
 pub(crate) use path::{Path, PathDoubt, Place, fold};

@@ -4,9 +4,9 @@ use caseless::Caseless;
 use policy_lang::Root;
 use unicode_normalization::UnicodeNormalization;
 
+use super::byte_classes::{ByteClasses, find_any};
 use super::host::scheme_of;
 use super::scratch::{Scratch, Text};
-use super::survey::{Survey, find_any};
 use crate::request::{Call, Shape};
 
 /// A path's components joined by single slashes, with no `.` or `..` and no slash at either end.
@@ -44,27 +44,27 @@ impl<'a> Path<'a> {
     /// The call's `cwd` or `home`, if it is an absolute path.
     pub(crate) fn of_host(call: &'a dyn Call, root: Root) -> Option<Self> {
         let text = absolute_attribute(call, root)?;
-        Some(Self::absolute(text, Survey::of(text)))
+        Some(Self::absolute(text, ByteClasses::of(text)))
     }
 
     /// An item after `under $attribute`, if it is an absolute directory that a policy could hold
     /// and has no wildcard.
     pub(crate) fn plain_directory(text: &'a str) -> Option<Self> {
-        let survey = Survey::of(text);
+        let classes = ByteClasses::of(text);
         let plain = text.starts_with('/')
-            && !survey.is_unsafe(text)
+            && !classes.is_unsafe(text)
             && !text.contains(['*', '?', '{', '}', '$'])
             && !text.split('/').any(|component| component == "..");
-        plain.then(|| Self::absolute(text, survey))
+        plain.then(|| Self::absolute(text, classes))
     }
 
     #[inline]
-    fn absolute(text: &'a str, survey: Survey) -> Self {
-        if survey.found(Survey::MAYBE_UNTIDY) && is_untidy(text) {
+    fn absolute(text: &'a str, classes: ByteClasses) -> Self {
+        if classes.found(ByteClasses::MAYBE_UNTIDY) && is_untidy(text) {
             Self::joined(text, "")
         } else {
             let inner = text.strip_prefix('/').unwrap_or(text);
-            Self::new(Text::Borrowed(inner.strip_suffix('/').unwrap_or(inner)), survey)
+            Self::new(Text::Borrowed(inner.strip_suffix('/').unwrap_or(inner)), classes)
         }
     }
 
@@ -77,15 +77,15 @@ impl<'a> Path<'a> {
     }
 
     fn rewritten(text: Scratch) -> Self {
-        let survey = Survey::of(&text.0);
-        Self::new(Text::Rewritten(text), survey)
+        let classes = ByteClasses::of(&text.0);
+        Self::new(Text::Rewritten(text), classes)
     }
 
     #[inline]
-    fn new(exact: Text<'a>, survey: Survey) -> Self {
-        let folded = if survey.found(Survey::NON_ASCII) {
+    fn new(exact: Text<'a>, classes: ByteClasses) -> Self {
+        let folded = if classes.found(ByteClasses::NON_ASCII) {
             Some(Text::Owned(fold(&exact)))
-        } else if survey.found(Survey::UPPERCASE) {
+        } else if classes.found(ByteClasses::UPPERCASE) {
             Some(Text::Rewritten(Scratch::ascii_lowercase(&exact)))
         } else {
             None
@@ -112,12 +112,12 @@ impl<'a> Path<'a> {
 impl<'a> Place<'a> {
     #[inline]
     pub(crate) fn of(leaf: &'a str, call: &dyn Call) -> Result<Self, PathDoubt> {
-        let survey = Survey::of(leaf);
-        let may_be_blank = survey.found(Survey::SPACE | Survey::NON_ASCII);
-        if survey.is_unsafe(leaf) || (may_be_blank && leaf.ends_with(char::is_whitespace)) {
+        let classes = ByteClasses::of(leaf);
+        let may_be_blank = classes.found(ByteClasses::SPACE | ByteClasses::NON_ASCII);
+        if classes.is_unsafe(leaf) || (may_be_blank && leaf.ends_with(char::is_whitespace)) {
             Err(PathDoubt::Ambiguous)
         } else if leaf.starts_with('/') {
-            Ok(Self { path: Path::absolute(leaf, survey), absolute: true })
+            Ok(Self { path: Path::absolute(leaf, classes), absolute: true })
         } else {
             Self::of_relative(leaf, call)
         }

@@ -6,11 +6,11 @@ use policy_lang::tree::Regex;
 use regex_syntax::hir::{Hir, HirKind};
 use smol_str::SmolStr;
 
-use super::Landmark;
+use super::RequiredLiteral;
 use super::set::TextIndex;
 
 /// An expression with more alternatives than this is not worth indexing.
-const MOST_LANDMARKS: usize = 8;
+const MOST_LITERALS: usize = 8;
 
 pub(crate) struct RegexSet {
     regexes: Arc<[Regex]>,
@@ -27,12 +27,12 @@ impl RegexSet {
             needles.into_iter().map(|needle| (SmolStr::new(needle), at)).collect::<Vec<_>>()
         });
         let needles: Vec<_> = needles.collect();
-        let filed = needles.iter().map(|(needle, at)| (Landmark::inside(needle), *at));
+        let filed = needles.iter().map(|(needle, at)| (RequiredLiteral::inside(needle), *at));
         Self { regexes: Arc::clone(regexes), index: TextIndex::new(regexes.len(), filed), needles }
     }
 
-    pub(crate) fn landmarks(&self) -> impl ExactSizeIterator<Item = Landmark<'_>> {
-        self.needles.iter().map(|(needle, _)| Landmark::inside(needle))
+    pub(crate) fn required_literals(&self) -> impl ExactSizeIterator<Item = RequiredLiteral<'_>> {
+        self.needles.iter().map(|(needle, _)| RequiredLiteral::inside(needle))
     }
 
     pub(crate) fn matches(&self, text: &str) -> bool {
@@ -52,7 +52,7 @@ fn needles_of(syntax: &Hir) -> Option<Vec<&str>> {
         }
         HirKind::Alternation(parts) => {
             let each: Option<Vec<_>> = parts.iter().map(needles_of).collect();
-            Some(each?.concat()).filter(|needles| needles.len() <= MOST_LANDMARKS)
+            Some(each?.concat()).filter(|needles| needles.len() <= MOST_LITERALS)
         }
         _ => None,
     }

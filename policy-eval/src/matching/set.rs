@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use policy_lang::tree::PathPattern;
 use smol_str::SmolStr;
 
-use super::{Directory, DirectoryIndex, Glob, GlobIndex, Hits, Landmark, Place, Shelves};
+use super::{Directory, DirectoryIndex, Glob, GlobIndex, Hits, Place, RequiredLiteral, Shelves};
 use crate::Truth;
 use crate::request::Call;
 
@@ -40,12 +40,12 @@ impl TextIndex {
     /// `None` for a list of `length` patterns that is quicker to scan.
     pub(super) fn new<'l>(
         length: usize,
-        landmarks: impl Iterator<Item = (Landmark<'l>, usize)>,
+        required_literals: impl Iterator<Item = (RequiredLiteral<'l>, usize)>,
     ) -> Option<Box<Self>> {
         (length > LONGEST_SCANNED).then(|| {
             let (mut index, mut shelves) = (GlobIndex::default(), Shelves::new());
-            for (landmark, at) in landmarks {
-                shelves.file(at, |fresh| index.insert(landmark, fresh));
+            for (literal, at) in required_literals {
+                shelves.file(at, |fresh| index.insert(literal, fresh));
             }
             index.finish(|slot| slot);
             Box::new(Self(index, shelves))
@@ -77,12 +77,12 @@ pub(crate) struct GlobSet {
 impl GlobSet {
     pub(crate) fn new<'p>(patterns: impl IntoIterator<Item = &'p SmolStr>) -> Self {
         let globs: Box<[Glob]> = patterns.into_iter().map(|pattern| Glob::new(pattern)).collect();
-        let index = TextIndex::new(globs.len(), globs.iter().map(Landmark::of).zip(0..));
+        let index = TextIndex::new(globs.len(), globs.iter().map(RequiredLiteral::of).zip(0..));
         Self { globs, index }
     }
 
-    pub(crate) fn landmarks(&self) -> impl Iterator<Item = Landmark<'_>> {
-        self.globs.iter().map(Landmark::of)
+    pub(crate) fn required_literals(&self) -> impl Iterator<Item = RequiredLiteral<'_>> {
+        self.globs.iter().map(RequiredLiteral::of)
     }
 
     pub(crate) fn matches(&self, text: &str) -> bool {

@@ -9,7 +9,7 @@ use super::build::{Builder, Entry, MOST_PARTS};
 use super::key::Key;
 use super::{EMPTY, Named, Rank, Step, Tree, Work, clause};
 use crate::condition::{ALWAYS, Compiler, ConditionId, Parts};
-use crate::matching::{Glob, GlobIndex, Hits, Landmark, Shelves};
+use crate::matching::{Glob, GlobIndex, Hits, RequiredLiteral, Shelves};
 
 /// The copies that any clause may become, beyond what its own lists pay for.
 const BASE_ALLOWANCE: usize = 32;
@@ -47,8 +47,8 @@ pub(crate) fn plant<'d>(placements: &[Placement<'d>], compiler: &mut Compiler<'d
     for (pattern, entries) in wild {
         let Some((wildcard, guard)) = builder.wildcard(pattern, entries) else { continue };
         let glob = wildcard.glob.clone();
-        wildcards.file(wildcard, |fresh| index.insert(Landmark::of(&glob), fresh));
-        guarded.file(guard, |fresh| index.insert(Landmark::of(&glob), fresh));
+        wildcards.file(wildcard, |fresh| index.insert(RequiredLiteral::of(&glob), fresh));
+        guarded.file(guard, |fresh| index.insert(RequiredLiteral::of(&glob), fresh));
     }
     index.finish(|slot| slot);
 
@@ -85,7 +85,7 @@ fn merge_wildcards(
 }
 
 impl Builder<'_, '_> {
-    /// Also gives the step for an action that only has the pattern's landmark.
+    /// Also gives the step for an action that only has the pattern's required literal.
     fn wildcard(&mut self, pattern: &SmolStr, entries: Vec<Entry>) -> Option<(Wildcard, Step)> {
         let steps = self.steps(entries, 0);
         let rank = steps.iter().map(|step| step.rank).min()?;
@@ -93,7 +93,7 @@ impl Builder<'_, '_> {
         let node = self.node(steps);
         let step = only.unwrap_or(Step::new(rank, Work::Enter { when: ALWAYS, node }));
         let glob = Glob::new(pattern);
-        let guard = if Landmark::of(&glob).settles(&glob) {
+        let guard = if RequiredLiteral::of(&glob).settles(&glob) {
             step
         } else {
             Step::new(rank, Work::Enter { when: self.compiler.action([pattern]), node })

@@ -64,7 +64,7 @@ impl<'d> Key<'d> {
             tree::Check::In(items) => (kind_of(items.first()?), items.len()),
             tree::Check::Like(patterns) => (Kind::Text, patterns.len()),
             tree::Check::Matches(_) => match &compiled.check {
-                Check::Matches(regexes) => (Kind::Text, regexes.landmarks().len()),
+                Check::Matches(regexes) => (Kind::Text, regexes.required_literals().len()),
                 _ => return None,
             },
             tree::Check::Under(patterns) => (Kind::Directory, patterns.len()),

@@ -61,10 +61,10 @@ impl Table {
             }
             (Self::Globs(index), _) => {
                 let Some(Condition::Test(test)) = compiler.conditions.get(key.id) else { return };
-                let file = |landmark| shelves.file(item, |fresh| index.insert(landmark, fresh));
+                let file = |literal| shelves.file(item, |fresh| index.insert(literal, fresh));
                 match &test.check {
-                    Check::Like(patterns) => patterns.landmarks().for_each(file),
-                    Check::Matches(patterns) => patterns.landmarks().for_each(file),
+                    Check::Like(patterns) => patterns.required_literals().for_each(file),
+                    Check::Matches(patterns) => patterns.required_literals().for_each(file),
                     _ => {}
                 }
             }

@@ -3,17 +3,17 @@
 use policy_lang::Verdict;
 
 use super::{ChangeKind, Search};
-use crate::analysis::book::Book;
 use crate::analysis::goal::{Among, Goal, Level};
+use crate::analysis::layer_index::LayerIndex;
 use crate::rule::DEFAULT_CHANNEL;
 use crate::{Rule, RuleKind};
 
-fn asks<'a>(book: &'a Book<'a>, channel: Option<&'a str>) -> Among<'a> {
-    Among { channel, ..Among::new(book, Level::Fires, Verdict::Ask..=Verdict::Ask) }
+fn asks<'a>(index: &'a LayerIndex<'a>, channel: Option<&'a str>) -> Among<'a> {
+    Among { channel, ..Among::new(index, Level::Fires, Verdict::Ask..=Verdict::Ask) }
 }
 
 pub(super) fn find(search: &mut Search<'_, '_>) {
-    let (strict, lenient) = (&search.strict.book, &search.lenient.book);
+    let (strict, lenient) = (&search.strict.index, &search.lenient.index);
     let channels: foldhash::HashSet<_> =
         lenient.layer.rules.iter().filter_map(Rule::channel).collect();
     let both_ask = |channel| {

@@ -30,7 +30,7 @@ pub(super) fn find(search: &mut Search<'_, '_>) {
 /// A call under `limit` that the lenient policy lets run, unless one of its limits is as tight and
 /// counts every such call. Two limits with a total each do not keep one total.
 fn escape<'s, 'p>(search: &Search<'s, 'p>, rule: &'p Rule, limit: &Limit) -> Answer<'s> {
-    let (strict, lenient) = (&search.strict.book, &search.lenient.book);
+    let (strict, lenient) = (&search.strict.index, &search.lenient.index);
     let counted = vec![
         Goal::reaches(strict, rule, Level::Fires),
         Goal::verdict_at_most(lenient, Verdict::Ask),

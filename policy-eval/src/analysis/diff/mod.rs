@@ -15,9 +15,9 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
 use self::identity::Line;
-use super::book::Book;
 use super::budget::Budget;
 use super::goal::Goal;
+use super::layer_index::LayerIndex;
 use super::solver::{Answer, solve};
 use crate::{Decision, Policy, Request, Rule};
 
@@ -64,8 +64,8 @@ pub enum ChangeKind<'p> {
 pub fn diff<'p>(old: &'p Policy, new: &'p Policy) -> Diff<'p> {
     let ([old_layer], [new_layer]) = (&*old.layers, &*new.layers) else { return Diff::default() };
     let [only_old, only_new] = identity::unshared(old_layer, new_layer);
-    let old = Side { policy: old, book: Book::new(old_layer), own: only_old };
-    let new = Side { policy: new, book: Book::new(new_layer), own: only_new };
+    let old = Side { policy: old, index: LayerIndex::new(old_layer), own: only_old };
+    let new = Side { policy: new, index: LayerIndex::new(new_layer), own: only_new };
 
     let mut diff = Diff::default();
     for (strict, lenient, widens) in [(&old, &new, true), (&new, &old, false)] {
@@ -86,7 +86,7 @@ pub fn diff<'p>(old: &'p Policy, new: &'p Policy) -> Diff<'p> {
 
 struct Side<'p> {
     policy: &'p Policy,
-    book: Book<'p>,
+    index: LayerIndex<'p>,
     /// What the other side lacks.
     own: Vec<Line<'p>>,
 }

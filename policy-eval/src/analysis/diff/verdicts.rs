@@ -10,7 +10,7 @@ use crate::RuleKind;
 use crate::analysis::goal::{Goal, Level};
 
 pub(super) fn find(search: &mut Search<'_, '_>) {
-    let (strict, lenient) = (&search.strict.book, &search.lenient.book);
+    let (strict, lenient) = (&search.strict.index, &search.lenient.index);
     let by_default = |verdict| {
         Goal::All(vec![Goal::Default(strict, verdict..=verdict), Goal::no_rule_is_true(strict)])
     };

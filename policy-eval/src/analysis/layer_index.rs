@@ -12,7 +12,7 @@ use crate::layer::Layer;
 use crate::rule::selector_of;
 use crate::{Call, Request, Rule, RuleKind};
 
-pub(super) struct Book<'p> {
+pub(super) struct LayerIndex<'p> {
     pub(super) layer: &'p Layer,
     /// By where each starts.
     tests: HashMap<u32, &'p tree::Test>,
@@ -29,7 +29,7 @@ fn prefix_of(pattern: &str) -> &str {
     pattern.split_once('*').map_or(pattern, |(prefix, _)| prefix)
 }
 
-impl<'p> Book<'p> {
+impl<'p> LayerIndex<'p> {
     pub(super) fn new(layer: &'p Layer) -> Self {
         let selectors = layer.document.statements.iter().filter_map(selector_of);
         let mut pending: Vec<_> =

@@ -5,12 +5,12 @@
 
 /// The kinds of byte that a string holds.
 #[derive(Clone, Copy)]
-pub(super) struct Survey(u8);
+pub(super) struct ByteClasses(u8);
 
 /// The bytes taken at once, and the one before them.
 type Window = [u8; 17];
 
-impl Survey {
+impl ByteClasses {
     /// An ASCII control character or a backslash.
     pub(super) const UNSAFE: u8 = 1;
     pub(super) const SPACE: u8 = 2;
