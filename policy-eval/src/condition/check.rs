@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use super::Leaf;
 use crate::Truth;
-use crate::matching::{DirectorySet, GlobSet, HostIndex, Place, RegexSet, Site, StringSet};
+use crate::matching::{DirectorySet, GlobSet, HostIndex, Place, RegexSet, Site, StringMap};
 use crate::request::Call;
 
 /// Cheap to clone, so that the tests that use one `let` share its compiled list.
@@ -19,7 +19,7 @@ pub(crate) enum Check {
     /// `in []`, which still doubts a leaf that no list could be sure of.
     NoItem,
     String(SmolStr),
-    Strings(Arc<StringSet>),
+    Strings(Arc<StringMap<()>>),
     /// Sorted.
     Numbers(Arc<[Number]>),
     Bool {
@@ -70,11 +70,13 @@ impl Check {
             [] => Self::NoItem,
             [Literal::String(only)] => Self::String(only.clone()),
             [Literal::String(_), ..] => {
-                let strings = items.iter().filter_map(|item| match item {
-                    Literal::String(text) => Some(text.clone()),
-                    _ => None,
-                });
-                Self::Strings(StringSet::new(strings.collect()).into())
+                let mut strings = StringMap::default();
+                for item in items {
+                    if let Literal::String(text) = item {
+                        strings.get_or_insert(text, ());
+                    }
+                }
+                Self::Strings(strings.into())
             }
             [Literal::Number(_), ..] => {
                 let numbers = items.iter().filter_map(|item| match item {
@@ -97,7 +99,7 @@ impl Check {
     pub(crate) fn of(&self, leaf: Leaf<'_>, call: &dyn Call) -> Truth {
         match (self, leaf) {
             (Self::String(wanted), Leaf::String(text)) => (wanted == text).into(),
-            (Self::Strings(set), Leaf::String(text)) => set.holds(text).into(),
+            (Self::Strings(set), Leaf::String(text)) => set.get(text).is_some().into(),
             (Self::Compare(order, bound), Leaf::Number(number)) => {
                 order.accepts(number.cmp(bound)).into()
             }

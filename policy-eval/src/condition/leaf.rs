@@ -10,6 +10,8 @@ use crate::request::{Call, MAX_REQUEST_DEPTH, Shape, Value};
 
 /// What stands at the end of an attribute's path.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+// A whole word for the tag, so that copying one moves words and not odd bytes.
+#[repr(u64)]
 pub(crate) enum Leaf<'a> {
     String(&'a str),
     Number(Number),

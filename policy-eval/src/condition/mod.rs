@@ -74,10 +74,12 @@ impl Conditions {
         self.evaluate_for(id, &mut Subject::new(call))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn evaluate_for(&self, id: ConditionId, subject: &mut Subject<'_>) -> Truth {
+        if id == ALWAYS {
+            return Truth::True;
+        }
         match self.get(id) {
-            _ if id == ALWAYS => Truth::True,
             Some(Condition::Test(test)) => match self.attribute(test.attribute) {
                 Some(attribute) => test.evaluate(attribute, subject),
                 None => Truth::Unsure,
@@ -88,14 +90,25 @@ impl Conditions {
 
     #[inline(never)]
     fn evaluate_compound(&self, node: Option<&Condition>, subject: &mut Subject<'_>) -> Truth {
-        let mut evaluate = |&part: &ConditionId| self.evaluate_for(part, subject);
-        match node {
-            Some(Condition::Not(inner)) => !evaluate(inner),
-            Some(Condition::All(parts)) => Truth::all(parts.iter().map(evaluate)),
-            Some(Condition::Any(parts)) => Truth::any(parts.iter().map(evaluate)),
-            Some(Condition::Action(patterns)) => patterns.matches(subject.call.action()).into(),
-            Some(Condition::Test(_)) | None => Truth::Unsure,
+        // `and` ends at the first part that is false, and `or` at the first that is true.
+        let (parts, settling) = match node {
+            Some(Condition::All(parts)) => (&**parts, Truth::False),
+            Some(Condition::Any(parts)) => (&**parts, Truth::True),
+            Some(Condition::Not(inner)) => return !self.evaluate_for(*inner, subject),
+            Some(Condition::Action(patterns)) => {
+                return patterns.matches(subject.call.action()).into();
+            }
+            Some(Condition::Test(_)) | None => return Truth::Unsure,
+        };
+        let mut result = !settling;
+        for &part in parts {
+            match self.evaluate_for(part, subject) {
+                Truth::Unsure => result = Truth::Unsure,
+                truth if truth == settling => return truth,
+                _ => {}
+            }
         }
+        result
     }
 
     /// Visits each test in the order written, going only into the parts that `enter` accepts.
@@ -117,18 +130,22 @@ impl Conditions {
 }
 
 impl Test {
+    #[inline(always)]
     pub(crate) fn evaluate(&self, attribute: &Attribute, subject: &mut Subject<'_>) -> Truth {
-        let call = subject.call;
         match (&self.check, subject.only_leaf(self.attribute, attribute)) {
             (Check::Relates(relation, other), leaf) => {
-                relation::evaluate(self, (attribute, leaf), *relation, other, call)
+                relation::evaluate(self, (attribute, leaf), *relation, other, subject.call)
             }
             (Check::Under(set), Some(leaf @ Leaf::String(text))) => {
+                let call = subject.call;
                 let place = subject.place(self.attribute, text);
                 self.signed(leaf, place.map_or(Truth::Unsure, |place| set.holds(place, call)))
             }
-            (check, Some(leaf)) => self.signed(leaf, check.of(leaf, call)),
-            (check, None) => self.over_leaves(attribute, call, &|leaf| check.of(leaf, call)),
+            (check, Some(leaf)) => self.signed(leaf, check.of(leaf, subject.call)),
+            (check, None) => {
+                let call = subject.call;
+                self.over_leaves(attribute, call, &|leaf| check.of(leaf, call))
+            }
         }
     }
 

@@ -20,34 +20,11 @@ impl ByteClasses {
     pub(super) const MAYBE_UNTIDY: u8 = 16;
 
     pub(super) fn of(text: &str) -> Self {
-        let mut bytes = text.as_bytes();
-        let mut found = [0; 16];
-        let first = bytes.first().map_or(0, |&byte| Self::flags(0, byte));
-        let mut padded: Window = [b'a'; _];
-        let last = bytes.last_chunk().unwrap_or_else(|| {
-            padded.get_mut(..bytes.len()).into_iter().for_each(|it| it.copy_from_slice(bytes));
-            &padded
-        });
-        while let Some(window) = bytes.first_chunk() {
-            Self::add(window, &mut found);
-            bytes = bytes.get(found.len()..).unwrap_or_default();
-        }
-        Self::add(last, &mut found);
-        Self(found.into_iter().fold(first, |all, flags| all | flags))
-    }
-
-    /// Of a fixed length and free of branches, so that it compiles to vector instructions.
-    #[inline(always)]
-    fn add(window: &Window, found: &mut [u8; 16]) {
-        let [_, bytes @ ..] = window;
-        for ((found, &before), &byte) in found.iter_mut().zip(window).zip(bytes) {
-            *found |= Self::flags(before, byte);
-        }
+        Self(flags_in(text, Self::flags))
     }
 
     #[inline(always)]
     fn flags(before: u8, byte: u8) -> u8 {
-        let flag = |holds: bool, flag: u8| u8::from(holds).wrapping_neg() & flag;
         flag((byte < b' ') | (byte == 0x7f) | (byte == b'\\'), Self::UNSAFE)
             | flag(byte == b' ', Self::SPACE)
             | flag(byte.wrapping_sub(b'A') < 26, Self::UPPERCASE)
@@ -63,6 +40,43 @@ impl ByteClasses {
     #[inline]
     pub(super) fn is_unsafe(self, text: &str) -> bool {
         self.found(Self::UNSAFE) || (self.found(Self::NON_ASCII) && text.contains(char::is_control))
+    }
+}
+
+#[inline(always)]
+pub(super) fn flag(holds: bool, flag: u8) -> u8 {
+    u8::from(holds).wrapping_neg() & flag
+}
+
+/// The union of `flags` for each byte and the one before it, which for the first is 0.
+///
+/// Short text is padded with `a`, which must have no flags. If `flags` is free of branches, this
+/// compiles to vector instructions.
+#[inline(always)]
+pub(super) fn flags_in(text: &str, flags: impl Fn(u8, u8) -> u8) -> u8 {
+    let mut bytes = text.as_bytes();
+    let mut found = [0; 16];
+    let first = bytes.first().map_or(0, |&byte| flags(0, byte));
+    let mut padded: Window = [b'a'; _];
+    let last = bytes.last_chunk().unwrap_or_else(|| {
+        padded.get_mut(..bytes.len()).into_iter().for_each(|it| it.copy_from_slice(bytes));
+        &padded
+    });
+    while let Some(window) = bytes.first_chunk() {
+        add(window, &mut found, &flags);
+        bytes = bytes.get(found.len()..).unwrap_or_default();
+    }
+    add(last, &mut found, &flags);
+    found.into_iter().fold(first, |all, flags| all | flags)
+}
+
+#[inline(always)]
+fn add(window: &Window, found: &mut [u8; 16], flags: &impl Fn(u8, u8) -> u8) {
+    // Not `zip`, which is left as a call in some builds and so stops the vectorising.
+    for at in 0..found.len() {
+        if let (Some(found), Some(&[before, byte])) = (found.get_mut(at), window.get(at..at + 2)) {
+            *found |= flags(before, byte);
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Finds the `under` patterns that a path may match: a trie of folded components.
 //!
 //! A node is known by a hash of the way to it, so no text is stored or compared. A collision only
-//! adds a candidate, and every candidate is then tested.
+//! adds a candidate, and every candidate is then tested. The plain names that a pattern starts
+//! with are its stem, and one edge, so that most look-ups take one hash.
 
 use std::hash::{BuildHasher, Hasher};
 
@@ -17,10 +18,14 @@ use crate::request::Call;
 /// Components past this are not indexed, which bounds the recursion of a look-up.
 const DEEPEST: usize = 16;
 
+/// Stems are no longer than this, which bounds the bytes that a look-up hashes.
+const LONGEST_STEM: usize = 128;
+
 #[derive(Default)]
 pub(crate) struct DirectoryIndex {
     nodes: HashMap<u64, Node>,
-    anchors: Vec<(Anchor, Node)>,
+    /// Each anchor in use, with the lengths of its stems, ascending.
+    anchors: Vec<(Anchor, Vec<usize>)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -99,12 +104,30 @@ impl DirectoryIndex {
             any_depths += usize::from(**component == Component::AnyDepth);
             any_depths < 2
         });
-        let mut key = pattern.anchor as u64;
-        for component in indexed.take(DEEPEST) {
+        let mut indexed = indexed.take(DEEPEST).peekable();
+        let mut stem = String::new();
+        while let Some(Component::Name(name)) = indexed.peek()
+            && !name.contains('*')
+        {
+            let longer =
+                if stem.is_empty() { fold(name) } else { format!("{stem}/{}", fold(name)) };
+            if longer.len() > LONGEST_STEM {
+                break;
+            }
+            stem = longer;
+            indexed.next();
+        }
+        let mut key = follow(pattern.anchor as u64, Edge::Name, &stem);
+        for component in indexed {
             key = self.nodes.entry(key).or_default().extend(key, component);
         }
-        if self.anchors.iter().all(|(anchor, _)| *anchor != pattern.anchor) {
-            self.anchors.push((pattern.anchor, Node::default()));
+        match self.anchors.iter_mut().find(|(anchor, _)| *anchor == pattern.anchor) {
+            Some((_, lengths)) => {
+                if let Err(at) = lengths.binary_search(&stem.len()) {
+                    lengths.insert(at, stem.len());
+                }
+            }
+            None => self.anchors.push((pattern.anchor, vec![stem.len()])),
         }
         *self.nodes.entry(key).or_default().slot.get_or_insert(fresh)
     }
@@ -114,9 +137,6 @@ impl DirectoryIndex {
         for node in self.nodes.values_mut() {
             node.slot = node.slot.map(&relabel);
         }
-        for (anchor, start) in &mut self.anchors {
-            *start = self.nodes.get(&(*anchor as u64)).copied().unwrap_or_default();
-        }
     }
 
     /// Adds the slot of each pattern that `place` may match. False if some pattern cannot be
@@ -125,7 +145,7 @@ impl DirectoryIndex {
     pub(crate) fn find(&self, place: &Place<'_>, call: &dyn Call, hits: &mut Hits) -> bool {
         let path = place.path.folded();
         let mut sure = true;
-        for &(anchor, start) in &self.anchors {
+        for &(anchor, ref lengths) in &self.anchors {
             let rest = match start_of(anchor) {
                 _ if !place.absolute && anchor != Anchor::Anywhere => None,
                 None => Some(Some(path)),
@@ -133,10 +153,27 @@ impl DirectoryIndex {
             };
             sure &= rest.is_some();
             if let Some(rest) = rest.flatten() {
-                self.walk(anchor as u64, start, rest, hits);
+                self.find_stems(anchor, lengths, rest, hits);
             }
         }
         sure
+    }
+
+    #[inline]
+    fn find_stems(&self, anchor: Anchor, lengths: &[usize], path: &str, hits: &mut Hits) {
+        for &length in lengths {
+            let rest = match path.as_bytes().get(length) {
+                _ if length == 0 => Some(path),
+                Some(b'/') => path.get(length + 1..),
+                Some(_) => continue,
+                None if length == path.len() => Some(""),
+                None => return,
+            };
+            let key = follow(anchor as u64, Edge::Name, path.get(..length).unwrap_or_default());
+            if let (Some(&node), Some(rest)) = (self.nodes.get(&key), rest) {
+                self.walk(key, node, rest, hits);
+            }
+        }
     }
 
     fn walk(&self, key: u64, node: Node, path: &str, hits: &mut Hits) {

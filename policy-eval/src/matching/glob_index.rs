@@ -4,7 +4,7 @@ use aho_corasick::AhoCorasick;
 use foldhash::HashMap;
 use smol_str::SmolStr;
 
-use super::{Glob, Slot};
+use super::{Glob, Slot, StringMap};
 
 /// Required literals are cut to this many bytes, which bounds the work of a look-up.
 const LONGEST_LITERAL: usize = 64;
@@ -67,7 +67,7 @@ pub(crate) struct GlobIndex {
 
 #[derive(Default)]
 struct Affixes {
-    slots: HashMap<SmolStr, Slot>,
+    slots: StringMap<Slot>,
     /// Each length in use, ascending, with a bit for the innermost byte of each affix that long.
     lengths: Vec<(usize, u64)>,
 }
@@ -79,7 +79,7 @@ impl Affixes {
             Some((length, bits)) if *length == affix.len() => *bits |= bit(innermost),
             _ => self.lengths.insert(at, (affix.len(), bit(innermost))),
         }
-        *self.slots.entry(affix.into()).or_insert(fresh)
+        *self.slots.get_or_insert(affix, fresh)
     }
 
     /// `cut` gives a string's affix of some length, and its innermost byte.
@@ -120,8 +120,8 @@ impl GlobIndex {
 
     /// Relabels the slots and readies the one-pass search. Call it after the last insertion.
     pub(crate) fn finish(&mut self, relabel: impl Fn(Slot) -> Slot) {
-        let maps = [&mut self.prefixes.slots, &mut self.suffixes.slots, &mut self.inside];
-        for slot in maps.into_iter().flat_map(HashMap::values_mut) {
+        let affixes = self.prefixes.slots.values_mut().chain(self.suffixes.slots.values_mut());
+        for slot in affixes.chain(self.inside.values_mut()) {
             *slot = relabel(*slot);
         }
         let needles: Vec<_> = self.inside.iter().collect();

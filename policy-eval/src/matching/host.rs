@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use policy_lang::tree::Host;
 
-use super::byte_classes::{ByteClasses, find_any};
+use super::byte_classes::{ByteClasses, find_any, flag, flags_in};
 use super::scratch::{Scratch, Text};
 
 /// A leaf's host, spelled as [`Host`] spells it.
@@ -59,14 +59,19 @@ impl<'a> Site<'a> {
 }
 
 fn host_in(leaf: &str) -> Option<&str> {
-    let commonest = leaf.strip_prefix("https:").map(|rest| ("https", rest));
-    if let Some((scheme, rest)) = commonest.or_else(|| scheme_of(leaf)) {
+    let url_host = |rest| {
+        let end = find_any(rest, *b"/?#");
+        without_port(rest.get(..end.unwrap_or(rest.len()))?)
+    };
+    if let Some(rest) = leaf.strip_prefix("https://") {
+        return url_host(rest);
+    }
+    if let Some((scheme, rest)) = scheme_of(leaf) {
         if HOSTLESS.iter().any(|hostless| scheme.eq_ignore_ascii_case(hostless)) {
             return None;
         }
         if let Some(rest) = rest.strip_prefix("//") {
-            let end = find_any(rest, *b"/?#");
-            return without_port(rest.get(..end.unwrap_or(rest.len()))?);
+            return url_host(rest);
         }
         if SLASHES_OPTIONAL.iter().any(|known| scheme.eq_ignore_ascii_case(known)) {
             return None;
@@ -79,7 +84,8 @@ fn host_in(leaf: &str) -> Option<&str> {
 }
 
 fn without_port(authority: &str) -> Option<&str> {
-    let host = authority.trim_end_matches(|character: char| character.is_ascii_digit());
+    let digits = authority.bytes().rev().take_while(u8::is_ascii_digit).count();
+    let host = authority.get(..authority.len() - digits)?;
     match host.strip_suffix(':') {
         Some(name) => authority.get(host.len()..)?.parse::<u16>().ok().map(|_| name),
         None => Some(authority),
@@ -89,34 +95,27 @@ fn without_port(authority: &str) -> Option<&str> {
 /// Whether a name that needs no decoding and cannot be an address holds an upper-case letter.
 /// `None` for any other name.
 fn plain_name(name: &str) -> Option<bool> {
-    const OTHER: u8 = 1;
+    const ODD: u8 = 1;
     const UPPERCASE: u8 = 2;
-    const DOT: u8 = 4;
-    const DASH: u8 = 8;
-    #[expect(clippy::indexing_slicing, reason = "checked when compiled")]
-    const CLASSES: [u8; 256] = {
-        let (mut classes, mut byte) = ([0; 256], 0);
-        while byte < classes.len() {
-            classes[byte] = match byte as u8 {
-                b'a'..=b'z' | b'0'..=b'9' | b'_' => 0,
-                b'A'..=b'Z' => UPPERCASE,
-                b'.' => DOT,
-                b'-' => DASH,
-                _ => OTHER,
-            };
-            byte += 1;
-        }
-        classes
-    };
-    let (mut seen, mut doubled, mut previous, mut last_label) = (0, 0, DOT, 0);
-    for byte in name.bytes() {
-        let class = CLASSES.get(usize::from(byte)).copied().unwrap_or(OTHER);
-        seen |= class;
-        doubled |= class & previous;
-        last_label = if previous == DOT { byte } else { last_label };
-        previous = class;
-    }
-    // Two dots are an empty label, and two dashes may be punycode.
-    let plain = seen & OTHER == 0 && doubled & (DOT | DASH) == 0 && previous != DOT;
-    (plain && !last_label.is_ascii_digit()).then_some(seen & UPPERCASE != 0)
+    const DIGIT_STARTS_LABEL: u8 = 4;
+    let found = flags_in(
+        name,
+        #[inline(always)]
+        |before, byte| {
+            let (is_digit, is_letter) =
+                (byte.wrapping_sub(b'0') < 10, (byte | 32).wrapping_sub(b'a') < 26);
+            let is_joiner = (byte == b'.') | (byte == b'-');
+            // Two dots are an empty label, and two dashes may be punycode.
+            let is_plain = is_digit | is_letter | (byte == b'_') | (is_joiner & (byte != before));
+            flag(!is_plain, ODD)
+                | flag(byte.wrapping_sub(b'A') < 26, UPPERCASE)
+                | flag(is_digit & ((before == b'.') | (before == 0)), DIGIT_STARTS_LABEL)
+        },
+    );
+    let starts_with_digit = |label: &str| label.starts_with(|it: char| it.is_ascii_digit());
+    let plain = found & ODD == 0
+        && !(name.is_empty() || name.starts_with('.') || name.ends_with('.'))
+        && !(found & DIGIT_STARTS_LABEL != 0
+            && name.rsplit('.').next().is_some_and(starts_with_digit));
+    plain.then_some(found & UPPERCASE != 0)
 }

@@ -45,6 +45,9 @@ impl HostIndex {
         match site {
             Site::Name(name) => {
                 self.names.get(&**name).into_iter().copied().for_each(&mut hit);
+                if self.parents.is_empty() {
+                    return;
+                }
                 let near_end = name.bytes().enumerate().rev().take(self.longest_parent + 1);
                 near_end
                     .filter(|&(_, byte)| byte == b'.')

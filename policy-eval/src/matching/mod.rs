@@ -15,6 +15,7 @@ mod path;
 mod regex_set;
 mod scratch;
 mod set;
+mod string_map;
 
 pub(crate) use directory::Directory;
 pub(crate) use directory_index::DirectoryIndex;
@@ -24,7 +25,8 @@ pub(crate) use host::Site;
 pub(crate) use host_index::HostIndex;
 pub(crate) use path::{Path, PathDoubt, Place, fold};
 pub(crate) use regex_set::RegexSet;
-pub(crate) use set::{DirectorySet, GlobSet, StringSet};
+pub(crate) use set::{DirectorySet, GlobSet};
+pub(crate) use string_map::StringMap;
 
 /// What an index holds for a key. Keys are numbered from 0 as they first come, and the owner may
 /// then relabel them.

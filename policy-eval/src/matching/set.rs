@@ -1,6 +1,5 @@
-//! Lists of strings and patterns, scanned when short and indexed when long.
+//! Lists of patterns, scanned when short and indexed when long.
 
-use foldhash::HashSet;
 use policy_lang::tree::PathPattern;
 use smol_str::SmolStr;
 
@@ -9,29 +8,6 @@ use crate::Truth;
 use crate::request::Call;
 
 const LONGEST_SCANNED: usize = 4;
-
-pub(crate) enum StringSet {
-    Short(smallvec::SmallVec<[SmolStr; LONGEST_SCANNED]>),
-    Long(HashSet<SmolStr>),
-}
-
-impl StringSet {
-    pub(crate) fn new(strings: Vec<SmolStr>) -> Self {
-        if strings.len() <= LONGEST_SCANNED {
-            Self::Short(strings.into())
-        } else {
-            Self::Long(strings.into_iter().collect())
-        }
-    }
-
-    #[inline]
-    pub(crate) fn holds(&self, text: &str) -> bool {
-        match self {
-            Self::Short(strings) => strings.iter().any(|string| string == text),
-            Self::Long(strings) => strings.contains(text),
-        }
-    }
-}
 
 /// Finds, in one pass, the patterns of a long list that a string may match.
 pub(super) struct TextIndex(GlobIndex, Shelves<usize>);

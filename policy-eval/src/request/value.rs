@@ -12,6 +12,8 @@ use super::JsonRequest;
 pub struct Value<'a>(pub(crate) Shape<'a>);
 
 #[derive(Clone, Copy)]
+// A whole word for the tag, so that copying one moves words and not odd bytes.
+#[repr(u64)]
 pub(crate) enum Shape<'a> {
     Null,
     Bool(bool),

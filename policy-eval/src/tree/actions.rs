@@ -52,7 +52,6 @@ pub(crate) fn plant<'d>(placements: &[Placement<'d>], compiler: &mut Compiler<'d
     }
     index.finish(|slot| slot);
 
-    builder.tree.named.reserve(named.len());
     for (action, entries) in named {
         let mut steps = builder.steps(entries, 0);
         merge_wildcards(action, &index, &wildcards, &mut steps);
@@ -60,7 +59,7 @@ pub(crate) fn plant<'d>(placements: &[Placement<'d>], compiler: &mut Compiler<'d
         let first = builder.tree.steps.get(node as usize);
         let outright = first.filter(|step| matches!(step.work, Work::Clause { whole: ALWAYS, .. }));
         let named = Named { node, outright: outright.map(|step| step.rank) };
-        builder.tree.named.insert(action.clone(), named);
+        builder.tree.named.get_or_insert(action, named);
     }
 
     let nodes: Vec<_> = guarded.into_vec().into_iter().map(|steps| builder.node(steps)).collect();

@@ -15,13 +15,11 @@ mod search;
 mod switch;
 
 pub(crate) use actions::{Placement, plant};
-use foldhash::HashMap;
 pub(crate) use rank::Rank;
 pub(crate) use search::Found;
-use smol_str::SmolStr;
 
 use crate::condition::ConditionId;
-use crate::matching::GlobIndex;
+use crate::matching::{GlobIndex, StringMap};
 
 /// A node, as the place of its first step.
 type NodeId = u32;
@@ -32,7 +30,7 @@ const EMPTY: NodeId = NodeId::MAX;
 #[derive(Default)]
 pub(crate) struct Tree {
     /// Each action that a rule names outright, with the wildcard rules that cover it merged in.
-    named: HashMap<SmolStr, Named>,
+    named: StringMap<Named>,
     /// For every other action.
     wildcards: GlobIndex,
     steps: Vec<Step>,

@@ -80,7 +80,7 @@ impl Tree {
     }
 }
 
-impl Search<'_> {
+impl<'s> Search<'s> {
     #[inline]
     fn start(&mut self, action: &str, named: Option<&Named>) {
         match named {
@@ -133,12 +133,22 @@ impl Search<'_> {
         hits.distinct().iter().for_each(|&node| self.scan(node, true));
     }
 
-    #[inline(never)]
+    #[inline]
     fn switch(&mut self, switch: &Switch, proven: bool) {
         let leaf = self.subject.only_leaf(switch.attribute_id, &switch.attribute);
-        if let (Table::Strings(map), Some(Leaf::String(text))) = (&switch.table, leaf) {
-            return map.get(text).into_iter().for_each(|&node| self.scan(node, proven));
+        match (&switch.table, leaf) {
+            (Table::Strings(map), Some(Leaf::String(text))) => {
+                if let Some(&node) = map.get(text) {
+                    self.scan(node, proven);
+                }
+            }
+            _ => self.scan_hits(switch, leaf, proven),
         }
+    }
+
+    /// Kept out of line, so that a plain look-up needs no large stack frame.
+    #[inline(never)]
+    fn scan_hits(&mut self, switch: &Switch, leaf: Option<Leaf<'s>>, proven: bool) {
         let mut hits = Hits::default();
         let call = self.subject.call;
         let sure = match (&switch.table, leaf) {

@@ -2,13 +2,14 @@
 
 use foldhash::HashMap;
 use policy_lang::tree::{Attribute, Literal, Number};
-use smol_str::SmolStr;
 
 use super::key::{Key, Kind};
 use super::ranges::Ranges;
 use super::{EMPTY, NodeId};
 use crate::condition::{Check, Compiler, Condition, Leaf};
-use crate::matching::{DirectoryIndex, GlobIndex, Hits, HostIndex, Place, Shelves, Site, Slot};
+use crate::matching::{
+    DirectoryIndex, GlobIndex, Hits, HostIndex, Place, Shelves, Site, Slot, StringMap,
+};
 use crate::request::Call;
 
 pub(super) struct Switch {
@@ -20,7 +21,7 @@ pub(super) struct Switch {
 }
 
 pub(super) enum Table {
-    Strings(HashMap<SmolStr, NodeId>),
+    Strings(StringMap<NodeId>),
     Numbers(HashMap<Number, NodeId>),
     Bools(HashMap<bool, NodeId>),
     Ranges(Ranges),
@@ -33,7 +34,7 @@ impl Table {
     /// An empty table; ranges need their `bounds` beforehand.
     pub(super) fn new(kind: Kind, bounds: Vec<Number>) -> Self {
         match kind {
-            Kind::String => Self::Strings(HashMap::default()),
+            Kind::String => Self::Strings(StringMap::default()),
             Kind::Number => Self::Numbers(HashMap::default()),
             Kind::Bool => Self::Bools(HashMap::default()),
             Kind::Range => Self::Ranges(Ranges::new(bounds)),
@@ -78,7 +79,7 @@ impl Table {
 
     fn insert_literal(&mut self, literal: &Literal, fresh: Slot) -> Slot {
         match (self, literal) {
-            (Self::Strings(map), Literal::String(it)) => *map.entry(it.clone()).or_insert(fresh),
+            (Self::Strings(map), Literal::String(it)) => *map.get_or_insert(it, fresh),
             (Self::Numbers(map), Literal::Number(it)) => *map.entry(*it).or_insert(fresh),
             (Self::Bools(map), Literal::Bool(it)) => *map.entry(*it).or_insert(fresh),
             _ => fresh,

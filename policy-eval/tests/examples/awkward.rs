@@ -154,3 +154,18 @@ fn a_long_string_against_many_stars() {
     assert_eq!(decide("a".repeat(1_000_000)), (Deny, 0, false));
     assert_eq!(decide("a".repeat(1_000_000) + "b"), (Allow, 1, false));
 }
+
+#[test]
+fn strings_of_every_length_are_told_apart_by_each_byte() {
+    let mut names = Vec::new();
+    for length in 1..20 {
+        names.push("a".repeat(length));
+        names.extend((0..length).map(|at| "a".repeat(at) + "b" + &"a".repeat(length - at - 1)));
+    }
+    let rules: String = names.iter().map(|it| format!("allow x where user = {it}\n")).collect();
+    let policy = compile(&[rules]);
+    for (name, line) in names.iter().zip(1..) {
+        let decision = policy.decide(&policy_eval::Request::new("x").user(name));
+        assert_eq!(decision.rule().map(|rule| rule.line()), Some(line), "{name}");
+    }
+}

@@ -47,7 +47,9 @@ fn is_open(test: &Test, request: &Value) -> bool {
     let open = |it: &Attribute| it.root == Root::Args || (it.root == Root::Resource && no_resource);
     match &test.check {
         Check::Relates(_, other) if open(other) => true,
-        Check::Relates(_, other) if lookup::operand(other, request).is_none() => false,
+        Check::Relates(_, other) if lookup::operand(other, request).is_none_or(Value::is_null) => {
+            false
+        }
         _ => open(&test.attribute.value),
     }
 }
