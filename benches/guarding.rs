@@ -1,4 +1,5 @@
-//! What an enforcing guard adds to a call on each store, with its audit entries and inventory.
+//! What an enforcing guard adds to a call on each store, with its audit entries and inventory;
+//! then the cost of 10,000 rules on one action against 10.
 //!
 //! `cargo bench -p policy-cli --bench guarding`
 //!
@@ -8,6 +9,7 @@
 #![expect(clippy::expect_used, reason = "timing a workload that fails would mislead")]
 
 mod fresh_database;
+mod road;
 
 use std::convert::Infallible;
 use std::hint::black_box;
@@ -49,6 +51,7 @@ fn main() {
     if server.is_err() {
         println!("PostgreSQL is left out: GAVEL_TEST_POSTGRES is not set");
     }
+    road::print_ratios();
 }
 
 /// Each writer has a thread, a guard and a store handle of its own, as a process would.

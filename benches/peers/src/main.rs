@@ -1,9 +1,12 @@
 //! Times gavel beside other policy engines. `docs/performance.md` gives the method.
 
+#![cfg_attr(not(feature = "slow-peers"), allow(unused, reason = "only the slow peers use it"))]
+
 #[path = "../../adapter.rs"]
 mod adapter;
 mod chart;
 mod engines;
+mod instructions;
 mod scaling;
 mod table;
 mod targets;
@@ -20,16 +23,18 @@ use workloads::Workload;
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
-const USAGE: &str = "usage: peers [WORKLOAD] [--only-fast] [--chart FILE]
-  WORKLOAD      spread, crowded, patterns or real, or one size such as spread/1000;
-                or json, compile or threads for that target alone
-  --only-fast   leave out Cedar, regorus and CEL
-  --chart FILE  write cost against the number of rules as SVG";
+const USAGE: &str = "usage: peers [WORKLOAD] [--only-fast] [--instructions] [--chart FILE]
+  WORKLOAD        spread, crowded, patterns or real, or one size such as spread/1000;
+                  or json, compile or threads for that target alone
+  --only-fast     leave out Cedar, regorus and CEL
+  --instructions  also count instructions at 10 and 100 rules, with valgrind
+  --chart FILE    write cost against the number of rules as SVG";
 
 #[derive(Default)]
 struct Options {
     filter: Option<String>,
     only_fast: bool,
+    instructions: bool,
     chart: Option<String>,
 }
 
@@ -60,6 +65,14 @@ fn run() -> Fallible<()> {
     while let Some(arg) = args.next() {
         match arg.as_str() {
             scaling::MEMORY_FLAG => return scaling::print_peak_memory(),
+            instructions::CHILD_FLAG => {
+                let workload = Workload::all().find(|it| Some(it.name()) == env::args().nth(2));
+                let workload = workload.ok_or("no such workload")?;
+                return engines::compare(workload, instructions::REQUESTS, true, |race| {
+                    race.run_counted()
+                });
+            }
+            "--instructions" => options.instructions = true,
             "-h" | "--help" => {
                 println!("{USAGE}");
                 return Ok(());
@@ -71,12 +84,22 @@ fn run() -> Fallible<()> {
         }
     }
 
-    let mut results = Results::default();
+    let (mut results, mut counts) = (Results::default(), Vec::new());
     for workload in Workload::all().filter(|workload| options.selects(&workload.name())) {
         eprintln!("{}", workload.name());
-        results.0.extend(engines::compare(workload, options.only_fast)?);
+        results.0.extend(engines::compare(
+            workload,
+            timing::REQUESTS,
+            options.only_fast,
+            |race| race.run(),
+        )?);
+        let is_small =
+            targets::size(&workload.name()).is_some_and(|size| size <= instructions::MOST_RULES);
+        if options.instructions && is_small {
+            counts.extend(instructions::count(workload)?);
+        }
     }
-    let mut targets = targets::of_decisions(&results);
+    let mut targets = targets::of_decisions(&results, &counts);
     if options.selects("json") {
         targets.push(scaling::json_text()?);
     }
@@ -91,6 +114,7 @@ fn run() -> Fallible<()> {
     }
 
     table::print_timings(&results);
+    table::print_counts(&results, &counts);
     table::print_targets(&targets);
     if let Some(file) = options.chart {
         fs::write(&file, chart::svg(&results)).map_err(|error| format!("{file}: {error}"))?;

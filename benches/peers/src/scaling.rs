@@ -5,15 +5,14 @@ use std::io::{self, Write};
 use std::process::{Command, Stdio};
 use std::{env, fs, thread};
 
-use cedar_policy::PolicySet;
 use serde_json::Value;
 
 use crate::Fallible;
 use crate::adapter::policy_text;
-use crate::engines::{cedar, compile_gavel};
+use crate::engines::compile_gavel;
 use crate::targets::{Goal, Target};
 use crate::timing::{REQUESTS, ROUNDS, batch_median, median, nanoseconds};
-use crate::workloads::{Rules, Workload};
+use crate::workloads::Workload;
 
 /// Makes this program the child that `peak_memory` starts.
 pub(crate) const MEMORY_FLAG: &str = "--peak-memory";
@@ -54,8 +53,11 @@ pub(crate) fn compile(only_fast: bool) -> Fallible<Vec<Target>> {
     };
 
     let mut targets = Vec::new();
-    if !only_fast && let Rules::Generated(rules) = usual.rules() {
-        let text = cedar::policy_text(&rules);
+    #[cfg(feature = "slow-peers")]
+    if !only_fast && let crate::workloads::Rules::Generated(rules) = usual.rules() {
+        use cedar_policy::PolicySet;
+
+        let text = crate::engines::cedar::policy_text(&rules);
         text.parse::<PolicySet>()?;
         let cedar = || nanoseconds(|| text.parse::<PolicySet>().ok()) / 1e6;
         let times = interleaved(cedar, || time(&small));

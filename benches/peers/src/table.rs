@@ -1,6 +1,7 @@
 //! The results as Markdown.
 
 use crate::engines::Engine;
+use crate::instructions::{self, Count};
 use crate::targets::{Goal, Target};
 use crate::timing::{REQUESTS, Results};
 
@@ -8,7 +9,7 @@ pub(crate) fn print_timings(results: &Results) {
     for workloads in results.families() {
         println!("| Median / p99 ns (÷ gavel) | {} |", workloads.join(" | "));
         println!("|---|{}", "--:|".repeat(workloads.len()));
-        for engine in Engine::GAVEL.into_iter().chain(Engine::FLOORS).chain(Engine::PEERS) {
+        for engine in Engine::all() {
             let cells = workloads.iter().map(|workload| cell(results, workload, engine));
             if let Some(cells) = cells.collect::<Option<Vec<_>>>() {
                 println!("| {} | {} |", engine.name(), cells.join(" | "));
@@ -29,6 +30,26 @@ fn cell(results: &Results, workload: &str, engine: Engine) -> Option<String> {
         cell += &format!(" n={}", timing.requests);
     }
     Some(cell)
+}
+
+pub(crate) fn print_counts(results: &Results, counts: &[Count]) {
+    if counts.is_empty() {
+        return;
+    }
+    let engines =
+        [Engine::Gavel, Engine::Floor, Engine::Wirefilter, Engine::GavelValue, Engine::GavelText];
+    println!("| Instructions / median ns | {} |", engines.map(Engine::name).join(" | "));
+    println!("|---|{}", "--:|".repeat(engines.len()));
+    for workload in results.workloads() {
+        let cells = engines.iter().map(|&engine| {
+            let count = instructions::find(counts, workload, engine)?;
+            Some(format!("{count:.0} / {:.0}", results.median(workload, engine)?))
+        });
+        if let Some(cells) = cells.collect::<Option<Vec<_>>>() {
+            println!("| {workload} | {} |", cells.join(" | "));
+        }
+    }
+    println!();
 }
 
 pub(crate) fn print_targets(targets: &[Target]) {

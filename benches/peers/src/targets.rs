@@ -2,6 +2,7 @@
 
 use crate::engines::Engine;
 use crate::family;
+use crate::instructions::{self, Count};
 use crate::timing::Results;
 
 #[derive(Clone, Copy)]
@@ -33,7 +34,7 @@ impl Target {
     }
 }
 
-pub(crate) fn of_decisions(results: &Results) -> Vec<Target> {
+pub(crate) fn of_decisions(results: &Results, counts: &[Count]) -> Vec<Target> {
     let mut targets = Vec::new();
     let mut judge = |measure: String, goal, figure: &dyn Fn(&str) -> Option<f64>| {
         let cases = results.workloads().into_iter().filter_map(|name| Some((figure(name)?, name)));
@@ -53,29 +54,39 @@ pub(crate) fn of_decisions(results: &Results) -> Vec<Target> {
         let measure = format!("Median decision: {}", engine.name());
         judge(measure, Goal::UnderNanoseconds(1_000.0), &|name| results.median(name, engine));
     }
-    judge("Fastest peer ÷ gavel, spread".into(), Goal::TimesAtLeast(1.0), &|name| {
-        lead(name).filter(|_| family(name) == "spread")
-    });
+    let time = |name: &str| ratio(name, Engine::Wirefilter, Engine::Gavel);
+    let count = |name: &str| {
+        let of = |engine| instructions::find(counts, name, engine);
+        Some(of(Engine::Wirefilter)? / of(Engine::Gavel)?)
+    };
+    for (wanted, least) in [("spread", 1.25), ("crowded", 1.25), ("patterns/10", 1.0)] {
+        for (unit, figure) in [("time", &time as &dyn Fn(&str) -> _), ("instructions", &count)] {
+            let measure = format!("wirefilter ÷ gavel, {wanted}, {unit}");
+            judge(measure, Goal::TimesAtLeast(least), &|name| {
+                figure(name).filter(|_| name == wanted || family(name) == wanted)
+            });
+        }
+    }
     for wanted in ["crowded", "patterns"] {
         let measure = format!("Fastest peer ÷ gavel, {wanted}, from 1,000 rules");
-        judge(measure, Goal::TimesAtLeast(10.0), &|name| {
+        judge(measure, Goal::TimesAtLeast(30.0), &|name| {
             lead(name).filter(|_| family(name) == wanted && size(name) >= Some(1_000))
         });
     }
-    judge("Cedar ÷ gavel, spread".into(), Goal::TimesAtLeast(25.0), &|name| {
+    judge("Cedar ÷ gavel, spread".into(), Goal::TimesAtLeast(40.0), &|name| {
         ratio(name, Engine::Cedar, Engine::Gavel).filter(|_| family(name) == "spread")
     });
     for (input, gavel, floor) in [
         ("struct", Engine::Gavel, Engine::Floor),
         ("Value", Engine::GavelValue, Engine::FloorValue),
     ] {
-        judge(format!("gavel ÷ floor, spread, {input}"), Goal::TimesAtMost(1.5), &|name| {
+        judge(format!("gavel ÷ floor, spread, {input}"), Goal::TimesAtMost(1.3), &|name| {
             ratio(name, gavel, floor).filter(|_| family(name) == "spread")
         });
     }
     for engine in Engine::GAVEL {
         let measure = format!("10,000 rules ÷ 10: {}", engine.name());
-        judge(measure, Goal::TimesAtMost(4.0), &|name| {
+        judge(measure, Goal::TimesAtMost(3.0), &|name| {
             let small = results.median(&format!("{}/10", family(name)), engine)?;
             Some(results.median(name, engine)? / small).filter(|_| size(name) == Some(10_000))
         });

@@ -7,7 +7,7 @@ use policy_eval::Verdict;
 
 use crate::engines::Engine;
 use crate::workloads::request::Request;
-use crate::{Fallible, family};
+use crate::{Fallible, family, instructions};
 
 /// Enough to spill out of the cache: a thousand requests would flatter any engine.
 pub(crate) const REQUESTS: usize = 65_536;
@@ -52,8 +52,28 @@ impl Results {
 struct Entrant<'a> {
     engine: Engine,
     requests: usize,
+    passes: Box<dyn Passes + 'a>,
+}
+
+/// The ways to take an engine through its inputs.
+trait Passes {
     /// Runs one round, and gives its median and p99.
-    round: Box<dyn FnMut() -> (f64, f64) + 'a>,
+    fn timed(&mut self) -> (f64, f64);
+    fn untimed(&mut self);
+}
+
+impl<I, F: FnMut(&I) -> Option<Verdict>> Passes for (Vec<I>, F) {
+    fn timed(&mut self) -> (f64, f64) {
+        let (inputs, decide) = self;
+        (batch_median(inputs, &mut *decide), p99(inputs, decide))
+    }
+
+    fn untimed(&mut self) {
+        let (inputs, decide) = self;
+        for input in inputs {
+            black_box(decide(black_box(input)));
+        }
+    }
 }
 
 /// The engines that run one workload.
@@ -94,21 +114,28 @@ impl<'a> Race<'a> {
             }
             spent += start.elapsed();
             inputs.extend(prepared);
-            if spent > BUDGET && !engine.is_gavel() {
+            if spent > BUDGET && !engine.is_gavel() && self.requests.len() > instructions::REQUESTS
+            {
                 break;
             }
         }
         let requests = inputs.len();
-        let round = move || (batch_median(&inputs, &mut decide), p99(&inputs, &mut decide));
-        self.entrants.push(Entrant { engine, requests, round: Box::new(round) });
+        self.entrants.push(Entrant { engine, requests, passes: Box::new((inputs, decide)) });
         Ok(())
+    }
+
+    /// Takes each engine once through its inputs for callgrind, and prints its name.
+    pub(crate) fn run_counted(self) {
+        for mut entrant in self.entrants {
+            println!("{}", instructions::counted(entrant.engine, &mut || entrant.passes.untimed()));
+        }
     }
 
     pub(crate) fn run(mut self) -> Vec<Timing> {
         let mut rounds = vec![Vec::new(); self.entrants.len()];
         for _ in 0..ROUNDS {
             for (entrant, rounds) in self.entrants.iter_mut().zip(&mut rounds) {
-                rounds.push((entrant.round)());
+                rounds.push(entrant.passes.timed());
             }
         }
         let timing = |(entrant, rounds): (&Entrant, Vec<(f64, f64)>)| Timing {

@@ -1,8 +1,11 @@
 //! Every engine in its expert form.
 
+#[cfg(feature = "slow-peers")]
 pub(crate) mod cedar;
+#[cfg(feature = "slow-peers")]
 mod cel;
 mod floor;
+#[cfg(feature = "slow-peers")]
 mod regorus;
 mod slices;
 mod wirefilter;
@@ -11,7 +14,7 @@ use policy_eval::{Policy, Verdict};
 
 use crate::Fallible;
 use crate::adapter::policy_text;
-use crate::timing::{REQUESTS, Race, Timing};
+use crate::timing::Race;
 use crate::workloads::request::Request;
 use crate::workloads::rule::Effect;
 use crate::workloads::{Rules, Workload};
@@ -33,6 +36,10 @@ impl Engine {
     pub(crate) const GAVEL: [Self; 3] = [Self::Gavel, Self::GavelValue, Self::GavelText];
     pub(crate) const FLOORS: [Self; 2] = [Self::Floor, Self::FloorValue];
     pub(crate) const PEERS: [Self; 4] = [Self::Wirefilter, Self::Cel, Self::Regorus, Self::Cedar];
+
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        Self::GAVEL.into_iter().chain(Self::FLOORS).chain(Self::PEERS)
+    }
 
     pub(crate) fn is_gavel(self) -> bool {
         Self::GAVEL.contains(&self)
@@ -57,9 +64,15 @@ pub(crate) fn compile_gavel(text: &str) -> Fallible<Policy> {
     Ok(Policy::compile("workload.policy", text)?)
 }
 
-pub(crate) fn compare(workload: Workload, only_fast: bool) -> Fallible<Vec<Timing>> {
+/// Enters each engine with `requests` requests, and hands the race to `run`.
+pub(crate) fn compare<T>(
+    workload: Workload,
+    requests: usize,
+    only_fast: bool,
+    run: impl FnOnce(Race<'_>) -> T,
+) -> Fallible<T> {
     let policy = compile_gavel(&policy_text(workload))?;
-    let (rules, requests) = (workload.rules(), workload.requests(REQUESTS));
+    let (rules, requests) = (workload.rules(), workload.requests(requests));
     let expected = requests.iter().map(|request| policy.decide(request).verdict()).collect();
 
     let mut race = Race::new(workload.name(), &requests, expected);
@@ -77,13 +90,14 @@ pub(crate) fn compare(workload: Workload, only_fast: bool) -> Fallible<Vec<Timin
     if let Rules::Generated(rules) = &rules {
         floor::enter(&mut race, rules)?;
         wirefilter::enter(&mut race, rules)?;
+        #[cfg(feature = "slow-peers")]
         if !only_fast {
             cel::enter(&mut race, rules)?;
             regorus::enter(&mut race, rules)?;
             cedar::enter(&mut race, rules)?;
         }
     }
-    Ok(race.run())
+    Ok(run(race))
 }
 
 fn verdict(effect: Effect) -> Verdict {
