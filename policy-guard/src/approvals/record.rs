@@ -100,6 +100,11 @@ impl Record {
         records.put(Table::Approvals, &self.key, self)
     }
 
+    /// A user's no leaves no record, yet must keep an earlier yes to that call from coming back.
+    pub(crate) fn note_decline(records: &mut dyn Transaction, key: &str) -> Result<(), StoreError> {
+        records.put(Table::Meta, &declines_key(key), &crate::ids::fresh())
+    }
+
     /// Removes it for a call that is to run.
     pub(crate) fn take(
         &self,
@@ -107,6 +112,8 @@ impl Record {
         taken: &Taken,
     ) -> Result<(), StoreError> {
         if let Some(held) = records.get::<HeldCall>(Table::HeldCalls, &self.id)? {
+            let declines = declines_key(&self.key);
+            taken.expect(Table::Meta, &declines, records.get_text(Table::Meta, &declines)?);
             taken.keep(Table::Approvals, &self.key, self)?;
             taken.keep(Table::HeldCalls, &self.id, &held)?;
         }
@@ -157,4 +164,9 @@ impl Record {
         };
         audit::append(records, &entry)
     }
+}
+
+/// Calls share 256 of these, which bounds them. At worst a user is asked again.
+fn declines_key(key: &str) -> String {
+    format!("declines/{}", key.get(key.len().saturating_sub(2)..).unwrap_or_default())
 }

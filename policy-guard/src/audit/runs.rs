@@ -44,11 +44,13 @@ pub(crate) fn begin(
     run: &str,
     instance: Option<&str>,
     entry: &Entry,
-    reserved: Vec<Reservation>,
+    mut reserved: Vec<Reservation>,
 ) -> Result<(), StoreError> {
-    if instance.is_none() {
-        // A host chooses its own ids, and may use one again.
-        finish(records, run, Outcome::Unknown.as_str(), entry.time, None)?;
+    // A host may use an id again. A late report could then be about either call.
+    if instance.is_none()
+        && finish(records, run, Outcome::Unknown.as_str(), entry.time, None)?.is_some()
+    {
+        reserved.clear();
     }
     append(records, entry)?;
     let (subject, hosted_since) = (entry.subject(), instance.is_none().then_some(entry.time));

@@ -166,6 +166,7 @@ impl Admission {
             (Some(record), _) => record,
             (None, Round::Held(_)) => return Ok(Some(Ruling::Ended)),
             (None, Round::Answer { accepted: false, .. }) => {
+                Record::note_decline(records, &self.fingerprint.key())?;
                 return Ok(Some(Ruling::Rejected(None)));
             }
             (None, _) if self.channels.is_empty() => return Ok(None),
@@ -194,6 +195,7 @@ impl Admission {
         let user = record.requester.user.as_deref();
         if answer == Some(false) {
             record.log(records, "rejected", user, now)?;
+            Record::note_decline(records, &record.key)?;
             return record.remove(records).map(|()| Some(Ruling::Rejected(None)));
         }
         if answer == Some(true) {

@@ -67,8 +67,9 @@ impl Run<'_> {
             channels.is_empty() && default_channel.is_none() && matches!(call.round, Round::First);
         let access = if is_plain { Access::Write } else { Access::Durable };
 
-        // The transaction goes on even if this future is dropped.
-        self.outcome = Some(Outcome::NotRun);
+        // The transaction goes on even if this future is dropped. But until it commits, a host's
+        // id may still name an earlier call, which must get no refund.
+        self.outcome = (!self.is_hosted).then_some(Outcome::NotRun);
         // Boxed, since it is handed on several times.
         let admission = Box::new(Admission {
             call,

@@ -34,7 +34,7 @@ impl Run<'_> {
         Admitted { mut call, continuation }: Admitted,
     ) -> Result<Cleared, Refusal> {
         let deadline = Deadline::new(self.safeguards.timeout.flatten());
-        let token = self.token(&call, &deadline).await.inspect_err(|_| self.count_failure())?;
+        let token = self.token(&call, &deadline).await?;
         let (screen, delivery) = (self.screen(&call, token.clone()), self.delivery.clone());
         Ok(Cleared {
             args: mem::take(&mut call.args),
@@ -48,10 +48,10 @@ impl Run<'_> {
 
     fn timed_out<E>(&self) -> RunError<E> {
         let limit = self.safeguards.timeout.flatten().unwrap_or_default();
-        self.count_failure();
         if self.delivery.is_held() {
             return RunError::Refused(self.refused(Refusal::unsent(&self.action, limit)));
         }
+        self.count_failure();
         RunError::Withheld(Withheld::timed_out(&self.action, limit))
     }
 

@@ -31,10 +31,10 @@ impl Run<'_> {
     /// Tells of the outcome, once. Returns it with what the store must do, if anything.
     fn end(&mut self) -> Option<(Outcome, impl Ending + use<>)> {
         let outcome = self.outcome.take()?;
+        let outcome = if self.delivery.is_held() { Outcome::NotRun } else { outcome };
         if outcome == Outcome::Error {
             self.count_failure();
         }
-        let outcome = if self.delivery.is_held() { Outcome::NotRun } else { outcome };
         if self.is_cleared {
             let (action, duration) = (&*self.action, Some(self.started.elapsed()));
             self.guard.shared.listeners.tell(Event::Finished { action, outcome, duration });

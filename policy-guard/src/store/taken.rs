@@ -8,7 +8,14 @@ use super::{StoreError, Table, Transaction, connection::lock};
 
 /// Clones share them, so that they are known even to a caller who has stopped waiting.
 #[derive(Clone, Default)]
-pub(crate) struct Taken(Arc<Mutex<Vec<(Table, String, String)>>>);
+pub(crate) struct Taken(Arc<Mutex<Records>>);
+
+#[derive(Default)]
+struct Records {
+    kept: Vec<(Table, String, String)>,
+    /// What the store must still hold, or lack, for them to be put back.
+    expected: Vec<(Table, String, Option<String>)>,
+}
 
 impl Taken {
     pub(crate) fn keep(
@@ -17,22 +24,24 @@ impl Taken {
         key: &str,
         record: &impl Serialize,
     ) -> Result<(), StoreError> {
-        lock(&self.0).push((
-            table,
-            key.to_owned(),
-            serde_json::to_string(record).map_err(StoreError::failed)?,
-        ));
+        let text = serde_json::to_string(record).map_err(StoreError::failed)?;
+        lock(&self.0).kept.push((table, key.to_owned(), text));
+        self.expect(table, key, None);
         Ok(())
     }
 
-    /// Puts back all of them, or none if a newer record has taken the place of one.
+    pub(crate) fn expect(&self, table: Table, key: &str, text: Option<String>) {
+        lock(&self.0).expected.push((table, key.to_owned(), text));
+    }
+
+    /// Puts back all of them, or none if the store has moved on.
     pub(crate) fn restore(&self, records: &mut dyn Transaction) -> Result<(), StoreError> {
-        let all = lock(&self.0);
-        for (table, key, _) in all.iter() {
-            if records.get_text(*table, key)?.is_some() {
+        let Records { kept, expected } = &*lock(&self.0);
+        for (table, key, text) in expected {
+            if records.get_text(*table, key)? != *text {
                 return Ok(());
             }
         }
-        all.iter().try_for_each(|(table, key, text)| records.put_text(*table, key, text.clone()))
+        kept.iter().try_for_each(|(table, key, text)| records.put_text(*table, key, text.clone()))
     }
 }

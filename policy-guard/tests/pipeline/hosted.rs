@@ -41,3 +41,13 @@ fn a_call_whose_end_is_never_reported_does_not_claim_to_have_run() {
     drop(guard(&disk, &clock));
     assert_eq!(outcomes(&disk.store()), ["unknown", "unknown"]);
 }
+
+#[test]
+fn an_id_that_is_used_again_earns_no_refund() {
+    let disk = Disk::new();
+    let guard = guard(&disk, &Clock::manual(SystemTime::now()));
+    let admit = |id| block_on(guard.admit(id, pay(json!({})))).is_ok();
+    assert!(admit("a") && admit("a"));
+    assert!(block_on(guard.finish("a", "pay", Outcome::NotRun)).unwrap());
+    assert!(!admit("b"));
+}

@@ -72,3 +72,18 @@ fn a_refund_leaves_what_others_spent_and_a_call_that_failed_gets_none() {
     assert!(block_on(guard.run(pay(json!({"n": 6})), unsent)).is_err());
     assert_eq!([6.6, 6.5].map(|n| outcome(&guard, pay(json!({"n": n})))), ["limited", "ran"]);
 }
+
+#[test]
+fn a_yes_does_not_come_back_after_a_later_no() {
+    let guard = builder(&Store::memory(), "ask pay").build().unwrap();
+    let answer = async |accepted| match guard.run(pay(json!({})).attended(), echo).await {
+        Err(RunError::Question(question)) => question.answer(accepted),
+        _ => panic!("nobody was asked"),
+    };
+    let declined_meanwhile = async |cleared| {
+        assert!(guard.run(answer(false).await, echo).await.is_err());
+        unsent(cleared).await
+    };
+    assert!(block_on(async { guard.run(answer(true).await, declined_meanwhile).await }).is_err());
+    assert_eq!(outcome(&guard, pay(json!({}))), "pending");
+}

@@ -209,7 +209,7 @@ impl HttpConnection {
             _ if is_unknown && !may_have_run => Diagnosis::Refused,
             (Some(429), _) | (_, Error::Url(_) | Error::TooLarge(_)) => Diagnosis::Alive,
             _ if self.answers_ping(session).await => Diagnosis::Alive,
-            (Some(400 | 404), _) if is_unknown || failure.mentions_session => Diagnosis::Refused,
+            (Some(400 | 404), _) if failure.mentions_session => Diagnosis::Refused,
             _ => Diagnosis::Lost,
         }
     }
