@@ -1,6 +1,6 @@
 //! The cost of `check` and `diff` from policy text, at two sizes, and the ratio between them.
 //!
-//! `cargo bench -p policy-cli --bench analysis [FILTER]`
+//! `cargo bench -p policy-eval --bench analysis [FILTER]`
 
 #![expect(clippy::expect_used, reason = "timing a workload that fails would mislead")]
 
@@ -36,6 +36,46 @@ const JOBS: [(&str, Job); 4] = [
     ("diff, all changed", time_diff),
 ];
 
+/// Policies that are hard to analyse, each before and after a change to all of its statements.
+type Hard = fn(usize, usize) -> String;
+const HARD: [(&str, Hard); 5] = [
+    ("ranges", |size, shift| {
+        let mut random = Rng::with_seed(7);
+        lines(size, |at| {
+            let verdict = ["allow", "ask", "deny"].get((at + shift) % 3).unwrap_or(&"deny");
+            let [x, y] = ["x", "y"].map(|key| {
+                let low = random.usize(..1000);
+                format!("args.{key} >= {low} and args.{key} < {}", low + random.usize(1..500))
+            });
+            format!("{verdict} a where {x} and {y}")
+        })
+    }),
+    ("limits", |size, shift| {
+        "allow a\n".to_owned()
+            + &lines(size, |at| format!("limit a where user = u{at} to {}", 5 + shift))
+    }),
+    ("defaults", |size, shift| {
+        lines(size, |at| {
+            format!("default {} for s{at}.*", if shift == 0 { "ask" } else { "allow" })
+        })
+    }),
+    ("shared list", |size, shift| {
+        let users = (0..size + shift).map(|at| format!("u{at}")).collect::<Vec<_>>().join(", ");
+        format!("let users = [{users}]\n")
+            + &lines(size, |at| format!("allow a{at} where user in $users"))
+    }),
+    ("shared paths", |size, shift| {
+        let paths =
+            (0..size + shift).map(|at| format!("\"/p{at}\"")).collect::<Vec<_>>().join(", ");
+        format!("let paths = [{paths}]\n")
+            + &lines(size, |at| format!("allow a{at} where args.p under $paths"))
+    }),
+];
+
+fn lines(count: usize, line: impl FnMut(usize) -> String) -> String {
+    (0..count).map(line).collect::<Vec<_>>().join("\n")
+}
+
 /// The counts stand beside the time, since giving up is quick.
 struct Measure {
     time: Duration,
@@ -48,15 +88,21 @@ fn main() {
     let heads = SIZES
         .map(|size| format!("{:>14}{:>7}{:>10}", format!("{size} rules"), "found", "undecided"));
     println!("{:<28}{}{:>7}", format!("fastest of {RUNS} runs"), heads.concat(), "ratio");
+    let row = |name: String, job: &dyn Fn(usize) -> Measure| {
+        if name.contains(&filter) {
+            let [small, large] = SIZES.map(job);
+            let ratio = large.time.div_duration_f64(small.time);
+            println!("{name:<28}{}{}{ratio:>7.1}", small.cells(), large.cells());
+        }
+    };
     for (shape_name, shape) in SHAPES {
         for (job_name, job) in JOBS {
-            let name = format!("{shape_name}/{job_name}");
-            if name.contains(&filter) {
-                let [small, large] = SIZES.map(|size| job(&policy_text(shape(size)), size));
-                let ratio = large.time.div_duration_f64(small.time);
-                println!("{name:<28}{}{}{ratio:>7.1}", small.cells(), large.cells());
-            }
+            row(format!("{shape_name}/{job_name}"), &|size| job(&policy_text(shape(size)), size));
         }
+    }
+    for (name, text) in HARD {
+        row(format!("{name}/check"), &|size| time_check(&text(size, 0)));
+        row(format!("{name}/diff"), &|size| time_pair(&text(size, 0), &text(size, 1)));
     }
 }
 
@@ -69,10 +115,14 @@ fn time_check(text: &str) -> Measure {
 }
 
 fn time_diff(old: &str, changed: usize) -> Measure {
-    let new = change_verdicts(old, changed);
+    time_pair(old, &change_verdicts(old, changed))
+}
+
+fn time_pair(old: &str, new: &str) -> Measure {
+    let compile =
+        |text| Policy::builder().host_enforces_limits().layer("bench.policy", text).build();
     Measure::fastest(|| {
-        let [old, new] =
-            [old, &new].map(|text| Policy::compile("bench.policy", text).expect("it compiles"));
+        let [old, new] = [old, new].map(|text| compile(text).expect("it compiles"));
         let diff = diff(&old, &new);
         (diff.changes.len(), diff.undecided.len())
     })

@@ -37,6 +37,11 @@ fn host_cases() {
 }
 
 #[test]
+fn name_cases() {
+    assert_passes("tests/cases/names.policy");
+}
+
+#[test]
 fn path_cases() {
     assert_passes("tests/cases/paths.policy");
 }

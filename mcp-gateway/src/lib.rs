@@ -23,7 +23,7 @@ mod sync;
 mod transport;
 mod upstream;
 
-pub use auth::{Auth, ClaimNames, Jwt, JwtKeys, StaticTokens};
+pub use auth::{Auth, ClaimNames, Jwt, JwtKeys, StaticTokens, Surroundings};
 pub use catalog::catalog;
 pub use console::{
     Console, ConsoleSettings, ConsoleSnapshot, ConsoleUsers, Listing, Wording, random_secret,

@@ -31,7 +31,9 @@ pub(crate) enum Error {
     EmptyPolicy(PathBuf),
     #[error("{0} names no server: add an [upstreams.NAME] or a [manifest.SERVER.TOOL]")]
     NoServers(PathBuf),
-    #[error("--user, --role and --cwd are for stdio: over HTTP, a caller is who its token says")]
+    #[error(
+        "--user, --role and --cwd are for stdio: over HTTP, a caller is who its token says, and `cwd` is set in the configuration"
+    )]
     CallerOverHttp,
     #[error("a change of `{0}` needs a restart")]
     NeedsRestart(&'static str),

@@ -1,7 +1,7 @@
 //! The configured servers, and what is known of their tools.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use policy_eval::pattern_matches;
 use policy_eval::tooling::{CatalogError, Catalogs};
@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::config::{Config, ToolsKey};
 use crate::error::Error;
-use crate::input::read_catalog;
+use crate::input::{CatalogArgs, read_catalog};
 use crate::warnings::{Code, Warning};
 
 /// What a `[tools]` table can name besides a server's tools.
@@ -23,6 +23,22 @@ pub(crate) struct Servers<'c> {
     flaws: Vec<Warning>,
 }
 
+#[derive(clap::Args)]
+pub(crate) struct ServerArgs {
+    /// A gavel.toml, for its catalogs and action names
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    #[command(flatten)]
+    catalogs: CatalogArgs,
+}
+
+impl ServerArgs {
+    pub(crate) fn catalogs(&self) -> Result<Catalogs, Error> {
+        Ok(Servers::load(&Config::load(self.config.as_deref())?, &self.catalogs)?.catalogs())
+    }
+}
+
 impl<'c> Servers<'c> {
     pub(crate) fn new(config: &'c Config) -> Self {
         Self {
@@ -31,6 +47,22 @@ impl<'c> Servers<'c> {
             catalogued: BTreeSet::new(),
             flaws: Vec::new(),
         }
+    }
+
+    /// With every catalog that is on disk. `--tools` takes the place of a configured one.
+    pub(crate) fn load(config: &'c Config, given: &CatalogArgs) -> Result<Self, Error> {
+        let mut servers = Self::new(config);
+        for (server, path) in given.files() {
+            servers.add_file(server, path)?;
+        }
+        for upstream in config.upstreams() {
+            if let Some(path) = upstream.catalog().filter(|_| !servers.has_catalog(upstream.name()))
+            {
+                servers.add_file(upstream.name(), &path)?;
+            }
+        }
+        servers.add_manifests()?;
+        Ok(servers)
     }
 
     /// `file` holds the catalog, if one does.

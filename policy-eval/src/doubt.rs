@@ -3,11 +3,14 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
-use policy_lang::tree::{Attribute, Relation};
+use policy_lang::tree::{Attribute, Operator, Relation, Target};
 use policy_lang::{Root, Verdict};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use crate::condition::{Check, Conditions, Leaf, Operand, Test, each_leaf, operand_value};
+use crate::condition::{
+    Check, Conditions, Leaf, Templates, Test, each_leaf_of, is_given, operand_value,
+    placeholder_value,
+};
 use crate::matching::{Path, PathDoubt, Place};
 use crate::request::Shape;
 use crate::{Call, Policy, RuleKind, Truth};
@@ -55,7 +58,7 @@ impl Policy {
         let rules: Vec<_> = match decision.rule.filter(|rule| rule.kind == RuleKind::Rule) {
             Some(rule) => vec![rule],
             None if decision.verdict == Verdict::Allow => Vec::new(),
-            None => layer.rules_not_false(call).collect(),
+            None => layer.rules_not_false(call).filter(|rule| rule.grants()).collect(),
         };
         let conditions = &layer.conditions;
         let unsure = |id| conditions.evaluate(id, call) == Truth::Unsure;
@@ -72,13 +75,16 @@ impl Policy {
 
 /// The cause of a test that is unsure.
 pub(crate) fn diagnose(conditions: &Conditions, test: &Test, call: &dyn Call) -> Option<Doubt> {
-    let attribute = conditions.attribute(test.attribute)?;
-    let mut operand = None;
+    let target = conditions.target(test.target)?;
+    let operand = test.operand(call);
+    if let Check::Templates(templates) = &test.check
+        && let Some(placeholder) = templates.filled(call).find_map(Result::err)
+    {
+        return Some(of_placeholder(placeholder, templates, call));
+    }
     if let Check::Relates(relation, other) = &test.check {
-        let Some(value) = operand_value(other, call) else {
-            return Some(Doubt::new(other, "is missing"));
-        };
-        if operand.insert(Operand::new(*relation, value)).is_flawed(call) {
+        let Some(operand) = &operand else { return Some(Doubt::new(other, "is missing")) };
+        if operand.is_flawed(call) {
             let wanted = match relation {
                 Relation::Equals => "is not one string, number or boolean",
                 Relation::In => "holds something that is not a string, number or boolean",
@@ -89,21 +95,57 @@ pub(crate) fn diagnose(conditions: &Conditions, test: &Test, call: &dyn Call) ->
         }
     }
     let mut doubt = None;
-    each_leaf(attribute, call, &mut |leaf| {
-        let result =
-            operand.as_ref().map_or_else(|| test.check.of(leaf, call), |it| it.of(leaf, call));
-        if test.signed(leaf, result) != Truth::Unsure {
-            return ControlFlow::Continue(());
-        }
-        doubt = Some(of_leaf(attribute, &test.check, leaf, call));
-        ControlFlow::Break(())
-    });
-    doubt.or_else(|| Some(Doubt::new(attribute, "has some values that pass and some that do not")))
+    for part in parts(target, call) {
+        each_leaf_of(&part, call, &mut |leaf| {
+            let result =
+                operand.as_ref().map_or_else(|| test.check.of(leaf, call), |it| it.of(leaf, call));
+            if doubt.is_none() && test.signed(leaf, result) == Truth::Unsure {
+                doubt = Some(of_leaf(&part, test, leaf, call));
+            }
+            if doubt.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+    }
+    doubt.or_else(|| Some(Doubt::new(target, "has some values that pass and some that do not")))
 }
 
-fn of_leaf(attribute: &Attribute, check: &Check, leaf: Leaf<'_>, call: &dyn Call) -> Doubt {
+/// The members of a set that give its leaves, so that a doubt can name one; else the target.
+fn parts(target: &Target, call: &dyn Call) -> Vec<Target> {
+    let given = target.tested().iter().filter(|member| is_given(member, call));
+    let given: Vec<_> = given.cloned().map(Target::One).collect();
+    if given.is_empty() { vec![target.clone()] } else { given }
+}
+
+fn of_placeholder(placeholder: &Attribute, templates: &Templates, call: &dyn Call) -> Doubt {
+    let is_text = placeholder_value(placeholder, call).is_some();
+    Doubt::new(
+        placeholder,
+        match operand_value(placeholder, call) {
+            None => "is missing",
+            Some(_) if is_text && templates.written.operator == Operator::Under => {
+                "is not one plain component of a path"
+            }
+            Some(_) => "is empty, or is not one string or integer",
+        },
+    )
+}
+
+fn of_leaf(attribute: &Target, test: &Test, leaf: Leaf<'_>, call: &dyn Call) -> Doubt {
+    let filled = match &test.check {
+        Check::Templates(templates) => {
+            let items = templates.filled(call).flatten().chain([templates.plain.clone()]);
+            items.min_by_key(|item| item.of(leaf, call) != Truth::Unsure)
+        }
+        _ => None,
+    };
+    let check = filled.as_ref().unwrap_or(&test.check);
     let found = match (check, leaf) {
         (_, Leaf::Absent | Leaf::Unknown) => return Doubt::new(attribute, "is missing"),
+        (_, Leaf::Broken) if *attribute == Target::Everything => {
+            return Doubt::new(
+                attribute,
+                "holds a value that cannot be read, or whose keys the host does not list",
+            );
+        }
         (_, Leaf::Broken) => {
             return Doubt::new(attribute, "cannot be read: a value on its path has the wrong type");
         }
@@ -112,6 +154,12 @@ fn of_leaf(attribute: &Attribute, check: &Check, leaf: Leaf<'_>, call: &dyn Call
         }
         (Check::At(_), Leaf::String(_)) => {
             return Doubt::new(attribute, "is not a plain URL, mail address or host name");
+        }
+        (Check::Caseless(_), Leaf::String(_)) => {
+            return Doubt::new(attribute, "matches only if case is ignored beyond ASCII");
+        }
+        (Check::Relates(_, other), Leaf::String(_)) if test.ignores_case => {
+            return Doubt::new(attribute, format!("is not surely {other}, even ignoring case"));
         }
         (_, Leaf::String(_)) => "a string",
         (_, Leaf::Number(_)) => "a number",
@@ -129,7 +177,7 @@ fn of_leaf(attribute: &Attribute, check: &Check, leaf: Leaf<'_>, call: &dyn Call
     Doubt::new(attribute, format!("is {found}, not {wanted}"))
 }
 
-fn of_path(attribute: &Attribute, check: &Check, text: &str, call: &dyn Call) -> Doubt {
+fn of_path(attribute: &Target, check: &Check, text: &str, call: &dyn Call) -> Doubt {
     let lacking = match (Place::of(text, call), check) {
         (Err(PathDoubt::Ambiguous), _) => return Doubt::new(attribute, "is not a plain path"),
         (Err(PathDoubt::Needs(root)), _) => Some(root),

@@ -1,6 +1,6 @@
 //! A policy's own tests.
 
-use policy_lang::tree::{Span, StatementKind};
+use policy_lang::tree::{Expect, Span, StatementKind};
 use policy_lang::{Source, Verdict};
 
 use crate::{Policy, Request};
@@ -11,7 +11,7 @@ pub struct Expectation<'p> {
     source: &'p Source,
     span: Span,
     line: u32,
-    verdict: Verdict,
+    expect: &'p Expect,
     request: Request<'p>,
 }
 
@@ -25,7 +25,7 @@ impl Policy {
                 // The parser builds it from checked attributes, so it is always a request.
                 let request = Request::from_value(&expect.request).ok()?;
                 let (span, line) = (statement.span, statement.line);
-                Some(Expectation { source, span, line, verdict: expect.verdict, request })
+                Some(Expectation { source, span, line, expect, request })
             })
         })
     }
@@ -49,7 +49,20 @@ impl<'p> Expectation<'p> {
 
     /// The verdict that it expects.
     pub fn verdict(&self) -> Verdict {
-        self.verdict
+        self.expect.verdict
+    }
+
+    /// The channels after its `via`, sorted as [`Policy::channels`] sorts them.
+    pub fn channels(&self) -> Option<Vec<&'p str>> {
+        let mut channels: Vec<_> = self.expect.channels.as_ref()?.iter().map(|it| &**it).collect();
+        channels.sort_unstable();
+        channels.dedup();
+        Some(channels)
+    }
+
+    #[doc(hidden)]
+    pub fn json(&self) -> &'p serde_json::Value {
+        &self.expect.request
     }
 
     /// The call that it describes.

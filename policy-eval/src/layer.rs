@@ -3,12 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use policy_lang::Verdict;
-use policy_lang::tree::{Document, StatementKind};
+use policy_lang::tree::{Document, Proviso, StatementKind};
 
 use crate::condition::{Compiler, Conditions};
 use crate::coverage::Coverage;
 use crate::request::Call;
-use crate::rule::{actions_of, compile_selector};
+use crate::rule::{DEFAULT_CHANNEL, actions_of, compile_selector};
 use crate::side_tree::SideTree;
 use crate::tree::{Found, Placement, Rank, Tree, plant};
 use crate::{Decision, Rule, RuleKind, Truth};
@@ -22,6 +22,8 @@ pub(crate) struct Layer {
     pub(crate) document: Arc<Document>,
     /// How many different channels its ask rules name.
     channel_count: usize,
+    /// Whether some rule says `if allowed`.
+    pub(crate) has_narrowing_asks: bool,
     // Deciding needs none of the rest.
     limits: OnceLock<SideTree>,
     not_false: OnceLock<SideTree>,
@@ -38,24 +40,34 @@ impl Layer {
         let mut placements = Vec::with_capacity(document.statements.len());
         let mut fallback = Rank::UNWRITTEN;
         for (at, statement) in document.statements.iter().enumerate() {
-            let (kind, verdict) = match &statement.kind {
-                StatementKind::Rule(rule) => (RuleKind::Rule, rule.verdict),
-                StatementKind::Default(default) => (RuleKind::Default, default.verdict),
-                StatementKind::Limit(limit) => (RuleKind::Limit, limit.otherwise),
+            let (kind, verdict, proviso) = match &statement.kind {
+                StatementKind::Rule(rule) => (RuleKind::Rule, rule.verdict, rule.proviso),
+                StatementKind::Default(default) => (RuleKind::Default, default.verdict, None),
+                StatementKind::Limit(limit) => (RuleKind::Limit, limit.otherwise, None),
                 StatementKind::Let(_) | StatementKind::Expect(_) => continue,
             };
             let (condition, not_excepted) = compile_selector(statement, &mut compiler);
             let (actions, place) = (actions_of(statement), rules.len());
-            let mut place_at = |rank| {
-                placements.push(Placement { rank, actions, not_excepted, condition });
+            let mut place_at = |rank, condition, only_true| {
+                placements.push(Placement { rank, actions, not_excepted, condition, only_true });
             };
-            match kind {
-                RuleKind::Rule => place_at(Rank::rule(verdict, place)),
-                RuleKind::Default if actions.is_empty() => {
+            match (kind, proviso) {
+                (RuleKind::Rule, None) => place_at(Rank::rule(verdict, place), condition, false),
+                // Both ask as an unsure rule does, which grants nothing.
+                (RuleKind::Rule, Some(proviso)) => {
+                    let unsure = compiler.never_true(condition);
+                    place_at(Rank::rule(Verdict::Ask, place), unsure, false);
+                    if proviso == Proviso::UnsureAsk {
+                        place_at(Rank::rule(Verdict::Deny, place), condition, true);
+                    }
+                }
+                (RuleKind::Default, _) if actions.is_empty() => {
                     fallback = Rank::plain_default(verdict, place);
                 }
-                RuleKind::Default => place_at(Rank::default_for(verdict, place)),
-                RuleKind::Limit => {}
+                (RuleKind::Default, _) => {
+                    place_at(Rank::default_for(verdict, place), condition, false);
+                }
+                (RuleKind::Limit, _) => {}
             }
             rules.push(Rule {
                 document: Arc::clone(&document),
@@ -64,6 +76,7 @@ impl Layer {
                 index: place as u32,
                 kind,
                 verdict,
+                proviso,
                 condition,
                 not_excepted,
                 text: OnceLock::new(),
@@ -72,9 +85,10 @@ impl Layer {
         }
         let tree = plant(&placements, &mut compiler);
         let conditions = compiler.conditions;
-        let asks =
-            rules.iter().filter(|it| it.kind == RuleKind::Rule && it.verdict == Verdict::Ask);
-        let channel_count = asks.map(Rule::channel).collect::<foldhash::HashSet<_>>().len();
+        let channels =
+            rules.iter().filter(|it| it.kind == RuleKind::Rule).filter_map(Rule::channel);
+        let channel_count = channels.collect::<foldhash::HashSet<_>>().len();
+        let has_narrowing_asks = rules.iter().any(|it| it.proviso == Some(Proviso::Allowed));
         Self {
             tree,
             conditions,
@@ -82,6 +96,7 @@ impl Layer {
             rules,
             document,
             channel_count,
+            has_narrowing_asks,
             limits: OnceLock::new(),
             not_false: OnceLock::new(),
             reach: Default::default(),
@@ -105,24 +120,31 @@ impl Layer {
     fn decide_in_doubt(&self, fired: Rank, call: &dyn Call) -> Decision<'_> {
         let rule = self.rules.get(fired.place());
         let unsure = rule.is_none_or(|rule| self.truth(rule, call) != Truth::True);
-        if unsure && fired.verdict() == Verdict::Ask {
-            // Were the unsure asks false, the first rule that is true would decide, or else the
-            // default. No deny rule is true here, so a deny is the default's.
-            let otherwise =
-                self.tree.search(&self.conditions, call.action(), call, Rank::FIRST, self.fallback);
-            if otherwise.rank.verdict() == Verdict::Deny {
-                return self.decision(otherwise.rank, false);
+        let counts_as_true = !unsure && rule.is_some_and(Rule::grants);
+        if fired.verdict() == Verdict::Ask && !counts_as_true {
+            // No deny rule is true here, so a deny is the default's.
+            let otherwise = self.first_true_or_default(call);
+            if otherwise.verdict() == Verdict::Deny {
+                return self.decision(otherwise, false);
             }
         }
         self.decision(fired, unsure)
     }
 
-    /// Every rule that fires, the strictest first.
-    pub(crate) fn fired(&self, call: &dyn Call) -> impl Iterator<Item = &Rule> {
-        self.rules_at(self.tree.fired(&self.conditions, call))
+    fn first_true_or_default(&self, call: &dyn Call) -> Rank {
+        self.tree.search(&self.conditions, call.action(), call, Rank::FIRST, self.fallback).rank
     }
 
-    /// The channel of each ask rule that fires, in no order.
+    /// Every rule that fires, the strictest first.
+    pub(crate) fn fired(&self, call: &dyn Call) -> impl Iterator<Item = &Rule> {
+        let mut rules: Vec<_> = self.rules_at(self.tree.fired(&self.conditions, call)).collect();
+        // A deny that asks when unsure has two ranks.
+        rules.sort_by_key(|rule| (std::cmp::Reverse(rule.verdict), rule.index));
+        rules.dedup_by_key(|rule| rule.index);
+        rules.into_iter()
+    }
+
+    /// The channels that rules ask for, in no order. Call it only if the verdict is ask.
     pub(crate) fn channels(&self, call: &dyn Call) -> impl Iterator<Item = &str> {
         let (mut channels, bound) = (foldhash::HashSet::default(), Rank::after_rules(Verdict::Ask));
         self.tree.search_among(&self.conditions, call, Rank::FIRST_ALLOW, bound, &mut |rank| {
@@ -130,6 +152,18 @@ impl Layer {
             // Once each channel is found, further rules can add nothing.
             channels.len() == self.channel_count
         });
+        let default_asks = || {
+            let rank = self.first_true_or_default(call);
+            rank.verdict() == Verdict::Ask && rank > Rank::after_rules(Verdict::Allow)
+        };
+        // An ask that grants nothing does not take over from a default ask.
+        let narrows = |rule: &Rule, _| rule.proviso == Some(Proviso::Allowed);
+        if self.has_narrowing_asks
+            && default_asks()
+            && self.first_fired(call, false, Verdict::Ask, &narrows).is_some()
+        {
+            channels.insert(DEFAULT_CHANNEL);
+        }
         channels.into_iter()
     }
 
@@ -159,17 +193,18 @@ impl Layer {
         ranks.into_iter().filter_map(|rank| self.rules.get(rank.place()))
     }
 
-    /// The strictest rule, no more lenient than `mildest`, that fires and that is `wanted`.
+    /// The strictest rule, no more lenient than `mildest`, that fires and that is `wanted` with the
+    /// verdict that it fires with.
     pub(crate) fn first_fired(
         &self,
         call: &dyn Call,
         only_true: bool,
         mildest: Verdict,
-        wanted: &dyn Fn(&Rule) -> bool,
+        wanted: &dyn Fn(&Rule, Verdict) -> bool,
     ) -> Option<&Rule> {
         let doubt = if only_true { Rank::FIRST } else { Rank::FIRST_ALLOW };
         let rule_at = |rank: Rank| self.rules.get(rank.place());
-        let accept = &mut |rank| rule_at(rank).is_some_and(wanted);
+        let accept = &mut |rank| rule_at(rank).is_some_and(|rule| wanted(rule, rank.verdict()));
         let bound = Rank::after_rules(mildest);
         rule_at(self.tree.search_among(&self.conditions, call, doubt, bound, accept))
     }

@@ -24,6 +24,7 @@
 
 mod analysis;
 mod builder;
+mod catalog;
 mod charge;
 mod condition;
 mod coverage;
@@ -43,6 +44,8 @@ mod side_tree;
 pub mod tooling;
 mod tree;
 mod truth;
+mod walk;
+mod wording;
 
 pub use builder::{CompileError, PolicyBuilder};
 pub use charge::Charge;

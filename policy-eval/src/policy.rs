@@ -100,7 +100,8 @@ impl Policy {
     /// The keys of each `args` attribute that a condition names.
     #[doc(hidden)]
     pub fn argument_paths(&self) -> Vec<Vec<&str>> {
-        let attributes = self.layers.iter().flat_map(|layer| layer.conditions.attributes());
+        let targets = self.layers.iter().flat_map(|layer| layer.conditions.targets());
+        let attributes = targets.flat_map(|target| target.attributes());
         let arguments = attributes.filter(|attribute| attribute.root == Root::Args);
         arguments.map(|argument| argument.keys.iter().map(|key| key.as_str()).collect()).collect()
     }

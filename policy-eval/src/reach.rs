@@ -1,6 +1,6 @@
 //! Whether any call of an action could run for a caller.
 
-use policy_lang::tree::Attribute;
+use policy_lang::tree::{Attribute, Proviso};
 use policy_lang::{Root, Verdict};
 
 use crate::condition::{Check, Condition, ConditionId, Conditions, Test, operand_value};
@@ -30,7 +30,11 @@ fn could_run(layer: &Layer, call: &dyn Call) -> bool {
     let tree = tree.get_or_init(|| candidates(layer, open_resource));
     let settles = |rule: &Rule| {
         let (least, most) = reach(&layer.conditions, rule.condition, call);
-        if rule.verdict == Verdict::Deny { least != Truth::False } else { most == Truth::True }
+        match (rule.verdict, rule.proviso) {
+            (Verdict::Deny, Some(_)) => least == Truth::True,
+            (Verdict::Deny, None) => least != Truth::False,
+            _ => most == Truth::True,
+        }
     };
     let accept = &mut |rank: Rank| layer.rules.get(rank.place()).is_some_and(settles);
     tree.first(call, layer.fallback, accept).verdict() != Verdict::Deny
@@ -42,6 +46,7 @@ fn candidates(layer: &Layer, open_resource: bool) -> SideTree {
     let ranked = layer.rules.iter().filter_map(|rule| {
         let rank = match (rule.kind, rule.verdict) {
             (RuleKind::Rule, Verdict::Deny) => Rank::rule(Verdict::Deny, rule.index()),
+            _ if rule.proviso == Some(Proviso::Allowed) => return None,
             (RuleKind::Rule, _) => Rank::rule(Verdict::Allow, rule.index()),
             (RuleKind::Default, verdict) => Rank::default_for(verdict, rule.index()),
             (RuleKind::Limit, _) => return None,
@@ -111,7 +116,14 @@ fn openness<'t>(conditions: &Conditions, test: &'t Test, open_resource: bool) ->
     };
     match &test.check {
         Check::Relates(_, other) if open(other) => Openness::Open,
-        _ if !conditions.attribute(test.attribute).is_none_or(open) => Openness::Closed,
+        Check::Templates(it)
+            if it.written.templates.iter().flat_map(|it| it.placeholders()).any(open) =>
+        {
+            Openness::Open
+        }
+        _ if !conditions.target(test.target).is_none_or(|it| it.attributes().iter().all(open)) => {
+            Openness::Closed
+        }
         Check::Relates(_, other) => Openness::OpenGiven(other),
         _ => Openness::Open,
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use policy_lang::Verdict;
-use policy_lang::tree::{Document, Selector, Spanned, Statement, StatementKind};
+use policy_lang::tree::{Document, Proviso, Selector, Spanned, Statement, StatementKind};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use smol_str::SmolStr;
 
@@ -23,6 +23,7 @@ pub struct Rule {
     pub(crate) index: u32,
     pub(crate) kind: RuleKind,
     pub(crate) verdict: Verdict,
+    pub(crate) proviso: Option<Proviso>,
     pub(crate) condition: ConditionId,
     /// True for the actions that `except` leaves.
     pub(crate) not_excepted: ConditionId,
@@ -88,13 +89,14 @@ impl Rule {
         }
     }
 
-    /// Who approves, if its verdict is ask: its `via`, or else `default`.
+    /// Who approves, if it can ask: its `via`, or else `default`.
     pub fn channel(&self) -> Option<&str> {
         let via = match &self.written()?.kind {
             StatementKind::Rule(rule) => rule.via.as_ref().map(|via| via.value.as_str()),
             _ => None,
         };
-        (self.verdict == Verdict::Ask).then(|| via.unwrap_or(DEFAULT_CHANNEL))
+        (self.verdict == Verdict::Ask || self.proviso.is_some())
+            .then(|| via.unwrap_or(DEFAULT_CHANNEL))
     }
 
     /// Its place among its layer's rules.
@@ -107,6 +109,15 @@ impl Rule {
     #[doc(hidden)]
     pub fn patterns(&self) -> impl Iterator<Item = &str> {
         self.actions().iter().map(|pattern| pattern.value.as_str())
+    }
+
+    /// Whether it can keep a call from a default deny.
+    pub(crate) fn grants(&self) -> bool {
+        self.kind == RuleKind::Rule && self.verdict != Verdict::Deny && self.proviso.is_none()
+    }
+
+    pub(crate) fn selector(&self) -> Option<&Selector> {
+        self.written().and_then(selector_of)
     }
 
     pub(crate) fn written(&self) -> Option<&Statement> {

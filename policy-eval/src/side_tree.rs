@@ -29,7 +29,7 @@ impl SideTree {
             let (condition, not_excepted) = compile_selector(statement, &mut compiler);
             let condition = rewrite(rule, condition, &mut compiler);
             let actions = actions_of(statement);
-            placements.push(Placement { rank, actions, not_excepted, condition });
+            placements.push(Placement { rank, actions, not_excepted, condition, only_true: false });
         }
         Self { tree: plant(&placements, &mut compiler), conditions: compiler.conditions }
     }

@@ -10,7 +10,8 @@ use crate::syntax::{Node, Syntax};
 use crate::text::{excerpt, printable, tail};
 use crate::tree::Span;
 
-/// Builds a request as `expect … with` does. Each VALUE is JSON, or else a string.
+/// Builds a request as `expect … with` does. Each VALUE is JSON, a list as a policy writes it,
+/// or else a string.
 pub fn request_from_assignments(
     action: &str,
     assignments: &[impl AsRef<str>],
@@ -33,7 +34,14 @@ fn assign(request: &mut RequestBuilder, word: &str) -> Checked<()> {
     let text = tail(word, name.text().len()).strip_prefix('=').ok_or_else(malformed)?;
     let attribute = attribute::resolve(&name)?;
     if serde_json::from_str::<IgnoredAny>(text).is_err() {
-        return request.insert(&attribute, text.into());
+        if !text.trim_start().starts_with(['[', '{']) {
+            return request.insert(&attribute, text.into());
+        }
+        let value = crate::syntax::parse_value(text).ok_or_else(|| {
+            Problem::new("bad-value", Span::default(), "this starts like a list or an object, and is neither")
+                .help(r#"write [a, b] or {"k": 1}; for text, put it in double quotes that the shell keeps"#)
+        })?;
+        return request.set(&attribute, &value);
     }
     // The text has the form of JSON. Reading it bounds its depth for the grammar, which in turn
     // sees the repeated keys that `Value` drops.

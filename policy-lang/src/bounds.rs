@@ -9,6 +9,8 @@ pub(crate) const MAX_STATEMENTS: usize = 200_000;
 /// For all the regular expressions of one file.
 pub(crate) const MAX_REGEX_BYTES: usize = 512 << 20;
 pub(crate) const MAX_CONDITION_DEPTH: usize = 64;
+/// The tests and items that a file's names may stand for.
+pub(crate) const MAX_EXPANSION: usize = 1_000_000;
 /// The request's own object is the first level.
 pub(crate) const MAX_REQUEST_DEPTH: usize = 100;
 
@@ -28,6 +30,13 @@ pub(crate) fn regexes_too_large(span: Span) -> Problem {
     let message = format!("the file's regular expressions take more than {most} MiB to compile");
     Problem::new("too-large", span, message).help(
         "use `like` or `in` where they will do, smaller repeat counts, and `[a-z0-9]` in place of `\\w`",
+    )
+}
+
+pub(crate) fn expansion_too_large(span: Span) -> Problem {
+    let message = "the file's names stand for more than 1,000,000 tests and items";
+    Problem::new("too-large", span, message).help(
+        "use a large name in fewer places; a list costs nothing when it is named alone, as in `user in $staff`",
     )
 }
 

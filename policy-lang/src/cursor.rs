@@ -1,14 +1,12 @@
 //! What may be typed at a place in a file, which is usually unfinished there.
 
 use crate::check::attribute::TOOL_HINTS;
-use crate::syntax::{KEYWORDS, Node, Syntax, is_keyword, split};
-use crate::text::{
-    first_word, is_line_end, is_space, is_word_char, line_length, string_length, tail,
-};
+use crate::syntax::{KEYWORDS, Node, Syntax, code_tokens, is_keyword, split, tokens};
+use crate::text::{is_line_end, is_space, is_word_char, string_length, tail};
+use crate::tree::Operator;
 use crate::{Root, printable, quote};
 
-const OPERATORS: &[&str] = &["in", "like", "matches", "under", "at", "not"];
-const RULE_CLAUSES: &[&str] = &["except", "where", "unless", "via", "because"];
+const RULE_CLAUSES: &[&str] = &["except", "where", "unless", "if", "via", "because"];
 const LIMIT_CLAUSES: &[&str] =
     &["except", "where", "unless", "to", "of", "per", "by", "else", "because"];
 
@@ -23,7 +21,7 @@ pub struct Cursor<'a> {
     pub takes_action: bool,
     /// Whether an attribute may come.
     pub takes_attribute: bool,
-    /// Whether a `$name` may come.
+    /// Whether an attribute may come after a `$`.
     pub takes_reference: bool,
     /// The statement's action patterns, without those after `except`.
     pub actions: Vec<&'a str>,
@@ -41,6 +39,10 @@ enum Due {
     Operator,
     Value,
     Period,
+    /// What follows `if`.
+    Proviso,
+    /// What follows `ignoring`.
+    Case,
     /// A name, a number or a reason: nothing that can be offered.
     Text,
     /// The clause is whole, and may go on or give way to another.
@@ -82,14 +84,19 @@ impl<'a> Cursor<'a> {
         let mut cursor = Self { typed: tail(before, head.len()), ..Self::default() };
         let statement = split(head).ok().and_then(|mut chunks| chunks.pop());
         let mut walk = Walk { due: Due::Statement, kind: "", clause: "", lists: 0 };
-        for token in tokens(statement.map_or("", |chunk| chunk.text)) {
-            if !token.starts_with('#') {
-                if walk.due == Due::Action && walk.clause != "except" {
-                    cursor.actions.push(token.trim_matches(['"', '\'']));
-                }
-                walk.step(token);
+        for token in code_tokens(statement.map_or("", |chunk| chunk.text)) {
+            if walk.due == Due::Action && walk.clause != "except" {
+                cursor.actions.push(token.trim_matches(['"', '\'']));
             }
+            walk.step(token);
         }
+        let lets = lets(text.strip_prefix('\u{FEFF}').unwrap_or(text));
+        let named = lets.iter().filter(|(name, _)| {
+            cursor.actions.iter().any(|action| action.strip_prefix('$') == Some(name))
+        });
+        let items = named.flat_map(|(_, statement)| code_tokens(statement).skip(3));
+        let items: Vec<_> = items.map(|item| item.trim_matches(['"', '\''])).collect();
+        cursor.actions.extend(items);
         cursor.keywords = walk.keywords();
         if walk.due == Due::More && walk.lists == 0 && line.chars().all(is_space) {
             cursor.keywords.extend(KEYWORDS);
@@ -97,8 +104,13 @@ impl<'a> Cursor<'a> {
         cursor.takes_action = walk.due == Due::Action;
         cursor.takes_attribute = matches!(walk.due, Due::Term | Due::Attribute);
         cursor.takes_reference = walk.due == Due::Value && walk.lists == 0 && walk.in_condition();
-        if cursor.takes_reference {
-            cursor.names = names(text.strip_prefix('\u{FEFF}').unwrap_or(text));
+        let takes_name = match walk.due {
+            Due::Action => walk.kind != "expect",
+            Due::Attribute => !matches!(walk.clause, "of" | "by"),
+            due => matches!(due, Due::Term | Due::Value),
+        };
+        if takes_name {
+            cursor.names = lets.into_iter().map(|(name, _)| name).collect();
         }
         cursor
     }
@@ -136,16 +148,23 @@ impl Walk {
                 }
             }
             (_, "=" | "!" | "<" | ">") => Due::Value,
+            (Due::Value, "$") => Due::Value,
+            (Due::Value, "(") if self.kind == "let" => self.enter("where"),
             (Due::Verdict, _) if self.kind == "expect" => Due::Action,
             (Due::Term, "(") => Due::Term,
-            (Due::Term, _) if among(&["not"]).is_some() => Due::Term,
-            (Due::Term, _) if among(&["any", "all"]).is_some() => Due::Term,
+            (Due::Term, _) if among(&["not", "any", "all", "count"]).is_some() => Due::Term,
             (Due::Term, _) if among(&["has"]).is_some() => Due::Attribute,
             (Due::Term, _) => Due::Operator,
-            (Due::Operator, _) if among(&["not"]).is_none() && among(OPERATORS).is_some() => {
-                Due::Value
+            (Due::Operator, _) if Operator::read(token).is_some() => Due::Value,
+            (Due::Operator, _) if among(&["not"]).is_some() => Due::Operator,
+            // What stood before was a named condition.
+            (Due::Operator, _) => {
+                self.due = Due::More;
+                return self.step(token);
             }
-            (Due::Operator, _) => Due::Operator,
+            (Due::Proviso, _) if among(&["unsure"]).is_some() => Due::Verdict,
+            (Due::More, _) if among(&["ignoring"]).is_some() => Due::Case,
+            (Due::More, ",") if self.clause == "via" => Due::Text,
             (Due::More, ",") if matches!(self.clause, "by" | "with") => Due::Attribute,
             (Due::More, ",") => Due::Action,
             (Due::More, _) if among(&["and", "or"]).is_some() => Due::Term,
@@ -162,6 +181,7 @@ impl Walk {
             "of" | "by" | "with" => Due::Attribute,
             "else" => Due::Verdict,
             "per" => Due::Period,
+            "if" => Due::Proviso,
             _ => Due::Text,
         }
     }
@@ -173,7 +193,7 @@ impl Walk {
     fn clauses(&self) -> &'static [&'static str] {
         match self.kind {
             "default" => &["for"],
-            "expect" => &["with"],
+            "expect" => &["with", "via"],
             "limit" => LIMIT_CLAUSES,
             "let" => &[],
             _ => RULE_CLAUSES,
@@ -184,10 +204,14 @@ impl Walk {
         match self.due {
             Due::Statement => KEYWORDS.to_vec(),
             Due::Verdict if self.kind == "limit" => vec!["ask", "deny"],
+            Due::Verdict if self.kind == "deny" => vec!["ask"],
             Due::Verdict => vec!["allow", "ask", "deny"],
-            Due::Term => vec!["not", "has", "any", "all"],
+            Due::Term => vec!["not", "has", "any", "all", "count"],
             Due::Attribute if self.clause == "by" => vec!["action"],
-            Due::Operator => OPERATORS.to_vec(),
+            Due::Operator => Operator::words().chain(["not"]).collect(),
+            Due::Proviso if self.kind == "ask" => vec!["allowed"],
+            Due::Proviso => vec!["unsure"],
+            Due::Case => vec!["case"],
             Due::Value => vec!["true", "false"],
             Due::Period => vec!["second", "minute", "hour", "day", "week"],
             Due::Action | Due::Attribute | Due::Text => Vec::new(),
@@ -195,35 +219,25 @@ impl Walk {
                 let clauses = self.clauses();
                 let past = clauses.iter().position(|clause| *clause == self.clause);
                 let later = clauses.iter().skip(past.map_or(0, |index| index + 1));
-                let joins: &[_] = if self.in_condition() { &["and", "or"] } else { &[] };
-                let allowed = |word: &&str| *word != "via" || self.kind == "ask";
+                let joins: &[_] =
+                    if self.in_condition() { &["and", "or", "ignoring"] } else { &[] };
+                let allowed = |word: &&str| match *word {
+                    "via" => matches!(self.kind, "ask" | "expect"),
+                    "if" => self.kind != "allow",
+                    _ => true,
+                };
                 joins.iter().chain(later).copied().filter(allowed).collect()
             }
         }
     }
 }
 
-fn names(text: &str) -> Vec<&str> {
-    let name = |statement| {
-        let mut words = tokens(statement).filter(|token| !token.starts_with('#'));
+/// The name and the text of each `let`.
+fn lets(text: &str) -> Vec<(&str, &str)> {
+    let named = |statement| {
+        let mut words = code_tokens(statement);
         words.next().filter(|word| word.eq_ignore_ascii_case("let"))?;
-        words.next()
+        Some((words.next()?, statement))
     };
-    split(text).unwrap_or_default().iter().filter_map(|chunk| name(chunk.text)).collect()
-}
-
-/// Words (with their `$`), strings, comments and single signs.
-fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|c| is_space(c) || is_line_end(c));
-        let length = match rest.chars().next()? {
-            '#' => line_length(rest),
-            '"' | '\'' => string_length(rest).unwrap_or_else(|| line_length(rest)),
-            '$' => 1 + first_word(tail(rest, 1)).len(),
-            sign => first_word(rest).len().max(sign.len_utf8()),
-        };
-        let token;
-        (token, rest) = rest.split_at_checked(length)?;
-        Some(token)
-    })
+    split(text).unwrap_or_default().iter().filter_map(|chunk| named(chunk.text)).collect()
 }

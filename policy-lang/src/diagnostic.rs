@@ -42,6 +42,17 @@ pub struct Diagnostic {
     span: Span,
     message: String,
     help: Option<String>,
+    fix: Option<Box<Fix>>,
+}
+
+/// An edit that surely mends what a lint found.
+#[doc(hidden)]
+#[derive(Clone, Debug)]
+pub struct Fix {
+    /// What it does, as a command.
+    pub title: String,
+    pub span: Span,
+    pub replacement: String,
 }
 
 impl Diagnostic {
@@ -54,7 +65,7 @@ impl Diagnostic {
         message: impl Into<String>,
     ) -> Self {
         let message = printable(&message.into()).into_owned();
-        Self { severity, code, source: source.clone(), span, message, help: None }
+        Self { severity, code, source: source.clone(), span, message, help: None, fix: None }
     }
 
     #[doc(hidden)]
@@ -62,6 +73,16 @@ impl Diagnostic {
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.help = Some(printable(&help.into()).into_owned());
         self
+    }
+
+    #[doc(hidden)]
+    pub fn set_fix(&mut self, fix: Option<Fix>) {
+        self.fix = fix.map(Box::new);
+    }
+
+    #[doc(hidden)]
+    pub fn fix(&self) -> Option<&Fix> {
+        self.fix.as_deref()
     }
 
     #[doc(hidden)]

@@ -27,9 +27,11 @@ mod verdict;
 pub use assignments::request_from_assignments;
 pub use bounds::MAX_POLICY_BYTES;
 #[doc(hidden)]
-pub use check::parse;
+pub use check::{attribute::is_attribute, parse};
 #[doc(hidden)]
 pub use cursor::Cursor;
+#[doc(hidden)]
+pub use diagnostic::Fix;
 pub use diagnostic::{Diagnostic, Severity};
 #[doc(hidden)]
 pub use format::format;

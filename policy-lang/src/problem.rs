@@ -32,6 +32,13 @@ impl Problem {
         self
     }
 
+    pub(crate) fn at(mut self, span: Span) -> Self {
+        if let Some(details) = &mut self.0 {
+            details.span = span;
+        }
+        self
+    }
+
     pub(crate) fn into_diagnostic(self, source: &Source) -> Option<Diagnostic> {
         let Details { code, span, message, help } = *self.0?;
         let diagnostic = Diagnostic::new(Severity::Error, code, source, span, message);

@@ -145,3 +145,9 @@ pub(crate) fn alternatives(items: &[&str]) -> String {
         [first @ .., last] => format!("{} or {last}", first.join(", ")),
     }
 }
+
+/// "`a`, `b` or `c`"
+pub(crate) fn code_list<'a>(items: impl Iterator<Item = &'a str>) -> String {
+    let items: Vec<_> = items.map(|item| format!("`{item}`")).collect();
+    alternatives(&items.iter().map(String::as_str).collect::<Vec<_>>())
+}

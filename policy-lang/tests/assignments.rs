@@ -4,7 +4,7 @@ use policy_lang::request_from_assignments;
 use serde_json::json;
 
 #[test]
-fn a_value_is_json_or_else_a_string() {
+fn a_value_is_json_a_list_or_else_a_string() {
     let words = [
         "user=ana b",
         "args.n=5",
@@ -12,9 +12,10 @@ fn a_value_is_json_or_else_a_string() {
         "args.e=",
         "args.t=TRUE",
         "args.o={\"k\":\n[null]}",
-        "args.l=[a",
+        "args.l=[a, 'b c',]",
     ];
-    let args = json!({"n": 5, "a=b": "5", "e": "", "t": "TRUE", "o": {"k": [null]}, "l": "[a"});
+    let args =
+        json!({"n": 5, "a=b": "5", "e": "", "t": "TRUE", "o": {"k": [null]}, "l": ["a", "b c"]});
     assert_eq!(
         request_from_assignments("a", &words),
         Ok(json!({"action": "a", "user": "ana b", "args": args}))
@@ -29,6 +30,11 @@ fn bad_words_name_their_cause() {
         ("amount=5", "`args.amount`"),
         ("scope=write", "already set"),
         (r#"args.a={"k":1,"\u006b":2}"#, "repeated"),
+        ("args.a=[a", "starts like a list"),
+        ("args.a={k: 1}", "starts like a list"),
+        ("args.a=[a] b", "starts like a list"),
+        ("args.a=[$b]", "not a name"),
+        (&format!("args.a={}a", "[".repeat(100_000)), "starts like a list"),
         ("args.a=1e999", "out of range"),
         (&nested(99), "100 levels"),
         (&nested(100_000), "recursion limit"),

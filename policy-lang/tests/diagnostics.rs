@@ -32,6 +32,11 @@ fn statements() {
 }
 
 #[test]
+fn additions() {
+    assert_snapshot!(report(include_str!("mistakes/additions.policy")));
+}
+
+#[test]
 fn invisible_characters() {
     assert_snapshot!(report(
         "# \u{202E}a\nallow a\u{200B}b\n\tdeny a because \"\u{1B}[2J\"\nallow\u{2003}a"

@@ -27,8 +27,16 @@ fn words(most: usize) -> impl Strategy<Value = String> {
 
 fn condition() -> impl Strategy<Value = String> {
     let test = prop_oneof![
-        select(&["HAS args.\"é\".b", "args.n >= 1_0.5", "args.b == TRUE"][..])
-            .prop_map(str::to_owned),
+        select(
+            &[
+                "HAS args.\"é\".b",
+                "args.n >= 1_0.5",
+                "args.b == TRUE",
+                "COUNT args.to > 2",
+                "ANY args.* LIKE $\"{user}*\" IGNORING CASE"
+            ][..]
+        )
+        .prop_map(str::to_owned),
         words(2).prop_map(|word| format!("user != {word}")),
         (words(12), select(&["", ", "][..]))
             .prop_map(|(items, comma)| format!("ANY roles NOT IN [ {items} {comma}]")),
@@ -46,16 +54,19 @@ fn condition() -> impl Strategy<Value = String> {
 
 fn statement() -> impl Strategy<Value = String> {
     let long = format!("\"{}\"", "x".repeat(45));
-    (0..7, words(9), words(2), condition()).prop_map(move |(kind, many, one, test)| match kind {
+    (0..10, words(9), words(2), condition()).prop_map(move |(kind, many, one, test)| match kind {
         0 => format!("allow {many}"),
         1 => format!("DENY {one} except {many} where {test}"),
         2 => format!("ask {many} where {test} Unless {test} via {one} because 'x'"),
         3 => format!("Default ask FOR {many}"),
         4 => format!("let name@ = [ {many} ]"),
         5 => format!("limit {many} where {test} to 5 of args.n per 15m by user , action else ask"),
+        6 => format!("let test@ = ( {test} )"),
+        7 => format!("ask {many} where {test} IF Allowed via {one}"),
+        8 => format!("deny {many} unless {test} If Unsure ASK because 'x'"),
         _ => format!(
             "expect ask {one} with args.a = [ {many} ] , user = {one} , \
-             args.o = {{ \"k\" : [ {{ \"j\" : null }} , [ 1 , {long} , {long} ] ] , \"e\" : {{ }} }}"
+             args.o = {{ \"k\" : [ {{ \"j\" : null }} , [ 1 , {long} , {long} ] ] , \"e\" : {{ }} }} VIA {many}"
         ),
     })
 }
@@ -96,7 +107,11 @@ fn meaning(text: &str) -> String {
     let tree = format!("{kinds:?}");
     let mut parts = tree.split("Span { start: ");
     let first = parts.next();
-    first.into_iter().chain(parts.map(|part| part.split_once('}').unwrap().1)).collect()
+    let tree: String =
+        first.into_iter().chain(parts.map(|part| part.split_once('}').unwrap().1)).collect();
+    tree.split(", end: ")
+        .map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit()))
+        .collect()
 }
 
 /// Each comment, with how many statements begin and how many end on the lines above it.

@@ -6,6 +6,7 @@ mod bounds;
 mod diagnostics;
 mod format;
 mod format_properties;
+mod names;
 mod numbers;
 mod patterns;
 mod properties;

@@ -59,7 +59,7 @@ proptest! {
         let text = String::from_iter(characters);
         let attribute = Attribute { root: Root::Args, keys: vec![text.as_str().into()] };
         let test = test(&format!("{attribute} = {}", quote(&text)));
-        prop_assert_eq!(test.attribute.value, attribute);
+        prop_assert_eq!(test.target.value.attributes(), [attribute]);
         prop_assert!(matches!(test.check, Check::Equals(Literal::String(found)) if found == text));
     }
 }

@@ -17,7 +17,8 @@ fn kind(text: &str) -> StatementKind {
 fn shape(condition: &Condition) -> String {
     let all = |parts: &[Condition]| parts.iter().map(shape).collect::<Vec<_>>().join(" ");
     match condition {
-        Condition::Test(test) => test.attribute.value.to_string(),
+        Condition::Test(test) => test.target.value.to_string(),
+        Condition::Named(named) => shape(&named.value),
         Condition::Not(inner) => format!("not({})", shape(inner)),
         Condition::And(parts) => format!("and({})", all(parts)),
         Condition::Or(parts) => format!("or({})", all(parts)),

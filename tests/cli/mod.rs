@@ -1,6 +1,7 @@
 //! The real binary, run in a scratch folder.
 
 mod audit;
+mod catalogs;
 mod check;
 mod check_config;
 mod completions;

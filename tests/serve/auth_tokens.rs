@@ -108,3 +108,21 @@ async fn a_store_that_is_down_refuses_requests_and_fails_the_health_check() {
     eventually(async || status(gateway.get("/health")).await == 200).await;
     assert!(gateway.calls_upstream(ANA).await.is_empty());
 }
+
+#[tokio::test]
+async fn a_token_has_its_own_cwd_and_context_over_those_of_every_caller() {
+    let own = r#"roles = ["dev"], cwd = "/ana", context = { a = { own = true } }"#;
+    let shared = "[context]\nday = 2026-01-02\na = { own = false, shared = 1 }";
+    let site = Site::new(&format!("{}{shared}", TOKENS.replace(r#"roles = ["dev"]"#, own)));
+    site.write(
+        "a.policy",
+        r#"allow t.log
+        allow t.echo where cwd = "/ana" and context.a.own = true and context.a.shared = 1
+        allow t.echo where user = cy and context.a.own = false and context.day = "2026-01-02""#,
+    );
+    let gateway = site.start().await;
+    for token in [ANA, BO, CY] {
+        assert_eq!(status(gateway.echo(token)).await, 200);
+    }
+    assert_eq!(gateway.calls_upstream(ANA).await, ["echo", "echo"]);
+}

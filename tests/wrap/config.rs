@@ -92,3 +92,17 @@ fn the_server_does_not_inherit_gavels_secrets() {
     assert!(log.contains("sees [this]"), "{log}");
     assert!(desk.0.path().join("named.db").exists());
 }
+
+#[test]
+fn the_configuration_and_flags_give_cwd_and_context() {
+    let desk = Desk::new(
+        "allow t.echo where cwd like \"/*/etc/app\" and context.a = 1 and any context.b = y",
+    );
+    desk.write("etc/gavel.toml", "cwd = 'app'\n[context]\na = 1\nb = 'x'");
+    for (flags, status) in [("", json!("denied")), ("--context b=[x,y]", Value::Null)] {
+        let options = format!("-p a.policy --config etc/gavel.toml {flags}");
+        let mut client = desk.connect(&options, Era::Session, "session");
+        assert_eq!(refusal(&client.call("echo", json!(0))), &status);
+        client.finish();
+    }
+}

@@ -20,7 +20,7 @@ pub(crate) fn case(input: &[u8]) -> (String, Vec<Value>) {
     let default = choices.pick(&["allow", "ask", "deny"]);
     let verdicts = choices.pick::<&[_]>(&[&["allow"], &["deny"], &["allow", "ask", "deny"]]);
     let rules = choices.several(24, |choices| choices.rule(verdicts, &columns));
-    (format!("default {default}\n{}", rules.join("\n")), requests)
+    (format!("default {default}\nlet set = [args.a, args.b]\n{}", rules.join("\n")), requests)
 }
 
 struct Choices<'b> {
@@ -76,6 +76,11 @@ impl Choices<'_> {
         if self.rarely() {
             rule += &format!(" unless {}", self.condition(columns));
         }
+        match verdict {
+            "ask" if self.below(2) == 0 => rule += " if allowed",
+            "deny" if self.below(2) == 0 => rule += " if unsure ask",
+            _ => {}
+        }
         if verdict == "ask" {
             rule += &format!(" via team{}", self.below(8));
         }
@@ -96,9 +101,15 @@ impl Choices<'_> {
 
     fn test(&mut self, columns: &[(&str, Kind)]) -> String {
         let (key, kind) = self.pick(columns);
+        let target = match self.below(16) {
+            13 => "$set".to_owned(),
+            14 if kind == Kind::Prose => "args.*".to_owned(),
+            15 => return format!("count args.{key} > {}", self.below(4)),
+            _ => format!("args.{key}"),
+        };
         if kind == Kind::Number && self.below(2) == 0 {
             let order = self.pick(&["<", "<=", ">", ">="]);
-            return format!("{}args.{key} {order} {}", self.quantifier(), self.pick(NUMBERS));
+            return format!("{}{target} {order} {}", self.quantifier(), self.pick(NUMBERS));
         }
         let operator = match kind {
             Kind::Word | Kind::Number | Kind::Flag => "in",
@@ -113,7 +124,12 @@ impl Choices<'_> {
         };
         items.retain(|item| operator == "in" || valid(item));
         let not = if self.rarely() { "not " } else { "" };
-        format!("{}args.{key} {not}{operator} [{}]", self.quantifier(), items.join(", "))
+        let is_text = kind == Kind::Word || operator == "like";
+        if self.rarely() && (is_text || kind == Kind::Path) {
+            items.push(format!("$\"{}{{user}}\"", self.pick(&["/", "/srv/*", "**/a"])));
+        }
+        let case = if is_text && self.below(4) == 0 { " ignoring case" } else { "" };
+        format!("{}{target} {not}{operator} [{}]{case}", self.quantifier(), items.join(", "))
     }
 
     fn quantifier(&mut self) -> &'static str {
@@ -140,6 +156,7 @@ impl Choices<'_> {
                 request[root] = self.word(&[DIRECTORIES, DIRECTORIES, ODD_DIRECTORIES]).into();
             }
         }
+        request["user"] = self.word(&[WORDS, PATH_NAMES]).into();
         for &(key, kind) in columns {
             request["args"][key] = self.value(kind);
         }

@@ -31,6 +31,7 @@ impl ClaimNames {
             tenant: tenant.transpose()?,
             roles: roles.transpose()?,
             claims,
+            surroundings: None,
             expires: Some(expires),
         })
     }

@@ -25,6 +25,15 @@ pub struct Auth {
     pub jwt: Option<Jwt>,
 }
 
+/// What the operator, and no token, tells the policy of a caller.
+#[derive(Clone, Default, PartialEq)]
+pub struct Surroundings {
+    /// An absolute directory.
+    pub cwd: Option<String>,
+    /// An object, or null.
+    pub context: Value,
+}
+
 /// What a token says of its bearer. What is `None` is unknown to the policy.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Identity {
@@ -32,6 +41,8 @@ pub(crate) struct Identity {
     tenant: Option<String>,
     roles: Option<Vec<String>>,
     claims: Value,
+    /// `None` for those of every caller.
+    surroundings: Option<Surroundings>,
     pub(crate) expires: Option<SystemTime>,
 }
 
@@ -55,8 +66,18 @@ impl Auth {
 }
 
 impl Identity {
+    /// Gives it these, unless it has its own.
+    pub(crate) fn within(mut self, usual: &Surroundings) -> Self {
+        self.surroundings.get_or_insert_with(|| usual.clone());
+        self
+    }
+
     pub(crate) fn caller(&self) -> Caller {
-        let mut caller = Caller::new().claims(self.claims.clone());
+        let Surroundings { cwd, context } = self.surroundings.clone().unwrap_or_default();
+        let mut caller = Caller::new().claims(self.claims.clone()).context(context);
+        if let Some(cwd) = cwd {
+            caller = caller.cwd(cwd);
+        }
         if let Some(user) = &self.user {
             caller = caller.user(user);
         }

@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use super::Identity;
+use super::{Identity, Surroundings};
 
 /// Only digests are kept, so a comparison takes the same time whatever a token's length.
 #[derive(Default)]
@@ -20,6 +20,7 @@ impl StaticTokens {
         user: String,
         tenant: Option<String>,
         roles: Vec<String>,
+        surroundings: Surroundings,
     ) -> Result<(), &'static str> {
         if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err("a token must be printable ASCII, with no space or line break");
@@ -27,7 +28,13 @@ impl StaticTokens {
         if self.find(token).is_some() {
             return Err("this token has the same value as an earlier one");
         }
-        let identity = Identity { user: Some(user), tenant, roles: Some(roles), ..<_>::default() };
+        let identity = Identity {
+            user: Some(user),
+            tenant,
+            roles: Some(roles),
+            surroundings: Some(surroundings),
+            ..<_>::default()
+        };
         self.0.push((Sha256::digest(token).into(), identity));
         Ok(())
     }

@@ -1,18 +1,20 @@
 //! `gavel check`: compiles and lints policy files.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use policy_eval::tooling::check;
+use policy_eval::tooling::{Findings, check_with};
 
 use super::Status;
 use crate::config::Config;
 use crate::error::Error;
-use crate::input::{CatalogArgs, find_policies, read_policy};
+use crate::input::{CatalogArgs, find_policies, read_policy, replace_file};
 use crate::output::Output;
 use crate::render::findings::{Level, Outcome, write_github, write_json, write_sarif, write_text};
 use crate::servers::Servers;
 use crate::small::warn_of_skipped_checks;
+
+const MOST_ROUNDS: usize = 8;
 
 /// Compile and lint policy files
 #[derive(clap::Args)]
@@ -29,6 +31,10 @@ pub(crate) struct Args {
 
     #[command(flatten)]
     catalogs: CatalogArgs,
+
+    /// Rewrite the files where a warning has a sure fix
+    #[arg(long)]
+    fix: bool,
 
     /// Exit 1 on a warning too
     #[arg(long)]
@@ -49,13 +55,21 @@ enum Format {
 
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     let config = Config::load(args.config.as_deref())?;
-    let servers = servers(args, &config)?;
+    let servers = Servers::load(&config, &args.catalogs)?;
     warn_of_skipped_checks(args.config.is_some(), args.catalogs.files().next().is_some());
     let catalogs = servers.catalogs();
     let mut outcome = Outcome::default();
+    let supplies = args.config.as_ref().map(|_| config.supplies());
     for path in policies(args, &config)? {
-        match read_policy(&path) {
-            Ok(text) => outcome.add(check(&path.display().to_string(), &text, &catalogs)),
+        let file = path.display().to_string();
+        let lint = |text: &str| check_with(&file, text, &catalogs, supplies.as_ref());
+        let checked = read_policy(&path)
+            .and_then(|text| if args.fix { fix(&path, &text, lint) } else { Ok((lint(&text), 0)) });
+        match checked {
+            Ok((findings, fixed)) => {
+                outcome.add(findings);
+                outcome.fixed += fixed;
+            }
             Err(error) => {
                 error.report();
                 outcome.unread.push(error.to_string());
@@ -83,19 +97,19 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     })
 }
 
-/// `--tools` takes the place of a server's configured catalog.
-fn servers<'c>(args: &Args, config: &'c Config) -> Result<Servers<'c>, Error> {
-    let mut servers = Servers::new(config);
-    for (server, path) in args.catalogs.files() {
-        servers.add_file(server, path)?;
+/// A fix may uncover another, as when it mends a `let` that several rules use.
+fn fix(path: &Path, text: &str, lint: impl Fn(&str) -> Findings) -> Result<(Findings, u64), Error> {
+    let (mut text, mut total) = (text.to_owned(), 0);
+    let mut findings = lint(&text);
+    for _ in 0..MOST_ROUNDS {
+        let (fixed, count @ 1..) = findings.fixed(&text) else { break };
+        (text, total) = (fixed, total + count as u64);
+        findings = lint(&text);
     }
-    for upstream in config.upstreams() {
-        if let Some(path) = upstream.catalog().filter(|_| !servers.has_catalog(upstream.name())) {
-            servers.add_file(upstream.name(), &path)?;
-        }
+    if total > 0 {
+        replace_file(path, &text)?;
     }
-    servers.add_manifests()?;
-    Ok(servers)
+    Ok((findings, total))
 }
 
 /// The configured policies, then those of the PATHs that are not among them.

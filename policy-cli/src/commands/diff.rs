@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::slice;
 
-use policy_eval::tooling::diff;
+use policy_eval::tooling::diff_with;
 
 use super::Status;
 use crate::error::Error;
@@ -11,6 +11,7 @@ use crate::input::load_layers;
 use crate::output::Output;
 use crate::render::changes::{write_markdown, write_text};
 use crate::render::write_json_line;
+use crate::servers::ServerArgs;
 
 /// Say which calls change verdict between two policies, with an example of each
 #[derive(clap::Args)]
@@ -21,6 +22,9 @@ pub(crate) struct Args {
 
     /// The policy after it
     new: PathBuf,
+
+    #[command(flatten)]
+    servers: ServerArgs,
 
     /// How to print the changes
     #[arg(long, default_value = "text")]
@@ -37,7 +41,8 @@ enum Format {
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     let old = load_layers(slice::from_ref(&args.old))?;
     let new = load_layers(slice::from_ref(&args.new))?;
-    let diff = diff(&old, &new);
+    let catalogs = args.servers.catalogs()?;
+    let diff = diff_with(&old, &new, &catalogs);
     match args.format {
         Format::Text => write_text(&diff, out),
         Format::Json => write_json_line(out, &diff),

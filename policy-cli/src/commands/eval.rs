@@ -29,7 +29,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     calls: Calls,
 
-    /// The call's attributes; VALUE is JSON, or else a string
+    /// The call's attributes; VALUE is JSON, a list such as [a, b], or else a string
     #[arg(value_name = "ATTR=VALUE")]
     assignments: Vec<String>,
 

@@ -1,15 +1,13 @@
 //! `gavel fmt`
 
-use std::fs;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use policy_eval::{printable, tooling};
-use tempfile::NamedTempFile;
 
 use super::Status;
 use crate::error::Error;
-use crate::input::{find_policies, read_policy};
+use crate::input::{find_policies, read_policy, replace_file};
 use crate::output::Output;
 
 /// Rewrites policy files in the one canonical layout, keeping their comments
@@ -53,33 +51,7 @@ fn format_file(path: &Path, check: bool) -> Result<bool, Error> {
         tooling::format(&path.to_string_lossy(), &text).map_err(Error::Unformattable)?;
     let differs = formatted != text;
     if differs && !check {
-        replace(path, &formatted)
-            .map_err(|source| Error::Replace { path: path.to_owned(), source })?;
+        replace_file(path, &formatted)?;
     }
     Ok(differs)
-}
-
-/// A reader sees the old text or the new, never a part: half a policy may allow more.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let target = fs::canonicalize(path)?;
-    let old = fs::metadata(&target)?;
-    if !old.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    if old.permissions().readonly() {
-        return Err(io::Error::other("it is read-only"));
-    }
-    let mut new = NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-    new.write_all(text.as_bytes())?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root can give a file away, and only a member can give it to a group.
-        let _ = fchown(new.as_file(), Some(old.uid()), Some(old.gid()))
-            .or_else(|_| fchown(new.as_file(), None, Some(old.gid())));
-    }
-    new.as_file().set_permissions(old.permissions())?;
-    new.as_file().sync_all()?;
-    new.persist(&target)?;
-    Ok(())
 }

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use policy_eval::{Expectation, Policy, Rule, RuleKind};
+use policy_eval::tooling::Catalogs;
+use policy_eval::{Expectation, Policy, Request, Rule, RuleKind, printable};
 
 use super::Status;
 use crate::error::Error;
 use crate::input::{find_policies, load_layers};
 use crate::output::{Output, Tone};
 use crate::render::{Ruling, cite, cite_rule, paint_verdict, write_limit};
+use crate::servers::ServerArgs;
 use crate::words::{count, number};
 
 /// Run the `expect` lines of policy files
@@ -20,6 +22,9 @@ pub(crate) struct Args {
     /// A policy file, or a folder: the .policy files below it
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
+
+    #[command(flatten)]
+    servers: ServerArgs,
 
     /// List the rules that fire for no `expect`; this never changes the exit status
     #[arg(long)]
@@ -37,13 +42,13 @@ struct Tally {
 }
 
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
-    let mut tally = Tally::default();
+    let (mut tally, catalogs) = (Tally::default(), args.servers.catalogs()?);
     for path in find_policies(&args.paths)? {
         match load_layers(&[path]) {
             Ok(policy) => {
-                test_policy(&policy, &mut tally, out)?;
+                let fired = test_policy(&policy, &catalogs, &mut tally, out)?;
                 if args.coverage {
-                    list_untested(&policy, &mut tally, out)?;
+                    list_untested(&policy, &fired, &mut tally, out)?;
                 }
             }
             Err(error) => {
@@ -59,26 +64,40 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     conclude(&tally, out)
 }
 
-fn test_policy(policy: &Policy, tally: &mut Tally, out: &mut Output) -> io::Result<()> {
-    let mut limits = BTreeMap::new();
+/// Returns the places of the rules that fired.
+fn test_policy(
+    policy: &Policy,
+    catalogs: &Catalogs,
+    tally: &mut Tally,
+    out: &mut Output,
+) -> Result<HashSet<usize>, Error> {
+    let (mut limits, mut fired) = (BTreeMap::new(), HashSet::new());
     for expectation in policy.expectations() {
-        let request = expectation.request();
+        let request = catalogs.complete(expectation.json());
+        let request = Request::from_value(&request)?;
         let applying = policy.limits(&request).into_iter();
         limits.extend(applying.map(|limit| (limit.line(), limit)));
-        if policy.decide(&request).verdict() == expectation.verdict() {
+        fired.extend(policy.fired(&request).into_iter().map(Rule::index));
+        if policy.decide(&request).verdict() == expectation.verdict()
+            && expectation.channels().is_none_or(|wanted| wanted == policy.channels(&request))
+        {
             tally.passed += 1;
         } else {
             tally.failed += 1;
-            write_failure(policy, &expectation, out)?;
+            write_failure(policy, &expectation, &request, out)?;
         }
     }
-    limits.values().try_for_each(|rule| write_limit(out, rule))
+    limits.values().try_for_each(|rule| write_limit(out, rule))?;
+    Ok(fired)
 }
 
 /// Defaults and limits are left out: neither fires.
-fn list_untested(policy: &Policy, tally: &mut Tally, out: &mut Output) -> io::Result<()> {
-    let fired = policy.expectations().flat_map(|expectation| policy.fired(&expectation.request()));
-    let fired: HashSet<_> = fired.map(Rule::index).collect();
+fn list_untested(
+    policy: &Policy,
+    fired: &HashSet<usize>,
+    tally: &mut Tally,
+    out: &mut Output,
+) -> io::Result<()> {
     for rule in policy.rules().filter(|rule| rule.kind() == RuleKind::Rule) {
         tally.rules += 1;
         if fired.contains(&rule.index()) {
@@ -93,13 +112,20 @@ fn list_untested(policy: &Policy, tally: &mut Tally, out: &mut Output) -> io::Re
 fn write_failure(
     policy: &Policy,
     expectation: &Expectation<'_>,
+    request: &Request<'_>,
     out: &mut Output,
 ) -> io::Result<()> {
     let label = out.paint(Tone::Bad, "FAIL");
     let statement = cite(expectation.file(), expectation.line(), &expectation.text());
     let expected = paint_verdict(out, expectation.verdict());
-    write!(out, "{label} {statement}\nexpected {expected}, got ")?;
-    Ruling::new(policy, &expectation.request(), true).write_text(out)?;
+    write!(out, "{label} {statement}\nexpected {expected}")?;
+    if let Some(wanted) = expectation.channels() {
+        write!(out, " via {}", printable(&wanted.join(", ")))?;
+    }
+    write!(out, ", got ")?;
+    Ruling::new(policy, request, true)
+        .naming_channels(expectation.channels().is_some())
+        .write_text(out)?;
     writeln!(out)
 }
 

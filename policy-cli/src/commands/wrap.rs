@@ -7,7 +7,6 @@ use mcp_calls::GuardedServer;
 use mcp_gateway::{ProxiedServer, Reloads, ServerCommand};
 
 use super::Status;
-use crate::config::Config;
 use crate::error::Error;
 use crate::guarding::GuardArgs;
 use crate::identity::CallerArgs;
@@ -32,10 +31,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     mcp_gateway::log_to_stderr();
-    let config = Config::load(args.config.as_deref())?;
+    let config = args.caller.config(args.config.as_deref())?;
     let (name, reloads) = (&args.name, Reloads::default());
     let running = args.guard.start(&config, reloads.announcer())?;
-    let caller = args.caller.caller()?;
+    let caller = args.caller.caller(&config)?;
     let guarded = GuardedServer::new(name, running.guard.clone(), config.settings(name, None))?;
     let mut renames = config.renames(name);
     if guarded.is_observing() && !renames.is_empty() {

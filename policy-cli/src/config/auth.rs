@@ -23,6 +23,9 @@ pub(super) struct TokenTable {
     pub(super) tenant: Option<Name>,
     #[serde(default)]
     pub(super) roles: Vec<String>,
+    pub(super) cwd: Option<Spanned<PathBuf>>,
+    #[serde(default)]
+    pub(super) context: super::context::Table,
 }
 
 #[derive(Deserialize)]

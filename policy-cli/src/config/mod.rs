@@ -4,6 +4,7 @@ mod auth;
 mod channels;
 mod connections;
 mod console;
+mod context;
 mod http;
 mod manifest;
 #[cfg(feature = "full")]
@@ -40,6 +41,8 @@ struct Keys {
     store_env: Option<Spanned<String>>,
     mode: ModeName,
     discovery: bool,
+    cwd: Option<Spanned<PathBuf>>,
+    context: context::Table,
     http: Option<http::Table>,
     auth: Option<Spanned<auth::Table>>,
     console: Option<Spanned<console::Table>>,
@@ -65,6 +68,7 @@ impl Config {
         let source = Source::read(path)?;
         let config = Self { keys: source.parse()?, source };
         config.check_store()?;
+        config.cwd()?;
         config.check_channels()?;
         config.check_connections()?;
         config.check_manifest()?;

@@ -16,7 +16,7 @@ use crate::error::Error;
 #[serde(deny_unknown_fields, expecting = "a table such as [tools.\"git.git_commit\"]")]
 pub(super) struct Table {
     pub(super) name: Option<Spanned<String>>,
-    action: Option<String>,
+    pub(super) action: Option<String>,
     pub(super) resource: Option<String>,
     pub(super) timeout: Option<Timeout>,
     #[serde(default)]

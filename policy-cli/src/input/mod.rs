@@ -2,6 +2,7 @@
 
 mod catalogs;
 mod policies;
+mod replace;
 mod requests;
 mod text;
 #[cfg(feature = "full")]
@@ -9,6 +10,7 @@ mod tool_lists;
 
 pub(crate) use catalogs::{CatalogArgs, read_catalog};
 pub(crate) use policies::{find_policies, load_layers, read_policy, read_text};
+pub(crate) use replace::replace_file;
 pub(crate) use requests::{BadLine, Line, RequestLines};
 pub(crate) use text::NotText;
 #[cfg(feature = "full")]

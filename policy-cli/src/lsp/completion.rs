@@ -30,8 +30,8 @@ pub(super) fn complete(document: &Document, at: Position, tools: &Catalogs) -> V
     if cursor.takes_reference {
         let attributes = Cursor::attributes().filter(|name| name != "args.");
         offers.extend(attributes.map(|name| (format!("${name}"), (Kind::PROPERTY, None))));
-        offers.extend(cursor.names.iter().map(|name| (format!("${name}"), (Kind::CONSTANT, None))));
     }
+    offers.extend(cursor.names.iter().map(|name| (format!("${name}"), (Kind::CONSTANT, None))));
     // Editors end a word at `.` or `$`, so each item says what it replaces.
     let range = document.range(offset.saturating_sub(cursor.typed.len()), offset);
     let item = |(label, (kind, description)): (String, (Kind, Option<String>))| CompletionItem {

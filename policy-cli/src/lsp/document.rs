@@ -3,6 +3,7 @@
 use lsp_types::{DiagnosticSeverity, NumberOrString, Position, Range, TextEdit};
 use policy_eval::tooling::{self, Catalogs};
 use policy_eval::{Diagnostic, Severity};
+use serde_json::{Value, json};
 
 /// More would not help the reader, and would slow the editor down.
 const MAX_DIAGNOSTICS: usize = 1000;
@@ -75,13 +76,35 @@ impl Document {
         problems.chain(notes).take(MAX_DIAGNOSTICS).collect()
     }
 
-    fn diagnostic(&self, found: &Diagnostic, level: DiagnosticSeverity) -> lsp_types::Diagnostic {
-        // Spans count from after the byte order mark; the editor counts what it sent.
+    /// A code action for each sure fix of a warning that touches `range`.
+    pub(super) fn fixes(&self, uri: &str, range: Range, tools: &Catalogs) -> Vec<Value> {
+        let findings = tooling::check(uri, &self.text, tools);
+        let actions = findings.diagnostics.iter().filter_map(|found| {
+            let (fix, shown) = (found.fix()?, self.diagnostic(found, DiagnosticSeverity::WARNING));
+            let edit = TextEdit::new(self.range_of(fix.span), fix.replacement.clone());
+            (shown.range.start <= range.end && range.start <= shown.range.end).then(|| {
+                json!({
+                    "title": fix.title,
+                    "kind": "quickfix",
+                    "isPreferred": true,
+                    "diagnostics": [shown],
+                    "edit": {"changes": {uri: [edit]}},
+                })
+            })
+        });
+        actions.take(MAX_DIAGNOSTICS).collect()
+    }
+
+    /// Spans count from after the byte order mark; the editor counts what it sent.
+    fn range_of(&self, span: tooling::Span) -> Range {
         let mark = if self.text.starts_with('\u{FEFF}') { '\u{FEFF}'.len_utf8() } else { 0 };
-        let span = found.span();
+        self.range(mark + span.start as usize, mark + span.end as usize)
+    }
+
+    fn diagnostic(&self, found: &Diagnostic, level: DiagnosticSeverity) -> lsp_types::Diagnostic {
         let help = found.help().map(|help| format!("\nhelp: {help}")).unwrap_or_default();
         lsp_types::Diagnostic {
-            range: self.range(mark + span.start as usize, mark + span.end as usize),
+            range: self.range_of(found.span()),
             severity: Some(level),
             code: Some(NumberOrString::String(found.code().to_owned())),
             source: Some("gavel".to_owned()),

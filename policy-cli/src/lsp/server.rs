@@ -94,6 +94,11 @@ impl Server {
                 let uri = uri(params)?;
                 Ok(json!(self.documents.get(uri).ok_or_else(not_open)?.formatting(uri)))
             }
+            (_, "textDocument/codeAction") => {
+                let (uri, range) = (uri(params)?, field(params, "/range")?);
+                let document = self.documents.get(uri).ok_or_else(not_open)?;
+                Ok(json!(document.fixes(uri, range, &self.catalogs)))
+            }
             (_, "textDocument/completion") => {
                 let document = self.documents.get(uri(params)?).ok_or_else(not_open)?;
                 let position: Position = field(params, "/position")?;
@@ -141,6 +146,7 @@ impl Server {
             "capabilities": {
                 "textDocumentSync": {"openClose": true, "change": TextDocumentSyncKind::INCREMENTAL},
                 "documentFormattingProvider": true,
+                "codeActionProvider": {"codeActionKinds": ["quickfix"]},
                 "completionProvider": {"triggerCharacters": [".", "$"]},
             },
             "serverInfo": {"name": "gavel", "version": env!("CARGO_PKG_VERSION")},

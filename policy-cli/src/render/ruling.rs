@@ -22,6 +22,8 @@ pub(crate) struct Ruling<'p> {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[serde(rename = "rules", serialize_with = "serialize_traces")]
     explanation: Option<Explanation<'p>>,
+    #[serde(skip)]
+    names_default_channel: bool,
 }
 
 impl<'p> Ruling<'p> {
@@ -32,7 +34,13 @@ impl<'p> Ruling<'p> {
             channels: policy.channels(call),
             limits: policy.limits(call),
             explanation: explain.then(|| policy.explain(call)),
+            names_default_channel: false,
         }
+    }
+
+    /// Whether the text names the channel `default` even when it is the only one.
+    pub(crate) fn naming_channels(self, always: bool) -> Self {
+        Self { names_default_channel: always && !self.channels.is_empty(), ..self }
     }
 
     /// The verdict alone on the first line, for scripts; the details indented below it.
@@ -48,7 +56,7 @@ impl<'p> Ruling<'p> {
         for doubt in &self.doubts {
             writeln!(out, "  unsure  {}", printable(&doubt.to_string()))?;
         }
-        if !names_no_channel(&self.channels) {
+        if self.names_default_channel || !names_no_channel(&self.channels) {
             writeln!(out, "  via     {}", printable(&self.channels.join(", ")))?;
         }
         for limit in &self.limits {

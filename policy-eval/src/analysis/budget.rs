@@ -4,8 +4,9 @@ use std::cell::Cell;
 
 const MOST_FOR_ONE_QUESTION: usize = 2_000_000;
 /// Each question gets this much, however many hard ones came before it.
-const LEAST_FOR_ONE_QUESTION: usize = 10_000;
-const SHARED: usize = 100_000_000;
+const LEAST_FOR_ONE_QUESTION: usize = 1_000;
+const SHARED: usize = 4_000_000;
+const SHARED_FOR_EACH_RULE: usize = 3_000;
 
 pub(super) struct Budget {
     question: Cell<usize>,
@@ -13,8 +14,8 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub(super) fn new() -> Self {
-        Self { question: Cell::new(0), shared: Cell::new(SHARED) }
+    pub(super) fn new(rules: usize) -> Self {
+        Self { question: Cell::new(0), shared: Cell::new(SHARED + rules * SHARED_FOR_EACH_RULE) }
     }
 
     pub(super) fn next_question(&self) {
@@ -26,6 +27,11 @@ impl Budget {
         self.shared.update(|left| left.saturating_sub(steps));
         self.question.update(|left| left.saturating_sub(steps));
         !self.is_spent()
+    }
+
+    /// Whether only easy questions can still be answered.
+    pub(super) fn is_exhausted(&self) -> bool {
+        self.shared.get() == 0
     }
 
     pub(super) fn is_spent(&self) -> bool {

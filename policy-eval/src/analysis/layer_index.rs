@@ -5,52 +5,71 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use policy_lang::Verdict;
-use policy_lang::tree::{self, Condition};
+use policy_lang::tree;
 
 use crate::condition::ConditionId;
 use crate::layer::Layer;
-use crate::rule::selector_of;
-use crate::{Call, Request, Rule, RuleKind};
+use crate::side_tree::SideTree;
+use crate::tree::Rank;
+use crate::{Call, Request, Rule, RuleKind, walk};
 
 pub(super) struct LayerIndex<'p> {
     pub(super) layer: &'p Layer,
     /// By where each starts.
     tests: HashMap<u32, &'p tree::Test>,
-    /// Those with `for`.
-    pub(super) defaults: Vec<&'p Rule>,
-    pub(super) plain_default: Option<&'p Rule>,
-    /// The text before the first `*` of each pattern of each rule, sorted.
-    prefixes: Vec<(&'p str, usize)>,
+    /// Finds the strictest `default … for` of an action.
+    default_tree: SideTree,
+    defaults: Prefixes<'p>,
+    rules: Prefixes<'p>,
     /// The last answer of [`rules_near`](Self::rules_near), since questions come in runs.
     last_near: RefCell<Option<(String, Rc<[usize]>)>>,
 }
+
+/// The text before the first `*` of each pattern of some statements, with their places, sorted.
+struct Prefixes<'p>(Vec<(&'p str, usize)>);
 
 fn prefix_of(pattern: &str) -> &str {
     pattern.split_once('*').map_or(pattern, |(prefix, _)| prefix)
 }
 
+impl<'p> Prefixes<'p> {
+    fn new(rules: impl Iterator<Item = &'p Rule>) -> Self {
+        let of_rule = |rule: &'p Rule| rule.patterns().map(|it| (prefix_of(it), rule.index()));
+        let mut prefixes: Vec<_> = rules.flat_map(of_rule).collect();
+        prefixes.sort_unstable();
+        Self(prefixes)
+    }
+
+    /// The places of at least those that cover some action which `pattern` matches.
+    fn near(&self, pattern: &str) -> Vec<usize> {
+        let prefix = prefix_of(pattern);
+        let from =
+            |start: &str| self.0.iter().skip(self.0.partition_point(|(other, _)| *other < start));
+        let shorter = prefix.char_indices().filter_map(|(end, _)| prefix.get(..end));
+        let above = shorter.flat_map(|start| from(start).take_while(move |(it, _)| *it == start));
+        let is_below =
+            |other: &str| other == prefix || (prefix != pattern && other.starts_with(prefix));
+        let below = from(prefix).take_while(|(other, _)| is_below(other));
+        let mut places: Vec<_> = above.chain(below).map(|(_, place)| *place).collect();
+        places.sort_unstable();
+        places.dedup();
+        places
+    }
+}
+
 impl<'p> LayerIndex<'p> {
     pub(super) fn new(layer: &'p Layer) -> Self {
-        let selectors = layer.document.statements.iter().filter_map(selector_of);
-        let mut pending: Vec<_> =
-            selectors.flat_map(|it| it.when.iter().chain(&it.unless)).collect();
-        let mut tests = HashMap::default();
-        while let Some(condition) = pending.pop() {
-            match condition {
-                Condition::Test(test) => tests.extend([(test.span.start, &**test)]),
-                Condition::Not(inner) => pending.push(inner),
-                Condition::And(parts) | Condition::Or(parts) => pending.extend(parts),
-            }
-        }
         let of_kind = |kind| layer.rules.iter().filter(move |rule| rule.kind == kind);
-        let (plain, defaults): (Vec<_>, _) =
-            of_kind(RuleKind::Default).partition(|default| default.actions().is_empty());
-        let mut prefixes: Vec<_> = of_kind(RuleKind::Rule)
-            .flat_map(|rule| rule.patterns().map(|pattern| (prefix_of(pattern), rule.index())))
-            .collect();
-        prefixes.sort_unstable();
-        let (plain_default, last_near) = (plain.first().copied(), RefCell::default());
-        Self { layer, tests, defaults, plain_default, prefixes, last_near }
+        let ranked =
+            of_kind(RuleKind::Default).map(|it| (it, Rank::default_for(it.verdict, it.index())));
+        Self {
+            layer,
+            tests: walk::all_tests(&layer.document).map(|test| (test.span.start, test)).collect(),
+            default_tree: SideTree::new(&layer.document, ranked, |_, condition, _| condition),
+            defaults: Prefixes::new(of_kind(RuleKind::Default)),
+            rules: Prefixes::new(of_kind(RuleKind::Rule)),
+            last_near: RefCell::default(),
+        }
     }
 
     pub(super) fn written(&self, test: ConditionId) -> Option<&'p tree::Test> {
@@ -58,14 +77,16 @@ impl<'p> LayerIndex<'p> {
     }
 
     pub(super) fn plain_verdict(&self) -> Verdict {
-        self.plain_default.map_or(Verdict::Deny, Rule::verdict)
+        self.layer.fallback.verdict()
     }
 
     pub(super) fn default_verdict(&self, call: &dyn Call) -> Verdict {
-        if self.defaults.is_empty() {
-            return self.plain_verdict();
-        }
-        self.layer.default_of(call).map_or(Verdict::Deny, Rule::verdict)
+        self.default_tree.first(call, self.layer.fallback, &mut |_| true).verdict()
+    }
+
+    /// At least the `default … for` statements that cover some action which `pattern` matches.
+    pub(super) fn defaults_near(&self, pattern: &str) -> Vec<&'p Rule> {
+        self.defaults.near(pattern).into_iter().filter_map(|at| self.layer.rules.get(at)).collect()
     }
 
     /// The places of at least the rules that cover some action which `pattern` matches.
@@ -76,22 +97,14 @@ impl<'p> LayerIndex<'p> {
     }
 
     fn find_near(&self, pattern: &str) -> Rc<[usize]> {
-        let prefix = prefix_of(pattern);
-        if prefix == pattern {
-            let action = Request::new(pattern);
-            let rules = self.layer.covering(&action).filter(|it| it.kind == RuleKind::Rule);
-            return rules.map(Rule::index).collect();
+        if pattern.contains('*') {
+            return self.rules.near(pattern).into();
         }
-        let from = |start: &str| {
-            let at = self.prefixes.partition_point(|(other, _)| *other < start);
-            self.prefixes.iter().skip(at)
-        };
-        let shorter = prefix.char_indices().filter_map(|(end, _)| prefix.get(..end));
-        let above = shorter.flat_map(|start| from(start).take_while(move |(it, _)| *it == start));
-        let below = from(prefix).take_while(|(other, _)| other.starts_with(prefix));
-        let mut places: Vec<_> = above.chain(below).map(|(_, place)| *place).collect();
-        places.sort_unstable();
-        places.dedup();
-        places.into()
+        let action = Request::new(pattern);
+        self.layer
+            .covering(&action)
+            .filter(|it| it.kind == RuleKind::Rule)
+            .map(Rule::index)
+            .collect()
     }
 }

@@ -5,15 +5,22 @@
 //! between, or past the step budget, is *undecided*.
 
 mod budget;
+mod counts;
 mod demand;
 mod diff;
+mod escapes;
 mod example;
+mod fit;
 mod goal;
 mod layer_index;
 mod nesting;
 mod rules;
 mod solver;
+mod targets;
 mod values;
+mod world;
 
-pub use diff::{Change, ChangeKind, Diff, diff};
+pub use diff::{Change, ChangeKind, Diff, diff, diff_with};
+pub(crate) use escapes::{Escapes, Search};
 pub(crate) use rules::{Analysis, Cover, Liveness};
+pub(crate) use values::paths::within;

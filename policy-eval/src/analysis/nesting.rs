@@ -17,7 +17,10 @@ pub(super) fn refute(groups: &[(&Attribute, Vec<Demand<'_>>)], budget: &Budget) 
     let by_path: foldhash::HashMap<_, _> =
         groups.iter().map(|(it, demands)| ((it.root, &*it.keys), demands)).collect();
     groups.iter().find_map(|(attribute, inner)| {
-        let above = (0..attribute.keys.len()).filter_map(|length| attribute.keys.get(..length));
+        // `args.*` has no keys, yet nothing lies below it.
+        let shortest = usize::from(attribute.root == Root::Args);
+        let above =
+            (shortest..attribute.keys.len()).filter_map(|length| attribute.keys.get(..length));
         let outer =
             above.filter_map(|keys| by_path.get(&(attribute.root, keys))).find(|outer| {
                 budget.spend(outer.len() * inner.len()) && conflict(attribute.root, outer, inner)
@@ -28,7 +31,7 @@ pub(super) fn refute(groups: &[(&Attribute, Vec<Demand<'_>>)], budget: &Budget) 
 
 fn conflict<'a>(root: Root, outer: &[Demand<'a>], inner: &[Demand<'a>]) -> bool {
     let on_every_leaf = |demands: &[Demand<'a>]| -> Vec<_> {
-        demands.iter().copied().filter(Demand::is_on_every_leaf).collect()
+        demands.iter().copied().filter(|it| it.is_on_every_leaf).collect()
     };
     let (every_outer, every_inner) = (on_every_leaf(outer), on_every_leaf(inner));
     !by_leaf(outer).all(|leaf| may_nest(root, &leaf, &every_inner))

@@ -1,26 +1,30 @@
 //! Whether a rule does anything.
 
 use policy_lang::Verdict;
+use policy_lang::tree::Proviso;
 use serde_json::Value;
 
 use super::budget::Budget;
-use super::goal::{Among, Goal, Level};
+use super::goal::{Among, Goal, Level, firing};
 use super::layer_index::LayerIndex;
 use super::solver::{Answer, solve};
 use crate::layer::Layer;
-use crate::{Request, Rule};
+use crate::rule::DEFAULT_CHANNEL;
+use crate::{Request, Rule, Truth};
 
 /// The most rules that are each tried as the one that outranks or covers another.
 const MOST_SUSPECTS: usize = 32;
 
 pub(crate) struct Analysis<'p> {
-    index: LayerIndex<'p>,
+    pub(super) index: LayerIndex<'p>,
     budget: Budget,
 }
 
 pub(crate) enum Liveness<'a> {
     Live,
     NeverFires,
+    /// It says `if allowed`, and nothing grants a call for which it fires.
+    NothingAllowed,
     /// Whenever it fires, one of these stricter rules does.
     Outranked(Vec<&'a Rule>),
     Undecided,
@@ -34,18 +38,21 @@ pub(crate) enum Cover<'a> {
 
 impl<'p> Analysis<'p> {
     pub(crate) fn new(layer: &'p Layer) -> Self {
-        Self { index: LayerIndex::new(layer), budget: Budget::new() }
+        Self { index: LayerIndex::new(layer), budget: Budget::new(layer.rules.len()) }
+    }
+
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.budget.is_exhausted()
     }
 
     fn ask<'a>(&self, goals: Vec<Goal<'a>>) -> Answer<'a> {
-        solve(&Goal::All(goals), &self.budget)
+        solve(&Goal::All(goals), None, &self.budget)
     }
 
     pub(crate) fn liveness<'a>(&'a self, rule: &'a Rule) -> Liveness<'a> {
         let index = &self.index;
-        let fires = Goal::reaches(index, rule, Level::Fires);
-        let none_from =
-            |verdict| Goal::NoRule(Among::new(index, Level::Fires, verdict..=Verdict::Deny));
+        let fires = Goal::reaches(index, rule, firing(rule));
+        let none_from = |verdict| Goal::none_fires(index, verdict);
         let mut unopposed = vec![fires.clone()];
         match rule.verdict {
             Verdict::Allow => unopposed.push(none_from(Verdict::Ask)),
@@ -53,6 +60,13 @@ impl<'p> Analysis<'p> {
             Verdict::Deny => {}
         }
         let obstacles = match self.ask(unopposed) {
+            Answer::Yes(_) if rule.proviso == Some(Proviso::Allowed) => {
+                return match self.ask(vec![fires, Goal::verdict_at_most(index, Verdict::Ask)]) {
+                    Answer::Yes(_) => Liveness::Live,
+                    Answer::No(_) => Liveness::NothingAllowed,
+                    Answer::Undecided => Liveness::Undecided,
+                };
+            }
             Answer::Yes(_) => return Liveness::Live,
             Answer::Undecided => return Liveness::Undecided,
             Answer::No(obstacles) => obstacles,
@@ -61,10 +75,14 @@ impl<'p> Analysis<'p> {
             return Liveness::NeverFires;
         }
         if rule.verdict == Verdict::Allow {
-            // Beside an unsure ask it never decides, but it may be what keeps a default deny out.
-            let mut others = Among::new(index, Level::True, Verdict::Allow..=Verdict::Ask);
-            others.but.push(rule.index());
-            let denying = Goal::Default(index, Verdict::Deny..=Verdict::Deny);
+            // Beside an ask that grants nothing it never decides, but it may keep a default out.
+            let others = Among::new(index, Level::True, Verdict::Allow..=Verdict::Ask).but(rule);
+            let asks = Among::new(index, Level::Fires, Verdict::Ask..=Verdict::Ask);
+            let asks_default = asks.only(|it| it.channel() == Some(DEFAULT_CHANNEL));
+            let denying = Goal::Any(vec![
+                Goal::Default(index, Verdict::Deny..=Verdict::Deny),
+                Goal::All(vec![Goal::default_asks_too(index), Goal::NoRule(asks_default)]),
+            ]);
             match self.ask(vec![fires, denying, none_from(Verdict::Deny), Goal::NoRule(others)]) {
                 Answer::Yes(_) => return Liveness::Live,
                 Answer::Undecided => return Liveness::Undecided,
@@ -72,8 +90,11 @@ impl<'p> Analysis<'p> {
             }
         }
         let mut obstacles = distinct(obstacles);
-        let suffices =
-            |other: &&&Rule| matches!(self.escapes(rule, other, Level::Fires), Answer::No(_));
+        let stricter = if rule.verdict == Verdict::Allow { Verdict::Ask } else { Verdict::Deny };
+        let suffices = |other: &&&Rule| {
+            let least = Level::Fires.least(other, &(stricter..=Verdict::Deny));
+            matches!(self.escapes((rule, firing(rule)), (other, least)), Answer::No(_))
+        };
         if let Some(&only) = obstacles.iter().take(MOST_SUSPECTS).find(suffices) {
             obstacles = vec![only];
         }
@@ -83,9 +104,13 @@ impl<'p> Analysis<'p> {
     /// A rule of the same verdict and channel that does all that `rule` does. Of two rules that
     /// cover each other, only the later is covered.
     pub(crate) fn cover<'a>(&'a self, rule: &'a Rule) -> Cover<'a> {
-        let fires = Goal::reaches(&self.index, rule, Level::Fires);
-        let mut peers = Among::new(&self.index, Level::Fires, rule.verdict..=rule.verdict);
-        (peers.channel, peers.but) = (rule.channel(), vec![rule.index()]);
+        let fires = Goal::reaches(&self.index, rule, firing(rule));
+        // A deny that asks when unsure fires as an ask whenever it fires at all.
+        let verdicts = rule.verdict.min(Verdict::Ask)..=rule.verdict;
+        let mut peers = Among::new(&self.index, Level::Fires, verdicts).but(rule).only(|other| {
+            other.verdict == rule.verdict
+                && (rule.verdict != Verdict::Ask || other.channel() == rule.channel())
+        });
         if let Answer::Yes(_) = self.ask(vec![fires.clone(), Goal::NoRule(peers.clone())]) {
             return Cover::None;
         }
@@ -99,7 +124,7 @@ impl<'p> Analysis<'p> {
         let mut verdict = Cover::None;
         for _ in 0..MOST_SUSPECTS {
             let Some(suspect) = self.suspect(&peers, &examples) else { return verdict };
-            peers.but.push(suspect.index());
+            peers = peers.but(suspect);
             match self.differs(rule, suspect) {
                 Answer::Yes(example) => examples.push(example),
                 Answer::Undecided => verdict = Cover::Undecided,
@@ -118,22 +143,33 @@ impl<'p> Analysis<'p> {
         let calls: Vec<_> = examples.iter().filter_map(|it| Request::from_value(it).ok()).collect();
         let (latest, earlier) = calls.split_last()?;
         peers.first(latest, |peer| {
-            let fires = Goal::reaches(&self.index, peer, Level::Fires);
+            let fires = Goal::reaches(&self.index, peer, firing(peer));
             earlier.iter().all(|call| fires.holds(call))
         })
     }
 
     /// A call for which `rule` does more than `other`. An ask that is true also grants the call.
     fn differs<'a>(&'a self, rule: &'a Rule, other: &'a Rule) -> Answer<'a> {
-        match self.escapes(rule, other, Level::Fires) {
-            Answer::No(_) if rule.verdict == Verdict::Ask => self.escapes(rule, other, Level::True),
-            answer => answer,
+        let own = rule.verdict..=rule.verdict;
+        let mut answer = self.escapes((rule, firing(rule)), (other, Some(firing(other))));
+        let level = if rule.verdict == Verdict::Ask { Level::True } else { Level::Fires };
+        let (least, others) = (level.least(rule, &own), level.least(other, &own));
+        if let (Answer::No(_), Some(least)) = (&answer, least)
+            && others != Some(firing(other))
+        {
+            answer = self.escapes((rule, least), (other, others));
         }
+        answer
     }
 
-    fn escapes<'a>(&'a self, rule: &'a Rule, other: &'a Rule, level: Level) -> Answer<'a> {
-        let misses = Goal::Any(Goal::ways_to_miss(&self.index, other, level));
-        self.ask(vec![Goal::reaches(&self.index, rule, level), misses])
+    /// A call for which the first rule comes to its truth, and the second does not or cannot.
+    fn escapes<'a>(
+        &'a self,
+        (rule, least): (&'a Rule, Truth),
+        (other, others): (&'a Rule, Option<Truth>),
+    ) -> Answer<'a> {
+        let misses = others.map(|least| Goal::Any(Goal::ways_to_miss(&self.index, other, least)));
+        self.ask(std::iter::once(Goal::reaches(&self.index, rule, least)).chain(misses).collect())
     }
 }
 

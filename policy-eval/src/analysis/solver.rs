@@ -7,12 +7,15 @@
 use serde_json::Value;
 
 use super::budget::Budget;
-use super::demand::{self, Demand};
+use super::counts::{self, Count};
+use super::demand::{self, Demand, EVERYTHING};
 use super::example::example;
 use super::goal::Goal;
+use super::targets;
 use super::values::globs;
+use crate::catalog::Tool;
 use crate::condition::Condition;
-use crate::{Call, Request, Rule};
+use crate::{Call, Request, Root, Rule, pattern_matches};
 
 /// A bit for each choice, by its depth, that a fact rests on. A dead end that does not rest on
 /// the latest choice is not tried again with its other alternatives.
@@ -37,10 +40,12 @@ enum Outcome {
     Undecided,
 }
 
-pub(super) fn solve<'a>(goal: &Goal<'a>, budget: &Budget) -> Answer<'a> {
+/// With a `tool`, only its calls are looked at, and only those that fit its schema.
+pub(super) fn solve<'a>(goal: &Goal<'a>, tool: Option<&'a Tool>, budget: &Budget) -> Answer<'a> {
     budget.next_question();
     let mut solver = Solver { goal, budget, obstacles: Vec::new() };
-    match solver.search(State::default(), goal.clone(), 0, 0) {
+    let matched = tool.iter().map(|tool| tool.action.as_str()).collect();
+    match solver.search(State { tool, matched, ..State::default() }, goal.clone(), 0, 0) {
         Outcome::Found(request) => Answer::Yes(request),
         Outcome::Refuted(_) => Answer::No(solver.obstacles),
         Outcome::Undecided => Answer::Undecided,
@@ -55,11 +60,13 @@ struct Solver<'s, 'a> {
 
 #[derive(Clone, Default)]
 struct State<'a> {
+    tool: Option<&'a Tool>,
     /// Patterns that the action matches, and that it does not.
     matched: Vec<&'a str>,
     unmatched: Vec<&'a str>,
     action_blame: Blame,
     demands: Vec<Demand<'a>>,
+    counts: Vec<Count<'a>>,
     open: Vec<Open<'a>>,
 }
 
@@ -93,7 +100,7 @@ impl<'a> Solver<'_, 'a> {
                 return Outcome::Undecided;
             }
             let action = globs::example(&state.matched, &state.unmatched, self.budget);
-            let request = example(action, &state.demands, self.budget);
+            let request = example(action, &state.demands, &state.counts, state.tool, self.budget);
             let Ok(call) = Request::from_value(&request) else { return Outcome::Undecided };
             if self.goal.holds(&call) {
                 return Outcome::Found(request);
@@ -134,7 +141,7 @@ impl<'a> Solver<'_, 'a> {
                 if let Some(rule) = among.first(call, |rule| !settled.contains(&rule.index())) {
                     settled.push(rule.index());
                     self.obstacles.push(rule);
-                    let ways = Goal::ways_to_miss(among.index, rule, among.level);
+                    let ways = Goal::ways_to_miss(among.index, rule, among.least(rule)?);
                     return Some((Box::new(ways.into_iter()), *blame));
                 }
             } else if !goal.holds(call) {
@@ -148,14 +155,14 @@ impl<'a> Solver<'_, 'a> {
         match goal {
             Goal::Any(alternatives) => Some((Box::new(alternatives.into_iter()), blame)),
             Goal::SomeRule(among) => {
-                let narrowest =
-                    state.matched.iter().max_by_key(|it| it.find('*').unwrap_or(usize::MAX));
-                let (index, level) = (among.index, among.level);
-                let places = index.rules_near(narrowest.unwrap_or(&"*"));
+                let index = among.index;
+                let places = index.rules_near(state.narrowest());
+                // Most may be passed over, and that takes time too.
+                self.budget.spend(places.len() / 16);
                 let rules =
                     (0..places.len()).filter_map(move |at| index.layer.rules.get(*places.get(at)?));
-                let rules = rules.filter(move |rule| among.includes(rule));
-                let reaching = rules.map(move |rule| Goal::reaches(index, rule, level));
+                let reaching =
+                    rules.filter_map(move |it| Some(Goal::reaches(index, it, among.least(it)?)));
                 Some((Box::new(reaching), blame | state.action_blame))
             }
             _ => None,
@@ -169,8 +176,27 @@ impl<'a> State<'a> {
         1 + self.matched.len() + self.unmatched.len() + self.demands.len() + settled
     }
 
+    fn narrowest(&self) -> &'a str {
+        self.matched.iter().max_by_key(|it| it.find('*').unwrap_or(usize::MAX)).unwrap_or(&"*")
+    }
+
+    /// False if the tool's own `scope` or hints break the demand.
+    fn add(&mut self, mut demand: Demand<'a>) -> bool {
+        match (self.tool, demand.attribute.root) {
+            (Some(tool), Root::Scope | Root::Tool) if demand.written.operands().is_empty() => {
+                return Request::from_value(&tool.call).is_ok_and(|call| demand.holds(&call));
+            }
+            (Some(tool), Root::Args) if *demand.attribute != EVERYTHING => {
+                demand.is_on_every_leaf |= !tool.schema.shape(&demand.attribute.keys).is_list;
+            }
+            _ => {}
+        }
+        self.demands.push(demand);
+        true
+    }
+
     /// Takes the goal as given. Fails if no call can then exist.
-    fn assume(&mut self, goal: Goal<'a>, blame: Blame, budget: &Budget) -> Result<(), Blame> {
+    fn assume(&mut self, goal: Goal<'a>, mut blame: Blame, budget: &Budget) -> Result<(), Blame> {
         let known_patterns = self.matched.len() + self.unmatched.len();
         let known_demands = self.demands.len();
         let mut pending = vec![goal];
@@ -180,10 +206,27 @@ impl<'a> State<'a> {
                 Goal::All(goals) => pending.extend(goals.into_iter().rev()),
                 Goal::Any(goals) if goals.is_empty() => return Err(blame),
                 Goal::Any(goals) if goals.len() == 1 => pending.extend(goals),
+                Goal::Action { pattern, matches } if let Some(tool) = self.tool => {
+                    if pattern_matches(pattern, &tool.action) != matches {
+                        return Err(blame);
+                    }
+                }
+                Goal::Demand(demand) => {
+                    if !self.add(Demand { blame, ..demand }) {
+                        return Err(blame);
+                    }
+                }
+                Goal::Count(count) => {
+                    budget.spend(self.counts.len());
+                    self.counts.push(Count { demand: Demand { blame, ..count.demand }, ..count });
+                    counts::refute(&self.counts, self.tool).map_or(Ok(()), Err)?;
+                }
                 Goal::Action { pattern, matches: true } => self.matched.push(pattern),
                 Goal::Action { pattern, matches: false } => self.unmatched.push(pattern),
                 Goal::Default(index, verdicts) => {
-                    pending.push(Goal::spell_default(index, &verdicts))
+                    // The spelling holds only for what is known of the action.
+                    blame |= self.action_blame;
+                    pending.push(Goal::spell_default(index, &verdicts, self.narrowest()))
                 }
                 Goal::Condition { index, id, bound } => {
                     let each = |parts: &[_]| {
@@ -199,11 +242,10 @@ impl<'a> State<'a> {
                             Goal::Condition { index, id, bound: bound.negated() }
                         }
                         (Some(Condition::Test(test)), _) => {
-                            let demand = |written| Demand { test, written, bound, blame };
-                            self.demands.extend(index.written(id).map(demand));
-                            continue;
+                            let Some(it) = index.written(id) else { continue };
+                            targets::spell(&it.target.value, test, &it.check, bound)
                         }
-                        (Some(Condition::Action(_)) | None, _) => continue,
+                        (Some(Condition::Action(_) | Condition::Unsure) | None, _) => continue,
                     });
                 }
                 Goal::Any(_) | Goal::NoRule(_) | Goal::SomeRule(_) => {
@@ -218,6 +260,6 @@ impl<'a> State<'a> {
                 return Err(self.action_blame);
             }
         }
-        demand::refute(&self.demands, known_demands, budget).map_or(Ok(()), Err)
+        demand::refute(&self.demands, known_demands, self.tool, budget).map_or(Ok(()), Err)
     }
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use policy_lang::tree::{
     Anchor, Attribute, Check, Component, Condition, Grouping, HostPattern, Limit, Literal, Number,
-    Order, PathPattern, Quantifier, Relation, Test,
+    Operator, PathPattern, Piece, Quantifier, Target, Template, Test,
 };
 
 pub(crate) struct Identity {
@@ -72,6 +72,7 @@ fn chain(whole: &Condition, is_and: bool, parts: &mut Vec<String>) {
         (Condition::And(inner), true) | (Condition::Or(inner), false) => {
             inner.iter().for_each(|part| chain(part, is_and, parts));
         }
+        (Condition::Named(named), _) => chain(&named.value, is_and, parts),
         _ => parts.push(condition(whole)),
     }
 }
@@ -84,6 +85,7 @@ fn condition(whole: &Condition) -> String {
     let (word, is_and) = match whole {
         Condition::Test(inner) => return test(inner),
         Condition::Not(inner) => return not(inner),
+        Condition::Named(named) => return condition(&named.value),
         Condition::And(_) => ("and", true),
         Condition::Or(_) => ("or", false),
     };
@@ -98,43 +100,49 @@ fn test(test: &Test) -> String {
         Quantifier::Any => "any ",
         Quantifier::All => "all ",
     };
-    let (subject, not) = (attribute(&test.attribute.value), if test.negated { "not " } else { "" });
+    let members = || set(test.target.value.attributes().iter().map(attribute));
+    let subject = match &test.target.value {
+        Target::One(only) => attribute(only),
+        Target::Set(_) => members(),
+        Target::Everything => "args.*".to_owned(),
+        Target::Count(_) => format!("count{}", members()),
+    };
     // By name, so that adding a user to a list does not hand everybody a new allowance.
-    let operand =
-        test.binding.as_ref().map_or_else(|| operand(&test.check), |name| format!("${name}"));
-    format!("{quantifier}{subject} {not}{}({operand})", operator(&test.check))
+    let operand = match (&test.binding, &test.spliced, &test.check) {
+        (Some(name), ..) => format!("${name}"),
+        (_, Some(list), _) => {
+            set(list.names.iter().map(|name| format!("${name}")).chain(items(&list.rest)))
+        }
+        (.., check) if check.list().is_some() => set(items(check)),
+        (.., check) => items(check).concat(),
+    };
+    let operator = test.check.operator().map_or("has", Operator::spelling);
+    let not = if test.negated { "not " } else { "" };
+    let case = if test.ignores_case { " ignoring case" } else { "" };
+    format!("{quantifier}{subject} {not}{operator}({operand}){case}")
 }
 
-fn operator(check: &Check) -> &'static str {
+fn items(check: &Check) -> Vec<String> {
     match check {
-        Check::Has => "has",
-        Check::Equals(_) | Check::Relates(Relation::Equals, _) => "=",
-        Check::In(_) | Check::Relates(Relation::In, _) => "in",
-        Check::Compare(order, _) | Check::Relates(Relation::Compare(order), _) => match order {
-            Order::Less => "<",
-            Order::AtMost => "<=",
-            Order::Greater => ">",
-            Order::AtLeast => ">=",
-        },
-        Check::Like(_) => "like",
-        Check::Matches(_) => "matches",
-        Check::Under(_) | Check::Relates(Relation::Under, _) => "under",
-        Check::At(_) => "at",
+        Check::Has | Check::Equals(_) | Check::In(_) => {
+            check.literals().iter().map(literal).collect()
+        }
+        Check::Compare(_, value) => vec![number(*value)],
+        Check::Like(patterns) => patterns.iter().map(|pattern| string(pattern)).collect(),
+        Check::Matches(patterns) => patterns.iter().map(|it| string(it.as_str())).collect(),
+        Check::Under(patterns) => patterns.iter().map(path).collect(),
+        Check::At(patterns) => patterns.iter().map(host).collect(),
+        Check::Relates(_, other) => vec![format!("${}", attribute(other))],
+        Check::Templated(it) => it.templates.iter().map(template).chain(items(&it.plain)).collect(),
     }
 }
 
-fn operand(check: &Check) -> String {
-    match check {
-        Check::Has => String::new(),
-        Check::Equals(value) => literal(value),
-        Check::In(values) => set(values.iter().map(literal)),
-        Check::Compare(_, value) => number(*value),
-        Check::Like(patterns) => set(patterns.iter().map(|pattern| string(pattern))),
-        Check::Matches(patterns) => set(patterns.iter().map(|pattern| string(pattern.as_str()))),
-        Check::Under(patterns) => set(patterns.iter().map(path)),
-        Check::At(patterns) => set(patterns.iter().map(host)),
-        Check::Relates(_, other) => format!("${}", attribute(other)),
-    }
+fn template(template: &Template) -> String {
+    let pieces = template.0.iter().map(|piece| match piece {
+        Piece::Text(text) => string(text),
+        Piece::Placeholder(placeholder) => format!("{{{}}}", attribute(placeholder)),
+    });
+    format!("${}", pieces.collect::<String>())
 }
 
 fn literal(value: &Literal) -> String {

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use policy_lang::tree::{self, Attribute, Literal, Number, Order, Relation};
 use smol_str::SmolStr;
 
-use super::Leaf;
+use super::{Leaf, Templates};
 use crate::Truth;
-use crate::matching::{DirectorySet, GlobSet, HostIndex, Place, RegexSet, Site, StringMap};
+use crate::matching::{
+    CaselessSet, DirectorySet, Glob, GlobSet, HostIndex, Place, RegexSet, Site, StringMap,
+};
 use crate::request::Call;
 
 /// Cheap to clone, so that the tests that use one `let` share its compiled list.
@@ -28,22 +30,33 @@ pub(crate) enum Check {
     },
     Compare(Order, Number),
     Like(Arc<GlobSet>),
+    /// `=`, `in` or `like`, with `ignoring case`.
+    Caseless(Arc<CaselessSet>),
     Matches(Arc<RegexSet>),
     Under(Arc<DirectorySet>),
     At(Arc<HostIndex>),
     Relates(Relation, Arc<Attribute>),
+    Templates(Arc<Templates>),
 }
 
 impl Check {
-    pub(super) fn new(check: &tree::Check) -> Self {
+    pub(super) fn new(check: &tree::Check, ignores_case: bool) -> Self {
         match check {
             tree::Check::Has => Self::Has,
+            tree::Check::Templated(written) => {
+                let (plain, written) = (Self::new(&written.plain, ignores_case), written.clone());
+                Self::Templates(Templates { written, plain, ignores_case }.into())
+            }
+            _ if ignores_case && !check.literals().is_empty() => {
+                let texts = check.literals().iter().filter_map(Literal::as_str);
+                Self::of_globs(texts.map(|text| Glob::of_pieces([text])).collect(), true)
+            }
             tree::Check::Equals(item) => Self::one_of(std::slice::from_ref(item)),
             tree::Check::In(items) => Self::one_of(items),
             tree::Check::Compare(order, bound) => Self::Compare(*order, *bound),
             tree::Check::Relates(relation, other) => Self::Relates(*relation, other.clone().into()),
             tree::Check::Like(patterns) if !patterns.is_empty() => {
-                Self::Like(GlobSet::new(&**patterns).into())
+                Self::of_globs(patterns.iter().map(|it| Glob::new(it)).collect(), ignores_case)
             }
             tree::Check::Matches(patterns) if !patterns.is_empty() => {
                 Self::Matches(RegexSet::new(patterns).into())
@@ -62,6 +75,14 @@ impl Check {
             | tree::Check::Matches(_)
             | tree::Check::Under(_)
             | tree::Check::At(_) => Self::Never,
+        }
+    }
+
+    pub(super) fn of_globs(globs: Box<[Glob]>, ignores_case: bool) -> Self {
+        if ignores_case {
+            Self::Caseless(CaselessSet::new(&globs).into())
+        } else {
+            Self::Like(GlobSet::of_globs(globs).into())
         }
     }
 
@@ -107,9 +128,10 @@ impl Check {
             (Self::Bool { when_true, .. }, Leaf::Bool(true)) => (*when_true).into(),
             (Self::Bool { when_false, .. }, Leaf::Bool(false)) => (*when_false).into(),
             (
-                Self::Like(_) | Self::Matches(_) | Self::Under(_) | Self::At(_),
+                Self::Like(_) | Self::Caseless(_) | Self::Matches(_) | Self::Under(_) | Self::At(_),
                 Leaf::String(text),
             ) => self.of_text(text, call),
+            (Self::Templates(templates), _) => templates.of(leaf, call),
             (Self::Never, _)
             | (Self::NoItem, Leaf::String(_) | Leaf::Number(_) | Leaf::Bool(_))
             | (Self::Has, Leaf::Absent | Leaf::Unknown) => Truth::False,
@@ -125,6 +147,7 @@ impl Check {
     fn of_text(&self, text: &str, call: &dyn Call) -> Truth {
         match self {
             Self::Like(patterns) => patterns.matches(text).into(),
+            Self::Caseless(patterns) => patterns.holds(text),
             Self::Matches(patterns) => patterns.matches(text).into(),
             Self::Under(set) => {
                 Place::of(text, call).map_or(Truth::Unsure, |place| set.holds(&place, call))

@@ -1,10 +1,8 @@
 //! Turns the syntax tree's conditions into [`Conditions`].
 
-use std::mem::{Discriminant, discriminant};
-
 use foldhash::HashMap;
 use policy_lang::Source;
-use policy_lang::tree::{self, Attribute, Selector, Span};
+use policy_lang::tree::{self, Operator, Selector, Span, Target};
 use smol_str::SmolStr;
 
 use super::{ALWAYS, Check, Condition, ConditionId, Conditions, Parts, Test};
@@ -17,18 +15,22 @@ pub(crate) struct Compiler<'d> {
     written: Vec<Option<&'d tree::Test>>,
     /// Within one file, the same text is the same test.
     tests: HashMap<&'d str, ConditionId>,
-    attributes: HashMap<&'d Attribute, u32>,
-    named_checks: HashMap<(&'d str, Discriminant<tree::Check>), Check>,
+    targets: HashMap<&'d Target, u32>,
+    /// By the address of the list, its operator, and whether case is ignored.
+    named_checks: HashMap<(usize, Option<Operator>, bool), Check>,
+    /// By address.
+    named_conditions: HashMap<usize, ConditionId>,
 }
 
 impl<'d> Compiler<'d> {
     pub(crate) fn new(source: &'d Source) -> Self {
         let mut compiler = Self {
             source,
-            conditions: Conditions { nodes: Vec::new(), spans: Vec::new(), attributes: Vec::new() },
+            conditions: Conditions { nodes: Vec::new(), spans: Vec::new(), targets: Vec::new() },
             written: Vec::new(),
             tests: HashMap::default(),
-            attributes: HashMap::default(),
+            targets: HashMap::default(),
+            named_conditions: HashMap::default(),
             named_checks: HashMap::default(),
         };
         compiler.push(Condition::All(Parts::new()), None);
@@ -59,6 +61,12 @@ impl<'d> Compiler<'d> {
 
     pub(crate) fn not(&mut self, inner: ConditionId) -> ConditionId {
         self.push(Condition::Not(inner), None)
+    }
+
+    /// Unsure where the condition is true, and otherwise the same.
+    pub(crate) fn never_true(&mut self, inner: ConditionId) -> ConditionId {
+        let unsure = self.push(Condition::Unsure, None);
+        self.all(Parts::from_slice(&[inner, unsure]))
     }
 
     pub(crate) fn all(&mut self, parts: Parts) -> ConditionId {
@@ -95,6 +103,13 @@ impl<'d> Compiler<'d> {
     fn condition(&mut self, condition: &'d tree::Condition) -> ConditionId {
         match condition {
             tree::Condition::Test(test) => self.test(test),
+            tree::Condition::Named(named) => {
+                let address = std::sync::Arc::as_ptr(&named.value).addr();
+                let known = self.named_conditions.get(&address).copied();
+                let id = known.unwrap_or_else(|| self.condition(&named.value));
+                self.named_conditions.insert(address, id);
+                id
+            }
             tree::Condition::Not(inner) => {
                 let inner = self.condition(inner);
                 self.not(inner)
@@ -115,20 +130,20 @@ impl<'d> Compiler<'d> {
         if let Some(&id) = self.tests.get(text) {
             return id;
         }
-        let attribute = *self.attributes.entry(&test.attribute.value).or_insert_with(|| {
-            self.conditions.attributes.push(test.attribute.value.clone());
-            self.conditions.attributes.len() as u32 - 1
+        let target = *self.targets.entry(&test.target.value).or_insert_with(|| {
+            self.conditions.targets.push(test.target.value.clone());
+            self.conditions.targets.len() as u32 - 1
         });
-        let check = match (&test.binding, &test.check) {
-            // One name may follow several orderings.
-            (None, check) | (_, check @ tree::Check::Compare(..)) => Check::new(check),
-            (Some(name), check) => {
-                let shared = self.named_checks.entry((name, discriminant(check)));
-                shared.or_insert_with(|| Check::new(check)).clone()
+        let &tree::Test { quantifier, negated, ignores_case, .. } = test;
+        let compile = || Check::new(&test.check, ignores_case);
+        let check = match test.binding.as_ref().and_then(|_| test.check.list()) {
+            Some((address, _)) => {
+                let key = (address, test.check.operator(), ignores_case);
+                self.named_checks.entry(key).or_insert_with(compile).clone()
             }
+            None => compile(),
         };
-        let compiled =
-            Test { attribute, quantifier: test.quantifier, negated: test.negated, check };
+        let compiled = Test { target, quantifier, negated, ignores_case, check };
         let id = self.push(Condition::Test(compiled), Some(test));
         self.tests.insert(text, id);
         id

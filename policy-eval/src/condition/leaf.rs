@@ -3,9 +3,10 @@
 use std::ops::ControlFlow;
 
 use policy_lang::Root;
-use policy_lang::tree::{Attribute, Number};
+use policy_lang::tree::{Attribute, Number, Target};
 use smol_str::SmolStr;
 
+use super::everything;
 use crate::request::{Call, MAX_REQUEST_DEPTH, Shape, Value};
 
 /// What stands at the end of an attribute's path.
@@ -63,11 +64,58 @@ fn leaf_at<'a>(value: Value<'a>, keys_left: &[SmolStr], root: Root) -> Option<Le
     Some(if stopped_short { Leaf::Broken } else { leaf })
 }
 
-/// The attribute's one leaf; `None` if its path meets a list.
+pub(crate) type Visit<'v> = &'v mut dyn FnMut(Leaf<'_>) -> ControlFlow<()>;
+
+/// The target's one leaf; `None` if it may have several.
 #[inline(always)]
-pub(super) fn only_leaf<'a>(attribute: &Attribute, call: &'a dyn Call) -> Option<Leaf<'a>> {
+pub(super) fn only_leaf<'a>(target: &Target, call: &'a dyn Call) -> Option<Leaf<'a>> {
+    let Target::One(attribute) = target else { return count(target, call) };
     let (value, keys) = descend(call.attribute(attribute.root), &attribute.keys);
     leaf_at(value, keys, attribute.root)
+}
+
+#[inline(never)]
+fn count(target: &Target, call: &dyn Call) -> Option<Leaf<'static>> {
+    let Target::Count(members) = target else { return None };
+    let (mut count, mut doubt) = (0_u64, None);
+    for member in members.iter() {
+        each_leaf(member, call, &mut |leaf| {
+            match leaf {
+                Leaf::Absent => {}
+                Leaf::Unknown => doubt = Some(Leaf::Unknown),
+                Leaf::Broken => doubt = Some(Leaf::Broken),
+                _ => count += 1,
+            }
+            ControlFlow::Continue(())
+        });
+    }
+    doubt.or(Some(Leaf::Number(count.into())))
+}
+
+/// Visits each of the target's leaves, of which there is at least one.
+pub(crate) fn each_leaf_of(target: &Target, call: &dyn Call, visit: Visit<'_>) {
+    let mut leaves = |it: &Attribute| {
+        walk(call.attribute(it.root), &it.keys, it.root, 0, &mut |leaf| visit(leaf))
+    };
+    let _ = match target {
+        Target::One(attribute) => leaves(attribute),
+        Target::Set(members) => {
+            let mut given = members.iter().filter(|it| is_given(it, call)).peekable();
+            if given.peek().is_some() { given.try_for_each(leaves) } else { visit(Leaf::Absent) }
+        }
+        Target::Everything => everything::each_leaf(call, visit),
+        Target::Count(_) => visit(count(target, call).unwrap_or(Leaf::Broken)),
+    };
+}
+
+/// Whether some leaf of the attribute is not absent.
+pub(crate) fn is_given(attribute: &Attribute, call: &dyn Call) -> bool {
+    let Attribute { root, keys } = attribute;
+    let visit = &mut |leaf| match leaf {
+        Leaf::Absent => ControlFlow::Continue(()),
+        _ => ControlFlow::Break(()),
+    };
+    walk(call.attribute(*root), keys, *root, 0, visit).is_break()
 }
 
 /// Visits each of the attribute's leaves, of which there is at least one.

@@ -2,18 +2,21 @@
 
 mod check;
 mod compile;
+mod everything;
 mod leaf;
 mod relation;
 mod subject;
+mod template;
 
 use std::ops::ControlFlow;
 
 pub(crate) use check::Check;
 pub(crate) use compile::Compiler;
-pub(crate) use leaf::{Leaf, each_leaf};
-use policy_lang::tree::{Attribute, Quantifier, Span};
+pub(crate) use leaf::{Leaf, each_leaf, each_leaf_of, is_given};
+use policy_lang::tree::{Quantifier, Span, Target};
 pub(crate) use relation::{Operand, operand_value};
 pub(crate) use subject::Subject;
+pub(crate) use template::{Templates, value as placeholder_value};
 
 use crate::Truth;
 use crate::matching::GlobSet;
@@ -30,7 +33,7 @@ pub(crate) struct Conditions {
     nodes: Vec<Condition>,
     /// Where each test was first written.
     spans: Vec<Span>,
-    attributes: Vec<Attribute>,
+    targets: Vec<Target>,
 }
 
 pub(crate) enum Condition {
@@ -40,14 +43,17 @@ pub(crate) enum Condition {
     Any(Parts),
     /// The action matches one of these.
     Action(Box<GlobSet>),
+    /// Keeps a rule that fires from counting as true.
+    Unsure,
 }
 
 pub(crate) type Parts = smallvec::SmallVec<[ConditionId; 4]>;
 
 pub(crate) struct Test {
-    pub(crate) attribute: u32,
+    pub(crate) target: u32,
     pub(crate) quantifier: Quantifier,
     pub(crate) negated: bool,
+    pub(crate) ignores_case: bool,
     pub(crate) check: Check,
 }
 
@@ -58,12 +64,12 @@ impl Conditions {
     }
 
     #[inline]
-    pub(crate) fn attribute(&self, id: u32) -> Option<&Attribute> {
-        self.attributes.get(id as usize)
+    pub(crate) fn target(&self, id: u32) -> Option<&Target> {
+        self.targets.get(id as usize)
     }
 
-    pub(crate) fn attributes(&self) -> &[Attribute] {
-        &self.attributes
+    pub(crate) fn targets(&self) -> &[Target] {
+        &self.targets
     }
 
     pub(crate) fn span(&self, id: ConditionId) -> Span {
@@ -80,8 +86,8 @@ impl Conditions {
             return Truth::True;
         }
         match self.get(id) {
-            Some(Condition::Test(test)) => match self.attribute(test.attribute) {
-                Some(attribute) => test.evaluate(attribute, subject),
+            Some(Condition::Test(test)) => match self.target(test.target) {
+                Some(target) => test.evaluate(target, subject),
                 None => Truth::Unsure,
             },
             other => self.evaluate_compound(other, subject),
@@ -98,7 +104,7 @@ impl Conditions {
             Some(Condition::Action(patterns)) => {
                 return patterns.matches(subject.call.action()).into();
             }
-            Some(Condition::Test(_)) | None => return Truth::Unsure,
+            Some(Condition::Test(_) | Condition::Unsure) | None => return Truth::Unsure,
         };
         let mut result = !settling;
         for &part in parts {
@@ -124,29 +130,46 @@ impl Conditions {
             Some(Condition::All(parts) | Condition::Any(parts)) => {
                 parts.iter().for_each(|&part| self.each_test(part, enter, visit));
             }
-            Some(Condition::Action(_)) | None => {}
+            Some(Condition::Action(_) | Condition::Unsure) | None => {}
         }
     }
 }
 
 impl Test {
     #[inline(always)]
-    pub(crate) fn evaluate(&self, attribute: &Attribute, subject: &mut Subject<'_>) -> Truth {
-        match (&self.check, subject.only_leaf(self.attribute, attribute)) {
+    pub(crate) fn evaluate(&self, target: &Target, subject: &mut Subject<'_>) -> Truth {
+        match (&self.check, subject.only_leaf(self.target, target)) {
             (Check::Relates(relation, other), leaf) => {
-                relation::evaluate(self, (attribute, leaf), *relation, other, subject.call)
+                relation::evaluate(self, (target, leaf), *relation, other, subject.call)
             }
             (Check::Under(set), Some(leaf @ Leaf::String(text))) => {
                 let call = subject.call;
-                let place = subject.place(self.attribute, text);
+                let place = subject.place(self.target, text);
                 self.signed(leaf, place.map_or(Truth::Unsure, |place| set.holds(place, call)))
             }
             (check, Some(leaf)) => self.signed(leaf, check.of(leaf, subject.call)),
             (check, None) => {
                 let call = subject.call;
-                self.over_leaves(attribute, call, &|leaf| check.of(leaf, call))
+                self.over_leaves(target, call, &|leaf| check.of(leaf, call))
             }
         }
+    }
+
+    /// The result for one leaf, negation included. It prepares nothing for the next.
+    pub(crate) fn of_leaf(&self, leaf: Leaf<'_>, call: &dyn Call) -> Truth {
+        self.signed(
+            leaf,
+            match (&self.check, self.operand(call)) {
+                (_, Some(operand)) => operand.of(leaf, call),
+                (check, None) => check.of(leaf, call),
+            },
+        )
+    }
+
+    /// The value of a `$attribute` operand, if the call has it.
+    pub(crate) fn operand<'c>(&self, call: &'c dyn Call) -> Option<Operand<'c>> {
+        let Check::Relates(relation, other) = &self.check else { return None };
+        Some(Operand::new(*relation, self.ignores_case, operand_value(other, call)?))
     }
 
     /// Applies the operator's `not` to one leaf's result.
@@ -163,12 +186,12 @@ impl Test {
     #[inline(never)]
     fn over_leaves(
         &self,
-        attribute: &Attribute,
+        target: &Target,
         call: &dyn Call,
         check: &dyn Fn(Leaf<'_>) -> Truth,
     ) -> Truth {
         let mut combined = None;
-        each_leaf(attribute, call, &mut |leaf| {
+        each_leaf_of(target, call, &mut |leaf| {
             let result = self.signed(leaf, check(leaf));
             let before = combined.unwrap_or(result);
             let (after, settling) = match self.quantifier {

@@ -6,12 +6,12 @@ use std::mem::discriminant;
 use std::ops::ControlFlow;
 
 use policy_lang::Root;
-use policy_lang::tree::{Attribute, Relation};
+use policy_lang::tree::{Attribute, Relation, Target};
 
 use super::leaf::descend;
 use super::{Leaf, Test};
 use crate::Truth;
-use crate::matching::{Path, Place};
+use crate::matching::{Path, Place, equal_ignoring_case};
 use crate::request::{Call, Shape, Value};
 
 /// After this many comparisons, hashing the operand's items is cheaper than scanning them again.
@@ -20,6 +20,7 @@ const MOST_COMPARISONS: usize = 4096;
 /// An operand that the call supplies.
 pub(crate) struct Operand<'a> {
     relation: Relation,
+    ignores_case: bool,
     value: Value<'a>,
     comparisons: Cell<usize>,
     hashed: OnceCell<Hashed<'a>>,
@@ -40,16 +41,16 @@ pub(crate) fn operand_value<'a>(attribute: &Attribute, call: &'a dyn Call) -> Op
 #[inline(never)]
 pub(super) fn evaluate(
     test: &Test,
-    (attribute, only_leaf): (&Attribute, Option<Leaf<'_>>),
+    (target, only_leaf): (&Target, Option<Leaf<'_>>),
     relation: Relation,
     other: &Attribute,
     call: &dyn Call,
 ) -> Truth {
     operand_value(other, call).map_or(Truth::Unsure, |value| {
-        let operand = Operand::new(relation, value);
+        let operand = Operand::new(relation, test.ignores_case, value);
         match only_leaf {
             Some(leaf) => test.signed(leaf, operand.of(leaf, call)),
-            None => test.over_leaves(attribute, call, &|leaf| operand.of(leaf, call)),
+            None => test.over_leaves(target, call, &|leaf| operand.of(leaf, call)),
         }
     })
 }
@@ -70,13 +71,18 @@ fn equals(leaf: Leaf<'_>, item: Leaf<'_>) -> Truth {
 }
 
 impl<'a> Operand<'a> {
-    pub(crate) fn new(relation: Relation, value: Value<'a>) -> Self {
-        Self { relation, value, comparisons: Cell::new(0), hashed: OnceCell::new() }
+    pub(super) fn new(relation: Relation, ignores_case: bool, value: Value<'a>) -> Self {
+        Self { relation, ignores_case, value, comparisons: Cell::new(0), hashed: OnceCell::new() }
     }
 
     /// The result for one leaf, before any negation.
     pub(crate) fn of(&self, leaf: Leaf<'_>, call: &dyn Call) -> Truth {
         match self.relation {
+            _ if self.ignores_case
+                && let Leaf::String(text) = leaf =>
+            {
+                self.caseless(text)
+            }
             Relation::Equals => equals(leaf, item(self.value)),
             Relation::Compare(order) => match (leaf, item(self.value)) {
                 (Leaf::Number(left), Leaf::Number(right)) => order.accepts(left.cmp(&right)).into(),
@@ -113,6 +119,14 @@ impl<'a> Operand<'a> {
             if result == Truth::True { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         result
+    }
+
+    fn caseless(&self, text: &str) -> Truth {
+        let equals = |item| match item {
+            Leaf::String(other) => equal_ignoring_case(text, other),
+            _ => Truth::Unsure,
+        };
+        if self.relation == Relation::In { self.any_item(equals) } else { equals(item(self.value)) }
     }
 
     fn find_hashed(&self, leaf: Leaf<'_>) -> Truth {

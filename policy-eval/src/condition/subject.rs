@@ -1,6 +1,6 @@
 //! A call, with what one decision has already read of it.
 
-use policy_lang::tree::Attribute;
+use policy_lang::tree::Target;
 
 use super::leaf::{Leaf, only_leaf};
 use crate::matching::Place;
@@ -22,16 +22,16 @@ impl<'a> Subject<'a> {
         Self { call, leaves: [None; _], place: None }
     }
 
-    /// The attribute's one leaf; `None` if its path meets a list.
+    /// The target's one leaf; `None` if it may have several.
     #[inline(always)]
-    pub(crate) fn only_leaf(&mut self, id: u32, attribute: &Attribute) -> Option<Leaf<'a>> {
+    pub(crate) fn only_leaf(&mut self, id: u32, target: &Target) -> Option<Leaf<'a>> {
         let remembered = self.leaves.get_mut(id as usize % REMEMBERED)?;
         if let Some((known, leaf)) = *remembered
             && known == id
         {
             return Some(leaf);
         }
-        let leaf = only_leaf(attribute, self.call)?;
+        let leaf = only_leaf(target, self.call)?;
         *remembered = Some((id, leaf));
         Some(leaf)
     }

@@ -7,8 +7,7 @@ use policy_lang::tree::{Condition, Span};
 
 use super::{Context, Lint};
 use crate::analysis::Liveness;
-use crate::rule::selector_of;
-use crate::{Rule, RuleKind};
+use crate::{Rule, RuleKind, Verdict};
 
 pub(super) const LINT: Lint = Lint {
     name: "dead-rule",
@@ -25,7 +24,9 @@ fn check(context: &mut Context<'_>) {
         let (message, help) = match analysis.liveness(rule) {
             Liveness::Live => continue,
             Liveness::Undecided => {
-                context.undecided(span, "could not work out whether this rule can decide".into());
+                let exception = "; if it is meant as an exception to a stricter rule, write that on the stricter rule, with `unless`";
+                let advice = if rule.verdict == Verdict::Allow { exception } else { "" };
+                context.undecided(span, format!("could not work out whether this rule can decide{advice}"));
                 continue;
             }
             Liveness::NeverFires => (
@@ -33,6 +34,10 @@ fn check(context: &mut Context<'_>) {
                 "look for tests that contradict each other, an `and` that should be `or`, or an \
                  `except` that takes away every action; or remove the rule"
                     .to_owned(),
+            ),
+            Liveness::NothingAllowed => (
+                "this rule never decides: it says `if allowed`, and nothing allows the calls that it asks about".to_owned(),
+                "add an `allow` for them, or remove `if allowed` to grant them after approval".to_owned(),
             ),
             Liveness::Outranked(stricter) => (outranked(&stricter), exception(rule, &stricter)),
         };
@@ -52,8 +57,7 @@ fn outranked(stricter: &[&Rule]) -> String {
 }
 
 fn exception(rule: &Rule, stricter: &[&Rule]) -> String {
-    let selector = |rule| Rule::written(rule).and_then(selector_of);
-    let ([other], Some(own)) = (stricter, selector(rule)) else {
+    let ([other], Some(own)) = (stricter, rule.selector()) else {
         return "order does not matter: narrow the stricter rules with `unless` or `except`, or \
                 remove this one"
             .to_owned();
@@ -61,8 +65,11 @@ fn exception(rule: &Rule, stricter: &[&Rule]) -> String {
     let same_actions = rule.patterns().eq(other.patterns());
     let addition = match (&own.when, &own.unless) {
         (Some(when), None) => {
-            let word =
-                if selector(other).is_some_and(|it| it.unless.is_some()) { "or" } else { "unless" };
+            let word = if other.selector().is_some_and(|it| it.unless.is_some()) {
+                "or"
+            } else {
+                "unless"
+            };
             format!("`{word} {}`", condition_text(rule, when))
         }
         (None, None) if !same_actions => {
@@ -92,6 +99,7 @@ fn condition_text(rule: &Rule, condition: &Condition) -> String {
     };
     match condition {
         Condition::Test(test) => text(test.span),
+        Condition::Named(named) => text(named.span),
         Condition::Not(inner) => format!("not {}", grouped(inner)),
         Condition::And(parts) => parts.iter().map(grouped).collect::<Vec<_>>().join(" and "),
         Condition::Or(parts) => parts.iter().map(grouped).collect::<Vec<_>>().join(" or "),

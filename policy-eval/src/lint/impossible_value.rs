@@ -3,12 +3,13 @@
 //! A `let` list may serve several tools, so an item of it need suit only one of its uses.
 
 use foldhash::{HashMap, HashSet};
-use policy_lang::tree::{Literal, Test};
+use policy_lang::tree::{Literal, Span, Test};
 
-use super::catalog::{Found, Kinds, Values};
 use super::subject::{Role, Subject};
-use super::wording::{self, Speller};
-use super::{Context, Lint, walk};
+use super::{Context, Lint};
+use crate::catalog::{Found, Kinds, Values};
+use crate::walk;
+use crate::wording::{self, Speller};
 
 pub(super) const LINT: Lint = Lint {
     name: "impossible-value",
@@ -20,6 +21,7 @@ pub(super) const LINT: Lint = Lint {
 struct Use<'a> {
     subject: &'a Subject<'a>,
     test: &'a Test,
+    span: Span,
     values: &'a Values,
 }
 
@@ -31,7 +33,7 @@ fn check(context: &mut Context<'_>) {
     let mut speller = Speller::new();
     for uses in by_operand(context.subjects) {
         let Some(first) = uses.first() else { continue };
-        let written = walk::literals(first.test);
+        let written = first.test.check.literals();
         let distinct: HashSet<_> = written.iter().collect();
         let kinds = written.iter().map(Kinds::of).fold(Kinds::NONE, Kinds::with);
         let suits_none = |it: &&Use<'_>| {
@@ -39,7 +41,10 @@ fn check(context: &mut Context<'_>) {
         };
         let mut faults: Vec<_> = uses.iter().filter(suits_none).map(|it| (it, written)).collect();
         let name = first.test.binding.as_ref();
-        let is_every_use = name.is_none_or(|name| uses_of_name.get(name) == Some(&uses.len()));
+        // A named condition, and a list made of lists, may serve other tools too.
+        let is_shared = first.span != first.test.operand || first.test.spliced.is_some();
+        let is_every_use =
+            name.map_or(!is_shared, |name| uses_of_name.get(name) == Some(&uses.len()));
         let strays: Vec<_>;
         if faults.is_empty() && is_every_use {
             let anywhere = uses.iter().map(|it| it.values.clone()).fold(Values::none(), Values::or);
@@ -49,11 +54,11 @@ fn check(context: &mut Context<'_>) {
         for (fault, impossible) in faults {
             let message = format!(
                 "{} is never {} in {}",
-                wording::code(&fault.test.attribute.value.to_string()),
+                wording::code(&fault.test.target.value.to_string()),
                 wording::list(impossible.iter().map(wording::literal), "or"),
                 fault.subject.tool_names()
             );
-            context.warn(fault.test.operand, message, help(fault.values, impossible, &mut speller));
+            context.warn(fault.span, message, help(fault.values, impossible, &mut speller));
         }
     }
 }
@@ -64,11 +69,13 @@ fn by_operand<'a>(subjects: &'a [Subject<'a>]) -> Vec<Vec<Use<'a>>> {
     let (mut alone, mut named) = (Vec::new(), HashMap::<_, Vec<_>>::default());
     for subject in subjects {
         for mention in &subject.mentions {
-            if let (Role::Tested(test), Found::Taken(values)) = (mention.role, &mention.found)
-                && let Some(value) = walk::literals(test).first()
+            if let (Role::Tested(used), Found::Taken(values)) = (mention.role, &mention.found)
+                && let test = used.test
+                && !(test.ignores_case || test.target.value.tested().is_empty())
+                && let Some(value) = test.check.literals().first()
                 && values.kinds().meets(Kinds::comparable(value))
             {
-                let found = Use { subject, test, values };
+                let found = Use { subject, test, span: used.place(test.operand), values };
                 match &test.binding {
                     Some(name) => named.entry(name).or_default().push(found),
                     None => alone.push(vec![found]),

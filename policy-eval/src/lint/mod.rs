@@ -3,45 +3,55 @@
 //! A lint is one file with a [`Lint`] in it, and one line in the list below.
 
 mod allow_everything;
-mod catalog;
 mod dead_rule;
+mod dollar_in_string;
+mod fixes;
+mod granting_ask;
 mod ignore;
 mod impossible_value;
 mod missing_has;
+mod omitted_argument;
 mod redundant_rule;
 mod subject;
 mod type_mismatch;
 mod unanchored_regex;
+mod uncovered_argument;
 mod unknown_action;
 mod unknown_argument;
 mod unknown_lint;
+mod unsupplied_attribute;
 mod unused_let;
-mod walk;
 mod wildcard_in_equality;
-mod wording;
 
-pub use catalog::{CatalogError, Catalogs};
+use foldhash::HashSet;
 use policy_lang::tree::Span;
-use policy_lang::{Diagnostic, Severity};
+use policy_lang::{Diagnostic, Fix, Severity};
+pub use unsupplied_attribute::Supplies;
 
 use self::ignore::Ignores;
 use self::subject::Subject;
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Escapes};
+use crate::catalog::Catalogs;
 use crate::layer::Layer;
 
 /// Every lint, in the order in which they run.
 pub const LINTS: &[Lint] = &[
     dead_rule::LINT,
     redundant_rule::LINT,
+    granting_ask::LINT,
     unused_let::LINT,
     allow_everything::LINT,
     unanchored_regex::LINT,
     wildcard_in_equality::LINT,
+    dollar_in_string::LINT,
     unknown_action::LINT,
     unknown_argument::LINT,
     type_mismatch::LINT,
     impossible_value::LINT,
     missing_has::LINT,
+    omitted_argument::LINT,
+    uncovered_argument::LINT,
+    unsupplied_attribute::LINT,
     unknown_lint::LINT,
 ];
 
@@ -66,55 +76,106 @@ pub struct Findings {
 
 /// Compiles one file and runs every lint on it.
 pub fn check(file: &str, text: &str, catalogs: &Catalogs) -> Findings {
+    check_with(file, text, catalogs, None)
+}
+
+/// The same, for a policy whose attributes come from a host that `supplies` describes.
+pub fn check_with(
+    file: &str,
+    text: &str,
+    catalogs: &Catalogs,
+    supplies: Option<&Supplies>,
+) -> Findings {
+    let lint = |text: &str| run(file, text, catalogs, supplies);
+    let mut findings = lint(text);
+    fixes::withdraw_harmful(&mut findings, text, &lint);
+    findings
+}
+
+fn run(file: &str, text: &str, catalogs: &Catalogs, supplies: Option<&Supplies>) -> Findings {
     let layer = match policy_lang::parse(file, text) {
         Ok(document) => Layer::compile(document, 0),
         Err(diagnostics) => return Findings { diagnostics, undecided: Vec::new() },
     };
+    let analysis = &Analysis::new(&layer);
     let mut context = Context {
         layer: &layer,
-        analysis: &Analysis::new(&layer),
+        analysis,
+        escapes: &Escapes::new(analysis, catalogs),
         catalogs,
+        supplies,
         subjects: &subject::of(&layer, catalogs),
         ignores: &Ignores::read(&layer.document),
         running: "",
         findings: Findings::default(),
+        said: HashSet::default(),
+        unfinished: Vec::new(),
     };
     for lint in LINTS {
         context.running = lint.name;
         (lint.check)(&mut context);
     }
-    let mut findings = context.findings;
-    findings.diagnostics.sort_by_key(|it| it.span().start);
-    findings.undecided.sort_by_key(|it| it.span().start);
-    findings
+    context.finish()
 }
 
 /// What a lint reads, and where it reports.
 pub(crate) struct Context<'a> {
     layer: &'a Layer,
     analysis: &'a Analysis<'a>,
+    escapes: &'a Escapes<'a>,
     catalogs: &'a Catalogs,
+    supplies: Option<&'a Supplies>,
     /// The rules and limits that cover a tool of the catalogs.
     subjects: &'a [Subject<'a>],
     ignores: &'a Ignores<'a>,
     running: &'static str,
     findings: Findings,
+    /// A fault in a `let` is met at each of its uses.
+    said: HashSet<(Span, String)>,
+    /// The notes from after the analysis had used its steps.
+    unfinished: Vec<Diagnostic>,
 }
 
 impl Context<'_> {
     fn warn(&mut self, span: Span, message: String, help: String) {
-        let warning = self.diagnostic(span, message).map(|it| it.with_help(help));
-        self.findings.diagnostics.extend(warning);
+        self.warn_with_fix(span, message, help, None);
+    }
+
+    fn warn_with_fix(&mut self, span: Span, message: String, help: String, fix: Option<Fix>) {
+        if let Some(mut warning) = self.diagnostic(span, message) {
+            warning.set_fix(fix);
+            self.findings.diagnostics.push(warning.with_help(help));
+        }
     }
 
     fn undecided(&mut self, span: Span, message: String) {
         let note = self.diagnostic(span, message);
-        self.findings.undecided.extend(note);
+        if self.analysis.is_exhausted() || self.escapes.is_exhausted() {
+            self.unfinished.extend(note);
+        } else {
+            self.findings.undecided.extend(note);
+        }
     }
 
-    fn diagnostic(&self, span: Span, message: String) -> Option<Diagnostic> {
+    fn diagnostic(&mut self, span: Span, message: String) -> Option<Diagnostic> {
         let source = &self.layer.document.source;
-        (!self.ignores.silences(self.running, span))
+        (!self.ignores.silences(self.running, span) && self.said.insert((span, message.clone())))
             .then(|| Diagnostic::new(Severity::Warning, self.running, source, span, message))
+    }
+
+    fn finish(self) -> Findings {
+        let (mut findings, source) = (self.findings, &self.layer.document.source);
+        if let Some(first) = self.unfinished.first() {
+            let rules = self.unfinished.iter().map(Diagnostic::line).collect::<HashSet<_>>().len();
+            let message = format!(
+                "too many rules overlap to work out every lint: {rules} of them, such as this one, were not fully checked"
+            );
+            let note =
+                Diagnostic::new(Severity::Warning, first.code(), source, first.span(), message);
+            findings.undecided.push(note);
+        }
+        findings.diagnostics.sort_by_key(|it| it.span().start);
+        findings.undecided.sort_by_key(|it| it.span().start);
+        findings
     }
 }

@@ -1,12 +1,11 @@
 //! `type-mismatch`: nothing is coerced, so a test against another type is unsure on every call.
 
 use policy_lang::Root;
-use policy_lang::tree::{Check, Relation, Test};
+use policy_lang::tree::{Check, Relation, Target, Test};
 
-use super::catalog::{Found, Kinds};
 use super::subject::Role;
-use super::wording::code;
-use super::{Context, Lint, walk};
+use super::{Context, Lint};
+use crate::catalog::{Found, Kinds};
 
 pub(super) const LINT: Lint = Lint {
     name: "type-mismatch",
@@ -19,7 +18,7 @@ fn check(context: &mut Context<'_>) {
         for mention in &subject.mentions {
             let Found::Taken(values) = &mention.found else { continue };
             let (needed, span, user) = match mention.role {
-                Role::Tested(test) => (needed(test), test.span, "this test"),
+                Role::Tested(it) => (needed(it.test), it.span, "this test"),
                 Role::Summed => (Some(Kinds::NUMBER), mention.span, "`of`"),
                 Role::Grouped => continue,
             };
@@ -27,10 +26,9 @@ fn check(context: &mut Context<'_>) {
             let Some(needed) = needed.filter(|&it| held != Kinds::NONE && !held.meets(it)) else {
                 continue;
             };
-            let name = mention.attribute.to_string();
             let message = format!(
                 "{user} needs {needed}, but {} is {held} in {}",
-                code(&name),
+                mention.name(),
                 subject.tool_names()
             );
             let help = match mention.role {
@@ -51,8 +49,9 @@ fn check(context: &mut Context<'_>) {
 
 fn needed(test: &Test) -> Option<Kinds> {
     match &test.check {
+        _ if matches!(test.target.value, Target::Count(_)) => None,
         Check::Has => None,
-        Check::Equals(_) | Check::In(_) => walk::literals(test).first().map(Kinds::comparable),
+        Check::Equals(_) | Check::In(_) => test.check.literals().first().map(Kinds::comparable),
         Check::Compare(..) | Check::Relates(Relation::Compare(_), _) => Some(Kinds::NUMBER),
         Check::Relates(Relation::Equals | Relation::In, other) => match other.root {
             Root::Claims | Root::Context => None,
@@ -63,6 +62,7 @@ fn needed(test: &Test) -> Option<Kinds> {
         | Check::Matches(_)
         | Check::Under(_)
         | Check::At(_)
+        | Check::Templated(_)
         | Check::Relates(Relation::Under, _) => Some(Kinds::STRING),
     }
 }

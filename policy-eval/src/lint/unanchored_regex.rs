@@ -7,8 +7,9 @@ use policy_lang::Verdict;
 use policy_lang::tree::{Check, Regex, StatementKind};
 use regex_syntax::hir::Look;
 
-use super::wording::code;
-use super::{Context, Lint, walk};
+use super::{Context, Lint};
+use crate::walk;
+use crate::wording::code;
 
 pub(super) const LINT: Lint = Lint {
     name: "unanchored-regex",
@@ -24,14 +25,16 @@ fn check(context: &mut Context<'_>) {
         if rule.verdict != Verdict::Allow {
             continue;
         }
-        for (test, grants) in walk::signed_tests(&rule.selector) {
-            let (Check::Matches(regexes), true) = (&test.check, grants) else { continue };
+        for used in walk::uses(&rule.selector) {
+            let (Check::Matches(regexes), true) = (&used.test.check, used.match_helps()) else {
+                continue;
+            };
             let fault =
                 faults.entry(regexes.as_ptr()).or_insert_with(|| regexes.iter().find_map(fault));
             if let Some(message) = fault {
                 let help = "match the whole value: put the pattern between `^(?:` and `)$`, \
                             without the `m` flag; or use `like`";
-                context.warn(test.operand, message.clone(), help.into());
+                context.warn(used.place(used.test.operand), message.clone(), help.into());
             }
         }
     }

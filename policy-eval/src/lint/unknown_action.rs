@@ -1,9 +1,11 @@
 //! `unknown-action`: a pattern matches nothing that its server offers.
 
-use super::wording::{Speller, code};
+use policy_lang::tree::StatementKind;
+
 use super::{Context, Lint};
 use crate::matching::Glob;
 use crate::rule::{actions_of, selector_of};
+use crate::wording::{Speller, code};
 
 pub(super) const LINT: Lint = Lint {
     name: "unknown-action",
@@ -16,7 +18,11 @@ fn check(context: &mut Context<'_>) {
     let mut speller = Speller::new();
     for statement in &context.layer.document.statements {
         let except = selector_of(statement).into_iter().flat_map(|selector| &selector.except);
-        for pattern in actions_of(statement).iter().chain(except) {
+        let expected = match &statement.kind {
+            StatementKind::Expect(expect) => Some(&expect.action),
+            _ => None,
+        };
+        for pattern in actions_of(statement).iter().chain(except).chain(expected) {
             let Some((server, tool)) = catalogs.split(&pattern.value) else { continue };
             let glob = Glob::new(&pattern.value);
             if catalogs.every_action().any(|action| glob.matches(action)) {

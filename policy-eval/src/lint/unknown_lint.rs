@@ -1,7 +1,7 @@
 //! `unknown-lint`: a `# gavel: ignore` comment names no lint, so it silences nothing.
 
-use super::wording::{Speller, code};
 use super::{Context, LINTS, Lint};
+use crate::wording::{Speller, code};
 
 pub(super) const LINT: Lint = Lint {
     name: "unknown-lint",

@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 use policy_lang::tree::{Check, Literal};
 
-use super::{Context, Lint, walk, wording};
+use super::{Context, Lint};
+use crate::{walk, wording};
 
 pub(super) const LINT: Lint = Lint {
     name: "wildcard-in-equality",
@@ -16,7 +17,7 @@ fn check(context: &mut Context<'_>) {
     // Every use of a `let` shares one list.
     let mut starred = HashMap::default();
     for test in walk::all_tests(&context.layer.document) {
-        let (value, written) = match &test.check {
+        let (value, written) = match test.check.plain() {
             Check::Equals(value) => (Some(value).filter(has_star), ["=", "!="]),
             Check::In(list) => {
                 let value = starred.entry(list.as_ptr());

@@ -17,7 +17,6 @@ pub(crate) struct Directory {
 }
 
 /// The way from a pattern's anchor to the directories that it names.
-#[derive(PartialEq)]
 enum Route {
     Plain(SmolStr),
     /// `None` is `**`.
@@ -35,9 +34,20 @@ pub(super) fn start_of(anchor: Anchor) -> Option<Root> {
 
 impl Directory {
     pub(crate) fn new(pattern: &PathPattern) -> Self {
-        let exact = Route::new(pattern, str::to_owned);
-        let folded = Some(Route::new(pattern, fold)).filter(|folded| *folded != exact);
-        Self { anchor: pattern.anchor, exact, folded: folded.map(Box::new) }
+        let parts = pattern.components.iter().map(|part| match part {
+            Component::Name(name) => Some(Glob::new(name)),
+            Component::AnyDepth => None,
+        });
+        Self::of_parts(pattern.anchor, parts)
+    }
+
+    /// A part is one component, or `None` for `**`.
+    pub(crate) fn of_parts(anchor: Anchor, parts: impl Iterator<Item = Option<Glob>>) -> Self {
+        let leading = (anchor == Anchor::Anywhere).then_some(None);
+        let parts: Box<[_]> = leading.into_iter().chain(parts).collect();
+        let folded: Box<[_]> = parts.iter().map(|it| Some(it.as_ref()?.respelt(fold))).collect();
+        let folded = (folded != parts).then(|| Box::new(Route::new(folded)));
+        Self { anchor, exact: Route::new(parts), folded }
     }
 
     /// The directory that testing `place` needs and the call lacks.
@@ -95,17 +105,13 @@ fn graded(exactly: bool, when_folded: impl FnOnce() -> bool) -> Truth {
 }
 
 impl Route {
-    fn new(pattern: &PathPattern, spell: fn(&str) -> String) -> Self {
-        let leading = (pattern.anchor == Anchor::Anywhere).then_some(&Component::AnyDepth);
-        let names = leading.into_iter().chain(&pattern.components).map(|part| match part {
-            Component::Name(name) => Some(spell(name)),
-            Component::AnyDepth => None,
+    fn new(parts: Box<[Option<Glob>]>) -> Self {
+        let names = parts.iter().map(|part| {
+            part.as_ref().filter(|glob| glob.pieces.is_empty()).map(|glob| glob.prefix.as_str())
         });
-        let names: Vec<_> = names.collect();
-        let plain = names.iter().map(|name| name.as_deref().filter(|name| !name.contains('*')));
-        match plain.collect::<Option<Vec<_>>>() {
-            Some(plain) => Self::Plain(plain.join("/").into()),
-            None => Self::Wild(names.iter().map(|name| name.as_deref().map(Glob::new)).collect()),
+        match names.collect::<Option<Vec<_>>>() {
+            Some(names) => Self::Plain(names.join("/").into()),
+            None => Self::Wild(parts),
         }
     }
 

@@ -13,8 +13,18 @@ pub(crate) struct Glob {
 
 impl Glob {
     pub(crate) fn new(pattern: &str) -> Self {
-        let mut pieces = pattern.split('*').map(SmolStr::new);
+        Self::of_pieces(pattern.split('*'))
+    }
+
+    /// Literal texts, with a wildcard between each two.
+    pub(crate) fn of_pieces(pieces: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut pieces = pieces.into_iter().map(SmolStr::new);
         Self { prefix: pieces.next().unwrap_or_default(), pieces: pieces.collect() }
+    }
+
+    /// The same pattern, with each literal text spelt anew.
+    pub(super) fn respelt(&self, spell: fn(&str) -> String) -> Self {
+        Self::of_pieces(std::iter::once(&self.prefix).chain(&self.pieces).map(|it| spell(it)))
     }
 
     #[inline]

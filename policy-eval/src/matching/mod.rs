@@ -5,6 +5,7 @@
 //! so their hash need not withstand chosen keys.
 
 mod byte_classes;
+mod caseless;
 mod directory;
 mod directory_index;
 mod glob;
@@ -17,6 +18,7 @@ mod scratch;
 mod set;
 mod string_map;
 
+pub(crate) use caseless::{CaselessSet, equal_ignoring_case, spellings};
 pub(crate) use directory::Directory;
 pub(crate) use directory_index::DirectoryIndex;
 pub(crate) use glob::Glob;

@@ -52,12 +52,15 @@ pub(crate) struct GlobSet {
 
 impl GlobSet {
     pub(crate) fn new<'p>(patterns: impl IntoIterator<Item = &'p SmolStr>) -> Self {
-        let globs: Box<[Glob]> = patterns.into_iter().map(|pattern| Glob::new(pattern)).collect();
+        Self::of_globs(patterns.into_iter().map(|pattern| Glob::new(pattern)).collect())
+    }
+
+    pub(crate) fn of_globs(globs: Box<[Glob]>) -> Self {
         let index = TextIndex::new(globs.len(), globs.iter().map(RequiredLiteral::of).zip(0..));
         Self { globs, index }
     }
 
-    pub(crate) fn required_literals(&self) -> impl Iterator<Item = RequiredLiteral<'_>> {
+    pub(crate) fn required_literals(&self) -> impl ExactSizeIterator<Item = RequiredLiteral<'_>> {
         self.globs.iter().map(RequiredLiteral::of)
     }
 
@@ -82,6 +85,10 @@ impl DirectorySet {
             Box::new((index, shelves))
         });
         Self { directories: patterns.iter().map(Directory::new).collect(), index }
+    }
+
+    pub(crate) fn of_one(directory: Directory) -> Self {
+        Self { directories: [directory].into(), index: None }
     }
 
     pub(crate) fn directories(&self) -> &[Directory] {

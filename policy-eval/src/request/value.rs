@@ -33,6 +33,11 @@ pub(crate) enum Shape<'a> {
 pub trait Fields: Sync {
     /// The value under `key`, or [`Value::NULL`].
     fn field(&self, key: &str) -> Value<'_>;
+
+    /// Every key that has a value. Only `args.*` needs them, and without them it is unsure.
+    fn field_names(&self) -> Option<Vec<&str>> {
+        None
+    }
 }
 
 /// Your own type, read as a list.

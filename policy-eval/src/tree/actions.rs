@@ -27,6 +27,8 @@ pub(crate) struct Placement<'d> {
     /// True for the actions that `except` leaves.
     pub(crate) not_excepted: ConditionId,
     pub(crate) condition: ConditionId,
+    /// It does not fire when unsure, whatever its rank.
+    pub(crate) only_true: bool,
 }
 
 /// The rules of one wildcard pattern.
@@ -155,6 +157,7 @@ fn entries_of(placement: &Placement<'_>, compiler: &mut Compiler<'_>) -> SmallVe
         }
         Entry {
             rank: placement.rank,
+            only_true: placement.only_true,
             whole: compiler.all(parts.clone()),
             unproven: parts.clone(),
             unused: parts,

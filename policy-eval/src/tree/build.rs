@@ -22,6 +22,7 @@ pub(super) const MOST_PARTS: usize = 8;
 #[derive(Clone)]
 pub(super) struct Entry {
     pub(super) rank: Rank,
+    pub(super) only_true: bool,
     pub(super) whole: ConditionId,
     /// The parts that no look-up on the way shows to be true.
     pub(super) unproven: Parts,
@@ -93,7 +94,7 @@ impl<'c, 'd> Builder<'c, 'd> {
                 .entry(entry.unproven)
                 .or_insert_with_key(|parts| self.compiler.all(parts.clone())),
         };
-        Step::new(entry.rank, Work::Clause { whole: entry.whole, rest })
+        Step::new(entry.rank, Work::Clause { whole: entry.whole, rest, only_true: entry.only_true })
     }
 
     /// The parts that the entry can afford to be filed by, with one copy kept for doubt.
@@ -119,7 +120,7 @@ impl<'c, 'd> Builder<'c, 'd> {
 
     fn switch(&mut self, column: Column, keyed: &[Keyed<'d>], depth: usize) -> Option<Step> {
         let rank = keyed.iter().map(|(entry, _)| entry.rank).min()?;
-        let attribute = keyed.first()?.1.first()?.test.attribute.value.clone();
+        let target = keyed.first()?.1.first()?.test.target.value.clone();
         let bounds = keyed.iter().flat_map(|(_, keys)| keys).filter_map(|key| Some(key.bound?.1));
         let mut table = Table::new(column.kind, bounds.collect());
         let (shelves, copies) = self.shelve(&mut table, keyed);
@@ -135,14 +136,10 @@ impl<'c, 'd> Builder<'c, 'd> {
             child(shelf.into_iter().filter_map(|at| below.get(at).cloned()).collect())
         });
         table.finish(&nodes.collect::<Vec<_>>());
-        let in_doubt = child(below.into_iter().filter(|it| it.rank < Rank::FIRST_ALLOW).collect());
+        let fires_in_doubt = |it: &Entry| it.rank < Rank::FIRST_ALLOW && !it.only_true;
+        let in_doubt = child(below.into_iter().filter(fires_in_doubt).collect());
 
-        self.tree.switches.push(Switch {
-            attribute,
-            attribute_id: column.attribute,
-            table,
-            in_doubt,
-        });
+        self.tree.switches.push(Switch { target, target_id: column.target, table, in_doubt });
         Some(Step::new(rank, Work::Switch(self.tree.switches.len() as u32 - 1)))
     }
 

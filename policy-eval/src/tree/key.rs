@@ -11,6 +11,8 @@ pub(super) enum Kind {
     Range,
     /// `like` and `matches`.
     Text,
+    /// `=`, `in` and `like`, with `ignoring case`.
+    Caseless,
     Directory,
     Host,
     Number,
@@ -20,7 +22,7 @@ pub(super) enum Kind {
 impl Kind {
     /// Whether finding a clause in such an index shows its test to be true.
     pub(super) fn is_exact(self) -> bool {
-        !matches!(self, Self::Text | Self::Directory)
+        !matches!(self, Self::Text | Self::Caseless | Self::Directory)
     }
 }
 
@@ -28,7 +30,7 @@ impl Kind {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Column {
     pub(super) kind: Kind,
-    pub(super) attribute: u32,
+    pub(super) target: u32,
 }
 
 /// A part of a clause that an index can find.
@@ -60,6 +62,9 @@ impl<'d> Key<'d> {
                 (Kind::Range, 1)
             }
             _ if inverted => return None,
+            _ if let Check::Caseless(patterns) = &compiled.check => {
+                (Kind::Caseless, patterns.literal_count())
+            }
             tree::Check::Equals(item) => (kind_of(item), 1),
             tree::Check::In(items) => (kind_of(items.first()?), items.len()),
             tree::Check::Like(patterns) => (Kind::Text, patterns.len()),
@@ -71,17 +76,8 @@ impl<'d> Key<'d> {
             tree::Check::At(patterns) => (Kind::Host, patterns.len()),
             _ => return None,
         };
-        let column = Column { kind, attribute: compiled.attribute };
+        let column = Column { kind, target: compiled.target };
         (width > 0).then_some(Self { id, column, test, bound, width })
-    }
-
-    /// The values after `=` or `in`.
-    pub(super) fn literals(&self) -> &'d [Literal] {
-        match &self.test.check {
-            tree::Check::Equals(item) => std::slice::from_ref(item),
-            tree::Check::In(items) => items,
-            _ => &[],
-        }
     }
 }
 

@@ -58,6 +58,8 @@ enum Work {
     Clause {
         whole: ConditionId,
         rest: ConditionId,
+        /// It does not fire when unsure, whatever its rank.
+        only_true: bool,
     },
     Switch(u32),
     /// Goes into the node if the condition, which is on the action alone, is true.

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::switch::{Switch, Table};
 use super::{Named, NodeId, Rank, Tree, Work};
-use crate::condition::{Conditions, Leaf, Subject, each_leaf};
+use crate::condition::{Conditions, Leaf, Subject, each_leaf_of};
 use crate::matching::Hits;
 use crate::request::Call;
 use crate::{Truth, Verdict};
@@ -96,12 +96,13 @@ impl<'s> Search<'s> {
                 return;
             }
             match step.work {
-                Work::Clause { whole, rest } => {
+                Work::Clause { whole, rest, only_true } => {
                     let truth = self
                         .conditions
                         .evaluate_for(if proven { rest } else { whole }, &mut self.subject);
                     let sure = truth == Truth::True;
-                    if (sure || (truth == Truth::Unsure && step.rank < self.doubt_fires_below))
+                    let doubt_fires = || step.rank < self.doubt_fires_below && !only_true;
+                    if (sure || (truth == Truth::Unsure && doubt_fires()))
                         && self.accept.as_mut().is_none_or(|accept| accept(step.rank))
                     {
                         self.best = Found { rank: step.rank, sure };
@@ -135,7 +136,7 @@ impl<'s> Search<'s> {
 
     #[inline]
     fn switch(&mut self, switch: &Switch, proven: bool) {
-        let leaf = self.subject.only_leaf(switch.attribute_id, &switch.attribute);
+        let leaf = self.subject.only_leaf(switch.target_id, &switch.target);
         match (&switch.table, leaf) {
             (Table::Strings(map), Some(Leaf::String(text))) => {
                 if let Some(&node) = map.get(text) {
@@ -153,7 +154,7 @@ impl<'s> Search<'s> {
         let call = self.subject.call;
         let sure = match (&switch.table, leaf) {
             (Table::Directories(index), Some(Leaf::String(text))) => {
-                let place = self.subject.place(switch.attribute_id, text);
+                let place = self.subject.place(switch.target_id, text);
                 place.is_some_and(|place| index.find(place, call, &mut hits))
             }
             (table, Some(leaf)) => table.find(leaf, call, &mut hits),
@@ -174,7 +175,7 @@ impl<'s> Search<'s> {
     fn find_many(&self, switch: &Switch, hits: &mut Hits) -> bool {
         let is_range = matches!(switch.table, Table::Ranges(_));
         let mut sure = !is_range;
-        each_leaf(&switch.attribute, self.subject.call, &mut |leaf| {
+        each_leaf_of(&switch.target, self.subject.call, &mut |leaf| {
             sure &= switch.table.find(leaf, self.subject.call, hits);
             if is_range { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });

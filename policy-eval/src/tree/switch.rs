@@ -1,20 +1,20 @@
 //! A branch on one attribute.
 
 use foldhash::HashMap;
-use policy_lang::tree::{Attribute, Literal, Number};
+use policy_lang::tree::{Literal, Number, Target};
 
 use super::key::{Key, Kind};
 use super::ranges::Ranges;
 use super::{EMPTY, NodeId};
 use crate::condition::{Check, Compiler, Condition, Leaf};
 use crate::matching::{
-    DirectoryIndex, GlobIndex, Hits, HostIndex, Place, Shelves, Site, Slot, StringMap,
+    DirectoryIndex, GlobIndex, Hits, HostIndex, Place, Shelves, Site, Slot, StringMap, spellings,
 };
 use crate::request::Call;
 
 pub(super) struct Switch {
-    pub(super) attribute: Attribute,
-    pub(super) attribute_id: u32,
+    pub(super) target: Target,
+    pub(super) target_id: u32,
     pub(super) table: Table,
     /// The deny and ask clauses again, for a value that the table cannot place.
     pub(super) in_doubt: NodeId,
@@ -26,6 +26,7 @@ pub(super) enum Table {
     Bools(HashMap<bool, NodeId>),
     Ranges(Ranges),
     Globs(Box<GlobIndex>),
+    Caseless(Box<GlobIndex>),
     Directories(DirectoryIndex),
     Hosts(Box<HostIndex>),
 }
@@ -39,6 +40,7 @@ impl Table {
             Kind::Bool => Self::Bools(HashMap::default()),
             Kind::Range => Self::Ranges(Ranges::new(bounds)),
             Kind::Text => Self::Globs(Box::default()),
+            Kind::Caseless => Self::Caseless(Box::default()),
             Kind::Directory => Self::Directories(DirectoryIndex::default()),
             Kind::Host => Self::Hosts(Box::default()),
         }
@@ -60,17 +62,18 @@ impl Table {
             (Self::Hosts(index), Written::At(patterns)) => {
                 patterns.iter().for_each(|it| shelves.file(item, |fresh| index.insert(it, fresh)));
             }
-            (Self::Globs(index), _) => {
+            (Self::Globs(index) | Self::Caseless(index), _) => {
                 let Some(Condition::Test(test)) = compiler.conditions.get(key.id) else { return };
                 let file = |literal| shelves.file(item, |fresh| index.insert(literal, fresh));
                 match &test.check {
                     Check::Like(patterns) => patterns.required_literals().for_each(file),
+                    Check::Caseless(patterns) => patterns.required_literals().for_each(file),
                     Check::Matches(patterns) => patterns.required_literals().for_each(file),
                     _ => {}
                 }
             }
             (table, _) => {
-                for literal in key.literals() {
+                for literal in key.test.check.literals() {
                     shelves.file(item, |fresh| table.insert_literal(literal, fresh));
                 }
             }
@@ -95,7 +98,7 @@ impl Table {
             Self::Numbers(map) => map.values_mut().for_each(relabel),
             Self::Bools(map) => map.values_mut().for_each(relabel),
             Self::Ranges(ranges) => ranges.finish(nodes),
-            Self::Globs(index) => index.finish(node_for),
+            Self::Globs(index) | Self::Caseless(index) => index.finish(node_for),
             Self::Directories(index) => index.finish(node_for),
             Self::Hosts(index) => index.relabel(node_for),
         }
@@ -114,6 +117,9 @@ impl Table {
             (Self::Bools(map), Leaf::Bool(it)) => map.get(&it).into_iter().copied().for_each(add),
             (Self::Ranges(ranges), Leaf::Number(it)) => ranges.find(it).for_each(add),
             (Self::Globs(index), Leaf::String(it)) => index.find(it, &mut add),
+            (Self::Caseless(index), Leaf::String(it)) => spellings(it, |lowered, folded| {
+                std::iter::once(lowered).chain(folded).for_each(|it| index.find(it, &mut add));
+            }),
             (Self::Hosts(index), Leaf::String(it)) => {
                 return Site::of(it).map(|site| index.find(&site, add)).is_some();
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use policy_eval::Verdict::{self, Allow, Ask, Deny};
 use policy_eval::tooling::{ChangeKind, Diff};
-use policy_lang::tree::{Document, StatementKind};
+use policy_lang::tree::{Document, Proviso, StatementKind};
 use proptest::prelude::*;
 use proptest::test_runner::TestCaseResult;
 use serde_json::Value;
@@ -24,6 +24,7 @@ pub(super) struct Table {
 struct Row {
     line: u32,
     verdict: Verdict,
+    proviso: Option<Proviso>,
     via: Option<String>,
     fires: BTreeSet<usize>,
     is_true: BTreeSet<usize>,
@@ -34,7 +35,21 @@ impl Row {
         self.line != other.line
             && (self.verdict, &self.via) == (other.verdict, &other.via)
             && self.fires.is_superset(&other.fires)
-            && (self.verdict != Ask || self.is_true.is_superset(&other.is_true))
+            && self.in_full().is_superset(other.in_full())
+    }
+
+    /// The requests that it grants, or for a deny, denies.
+    fn in_full(&self) -> &BTreeSet<usize> {
+        static NONE: BTreeSet<usize> = BTreeSet::new();
+        match (self.verdict, self.proviso) {
+            (_, Some(Proviso::Allowed)) => &NONE,
+            (Deny, None) => &self.fires,
+            _ => &self.is_true,
+        }
+    }
+
+    fn verdict_for(&self, call: &usize) -> Verdict {
+        if self.proviso.is_some() && !self.is_true.contains(call) { Ask } else { self.verdict }
     }
 }
 
@@ -57,7 +72,7 @@ impl Table {
             };
             let via = rule.via.as_ref().map(|via| via.value.to_string());
             let (fires, is_true) = (those(|_, fired| fired), those(|it, _| it == Truth::True));
-            Some(Row { line, verdict: rule.verdict, via, fires, is_true })
+            Some(Row { line, verdict: rule.verdict, proviso: rule.proviso, via, fires, is_true })
         });
         Self { rules: rules.collect(), defaults: defaults.collect(), document, outcomes }
     }
@@ -88,13 +103,21 @@ impl Table {
     fn is_live(&self, rule: &Row) -> bool {
         rule.fires.iter().any(|call| {
             let fired = self.rules.iter().filter(|it| it.fires.contains(call));
-            let strictest = fired.map(|it| it.verdict).max();
-            let true_rules = self.rules.iter().filter(|it| it.is_true.contains(call)).count();
-            let keeps_default_out = rule.verdict == Allow
-                && true_rules == 1
-                && strictest != Some(Deny)
-                && self.defaults[*call] == Deny;
-            strictest == Some(rule.verdict) || keeps_default_out
+            let strictest = fired.clone().map(|it| it.verdict_for(call)).max();
+            let granting = self.rules.iter().filter(|it| it.proviso.is_none());
+            let true_rules = granting.filter(|it| it.is_true.contains(call)).count();
+            let mut asks = fired.filter(|it| it.verdict != Allow);
+            let spares_a_channel = self.defaults[*call] == Ask
+                && asks.clone().any(|it| it.proviso == Some(Proviso::Allowed))
+                && asks.all(|it| it.via.is_some());
+            match (rule.verdict, rule.proviso) {
+                (Deny, _) => true,
+                (_, Some(_)) => self.outcomes[*call].ruling.verdict != Deny,
+                (Allow, _) if true_rules == 1 && strictest == Some(Ask) => {
+                    self.defaults[*call] == Deny || spares_a_channel
+                }
+                _ => strictest == Some(rule.verdict),
+            }
         })
     }
 

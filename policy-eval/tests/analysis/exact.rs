@@ -8,14 +8,18 @@ use proptest::prelude::*;
 use super::brute_force::{Table, verdict_changes};
 use super::report;
 use super::universe::complete_for;
-use crate::generate::{exact, mutated};
+use crate::generate::{self, mutated, with_provisos};
 use crate::properties::check;
 use crate::support::compile;
+
+fn exact() -> impl Strategy<Value = Vec<String>> {
+    prop_oneof![generate::exact(), generate::exact().prop_flat_map(with_provisos)]
+}
 
 #[test]
 fn exactly_the_dead_and_redundant_rules_are_reported() {
     let tally = RefCell::new([0; 3]);
-    check(100, exact(), |statements| {
+    check(150, exact(), |statements| {
         let text = statements.join("\n");
         let table = Table::new(&text, &complete_for(std::slice::from_ref(&text)));
         let expected = table.report();
@@ -34,7 +38,7 @@ fn exactly_the_dead_and_redundant_rules_are_reported() {
 #[test]
 fn exactly_the_changes_of_verdict_and_the_widenings_are_reported() {
     let answers = RefCell::new(Vec::new());
-    check(100, exact().prop_flat_map(mutated), |texts| {
+    check(150, exact().prop_flat_map(mutated), |texts| {
         let requests = complete_for(&texts);
         let [old, new] = texts.each_ref().map(|text| Table::new(text, &requests));
         let policies = texts.each_ref().map(|text| compile(&[text]));

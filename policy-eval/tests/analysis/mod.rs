@@ -7,6 +7,7 @@ mod everyday;
 mod exact;
 mod limits;
 mod rules;
+mod tools;
 mod universe;
 mod whole_language;
 

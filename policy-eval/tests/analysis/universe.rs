@@ -40,6 +40,7 @@ fn parts_of(texts: &[String]) -> [BTreeSet<String>; 2] {
                         let span = test.span.start as usize..test.span.end as usize;
                         tests.extend(text.get(span).map(str::to_owned));
                     }
+                    Condition::Named(_) => panic!("a name is not in the exact fragment"),
                     Condition::Not(inner) => pending.push(*inner),
                     Condition::And(parts) | Condition::Or(parts) => pending.extend(parts),
                 }

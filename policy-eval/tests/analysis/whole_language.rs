@@ -11,7 +11,10 @@ use serde_json::Value;
 
 use super::brute_force::{Table, verdict_changes};
 use super::report;
-use crate::generate::{crowded_request, mutated, overlapping, request, varied};
+use crate::generate::{
+    crowded_request, crowded_with_additions, mutated, overlapping, request, varied,
+    varied_with_additions,
+};
 use crate::properties::check;
 use crate::support::compile;
 
@@ -31,6 +34,11 @@ fn answers_hold_for_rules_that_overlap() {
 #[test]
 fn answers_hold_for_varied_policies() {
     answers_hold(30, varied());
+}
+
+#[test]
+fn answers_hold_for_names_templates_and_provisos() {
+    answers_hold(80, prop_oneof![varied_with_additions(), crowded_with_additions(2..5)]);
 }
 
 fn answers_hold(count: u32, policies: impl Strategy<Value = Vec<String>>) {

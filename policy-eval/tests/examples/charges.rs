@@ -6,7 +6,7 @@ use std::time::Duration;
 use policy_eval::Request;
 use serde_json::{Value, json};
 
-use crate::support::compile;
+use crate::support::{compile, request};
 
 /// The conditions are unsure for this call, or true, so the limit applies.
 fn identity(text: &str) -> String {
@@ -106,4 +106,33 @@ fn a_call_is_in_the_group_of_each_distinct_leaf() {
         let (groups, problem) = groups("args.x, args.y", &args);
         assert_eq!((groups.len(), problem.is_some()), (64, is_past));
     }
+}
+
+#[test]
+fn names_count_by_what_they_hold_except_in_an_operand() {
+    let identity = |text: &str| {
+        let call = json!({"action": "a", "user": "b", "args": {"x": "/c"}});
+        compile(&[text]).charges(&request(&call))[0].identity().to_owned()
+    };
+    let named = |users| {
+        identity(&format!(
+            "let users = [{users}]\nlet tools = [z, a]\nlet set = [args.x]\nlet ours = (user in $users)
+            limit $tools where $ours and $set under \"/\" to 1"
+        ))
+    };
+    assert_eq!(named("b"), named("b, c"));
+    assert_eq!(
+        named("b"),
+        identity("let users = [b]\nlimit a, z where args.x under \"/\" and user in $users to 1")
+    );
+    let spliced =
+        |users| identity(&format!("let users = [{users}]\nlimit a where user in [$users, d] to 1"));
+    assert_eq!(
+        (spliced("b"), spliced("b, c")),
+        (spliced("b, c"), r#"["a"] where [user in(["d",$users])]"#.into())
+    );
+    assert_ne!(
+        identity("limit a where user = b to 1"),
+        identity("limit a where user = b ignoring case to 1")
+    );
 }

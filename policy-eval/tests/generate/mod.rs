@@ -1,11 +1,13 @@
 //! Strategies for policy text and requests, over a universe so small that they often meet.
 
+mod additions;
 mod condition;
 mod overlapping;
 mod policy;
 mod request;
 mod universe;
 
+pub(crate) use additions::{crowded_with_additions, varied_with_additions, with_provisos};
 pub(crate) use overlapping::{exact, mutated, overlapping};
 pub(crate) use policy::{crowded, varied};
 pub(crate) use request::{crowded_request, request};

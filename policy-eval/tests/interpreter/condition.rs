@@ -2,17 +2,18 @@
 
 use std::cmp::Ordering;
 
-use policy_lang::tree::{Check, Condition, Literal, Order, Quantifier, Relation, Test};
+use policy_lang::tree::{Check, Condition, Literal, Operator, Order, Quantifier, Relation, Test};
 use policy_lang::{Root, tree::Attribute};
 use serde_json::Value;
 
 use super::lookup::{self, Leaf};
-use super::{Truth, host, path, wildcard};
+use super::{Truth, host, path, template, wildcard};
 
 pub(super) fn truth(condition: &Condition, request: &Value) -> Truth {
     let of = |part| truth(part, request);
     match condition {
         Condition::Test(test) => test_truth(test, request),
+        Condition::Named(named) => of(&named.value),
         Condition::Not(inner) => !of(inner),
         Condition::And(parts) => Truth::all(parts.iter().map(of)),
         Condition::Or(parts) => Truth::any(parts.iter().map(of)),
@@ -27,6 +28,7 @@ pub(super) fn reach(condition: &Condition, request: &Value) -> (Truth, Truth) {
     match condition {
         Condition::Test(test) if is_open(test, request) => (Truth::False, Truth::True),
         Condition::Test(test) => (test_truth(test, request), test_truth(test, request)),
+        Condition::Named(named) => reach(&named.value, request),
         Condition::Not(inner) => {
             let (least, most) = reach(inner, request);
             (!most, !least)
@@ -46,11 +48,11 @@ fn is_open(test: &Test, request: &Value) -> bool {
     let no_resource = request.get("resource").is_none_or(Value::is_null);
     let open = |it: &Attribute| it.root == Root::Args || (it.root == Root::Resource && no_resource);
     match &test.check {
-        Check::Relates(_, other) if open(other) => true,
+        check if check.operands().into_iter().any(open) => true,
         Check::Relates(_, other) if lookup::operand(other, request).is_none_or(Value::is_null) => {
             false
         }
-        _ => open(&test.attribute.value),
+        _ => test.target.value.attributes().iter().all(open),
     }
 }
 
@@ -59,6 +61,7 @@ pub(super) fn unsure_tests(condition: &Condition, request: &Value) -> Vec<bool> 
     let of = |part| unsure_tests(part, request);
     let tests = match condition {
         Condition::Test(_) => vec![true],
+        Condition::Named(named) => of(&named.value),
         Condition::Not(inner) => of(inner),
         Condition::And(parts) | Condition::Or(parts) => parts.iter().flat_map(of).collect(),
     };
@@ -67,11 +70,13 @@ pub(super) fn unsure_tests(condition: &Condition, request: &Value) -> Vec<bool> 
 }
 
 fn test_truth(test: &Test, request: &Value) -> Truth {
-    let leaves = lookup::leaves(&test.attribute.value, request);
+    let mut made = Vec::new();
+    let leaves = lookup::of_target(&test.target.value, request, &mut made);
+    let check = |leaf| check(&test.check, test.ignores_case, leaf, request);
     let results = leaves.into_iter().map(|leaf| match (test.negated, leaf) {
         (true, Leaf::Absent) => Truth::Unsure,
-        (true, _) => !check(&test.check, leaf, request),
-        (false, _) => check(&test.check, leaf, request),
+        (true, _) => !check(leaf),
+        (false, _) => check(leaf),
     });
     match test.quantifier {
         Quantifier::Unanimous => Truth::unanimous(results),
@@ -80,8 +85,33 @@ fn test_truth(test: &Test, request: &Value) -> Truth {
     }
 }
 
-fn check(check: &Check, leaf: Leaf, request: &Value) -> Truth {
+fn check(check: &Check, ignores_case: bool, leaf: Leaf, request: &Value) -> Truth {
+    let equals = |leaf, operand: &Value| equals(leaf, operand, ignores_case);
+    let like = |pieces: &[String], text: &str| {
+        compare_text(ignores_case, |spell| {
+            wildcard::joins(pieces.iter().map(|it| spell(it)), &spell(text))
+        })
+    };
     match check {
+        Check::Templated(operand) => {
+            let filled = operand.templates.iter().map(|it| {
+                match (operand.operator, template::fill(it, request)) {
+                    (Operator::Under, _) => match template::path(it, request) {
+                        Some((pattern, literal)) => on_string(leaf, |text| {
+                            path::under_with(text, &pattern, literal, request)
+                        }),
+                        None => Truth::Unsure,
+                    },
+                    (_, None) => Truth::Unsure,
+                    (Operator::Like, Some(pieces)) => on_string(leaf, |text| like(&pieces, text)),
+                    (_, Some(pieces)) => equals(leaf, &pieces.join("*").into()),
+                }
+            });
+            Truth::any(filled.chain([self::check(&operand.plain, ignores_case, leaf, request)]))
+        }
+        Check::Like(patterns) if ignores_case => any_pattern(leaf, patterns, |pattern, text| {
+            like(&pattern.split('*').map(str::to_owned).collect::<Vec<_>>(), text)
+        }),
         Check::Has => match leaf {
             Leaf::Present(_) => Truth::True,
             Leaf::Absent | Leaf::Unknown => Truth::False,
@@ -105,13 +135,20 @@ fn check(check: &Check, leaf: Leaf, request: &Value) -> Truth {
         }
         Check::At(patterns) => any_pattern(leaf, patterns, |pattern, text| host::at(text, pattern)),
         Check::Relates(relation, attribute) => match lookup::operand(attribute, request) {
-            Some(operand) => relates(leaf, *relation, operand, request),
+            Some(operand) => relates(leaf, *relation, operand, ignores_case, request),
             None => Truth::Unsure,
         },
     }
 }
 
-fn relates(leaf: Leaf, relation: Relation, operand: &Value, request: &Value) -> Truth {
+fn relates(
+    leaf: Leaf,
+    relation: Relation,
+    operand: &Value,
+    ignores_case: bool,
+    request: &Value,
+) -> Truth {
+    let equals = |leaf, operand| equals(leaf, operand, ignores_case);
     let items = match operand {
         Value::Array(items) => items.as_slice(),
         one => std::slice::from_ref(one),
@@ -139,11 +176,23 @@ fn on_string(leaf: Leaf, test: impl Fn(&str) -> Truth) -> Truth {
     }
 }
 
-fn equals(leaf: Leaf, operand: &Value) -> Truth {
+/// `matches` is given a way to spell both sides.
+fn compare_text(ignores_case: bool, matches: impl Fn(fn(&str) -> String) -> bool) -> Truth {
+    match ignores_case {
+        false => matches(str::to_owned).into(),
+        true if matches(str::to_ascii_lowercase) => Truth::True,
+        true if matches(path::fold) => Truth::Unsure,
+        true => Truth::False,
+    }
+}
+
+fn equals(leaf: Leaf, operand: &Value, ignores_case: bool) -> Truth {
     match (leaf, operand) {
         (_, Value::Null | Value::Array(_) | Value::Object(_)) => Truth::Unsure,
         (Leaf::Absent, _) => Truth::False,
-        (Leaf::Present(Value::String(left)), Value::String(right)) => (left == right).into(),
+        (Leaf::Present(Value::String(left)), Value::String(right)) => {
+            compare_text(ignores_case, |spell| spell(left) == spell(right))
+        }
         (Leaf::Present(Value::Bool(left)), Value::Bool(right)) => (left == right).into(),
         (Leaf::Present(left), right) => compare(left, right).map(Ordering::is_eq).into(),
         _ => Truth::Unsure,

@@ -1,6 +1,6 @@
 //! Finding an attribute in a request.
 
-use policy_lang::tree::{Attribute, Root};
+use policy_lang::tree::{Attribute, Root, Target};
 use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -12,8 +12,41 @@ pub(super) enum Leaf<'a> {
     Broken,
 }
 
-/// One or more leaves.
-pub(super) fn leaves<'a>(attribute: &Attribute, request: &'a Value) -> Vec<Leaf<'a>> {
+/// One or more leaves. `made` keeps those that the request does not hold.
+pub(super) fn of_target<'a>(
+    target: &Target,
+    request: &'a Value,
+    made: &'a mut Vec<Value>,
+) -> Vec<Leaf<'a>> {
+    let members = target.attributes().iter().map(|member| leaves(member, request));
+    let given = members.filter(|leaves| leaves.iter().any(|leaf| *leaf != Leaf::Absent));
+    let mut leaves: Vec<_> = given.flatten().collect();
+    match target {
+        Target::One(_) | Target::Set(_) => {}
+        Target::Count(_) if leaves.iter().any(|it| matches!(it, Leaf::Unknown | Leaf::Broken)) => {
+            return vec![Leaf::Broken];
+        }
+        Target::Count(_) => {
+            made.push(leaves.drain(..).filter(|it| *it != Leaf::Absent).count().into())
+        }
+        Target::Everything => texts(request.get("args").unwrap_or(&Value::Null), made),
+    }
+    leaves.extend(made.iter().map(Leaf::Present));
+    if leaves.is_empty() { vec![Leaf::Absent] } else { leaves }
+}
+
+fn texts(value: &Value, found: &mut Vec<Value>) {
+    match value {
+        Value::Null | Value::Bool(_) => {}
+        Value::String(_) => found.push(value.clone()),
+        Value::Number(number) => found
+            .extend(policy_lang::tree::Number::from_json(number).map(|it| it.to_string().into())),
+        Value::Array(items) => items.iter().for_each(|item| texts(item, found)),
+        Value::Object(fields) => fields.values().for_each(|field| texts(field, found)),
+    }
+}
+
+fn leaves<'a>(attribute: &Attribute, request: &'a Value) -> Vec<Leaf<'a>> {
     let missing = match attribute.root {
         Root::Args => Leaf::Absent,
         _ => Leaf::Unknown,

@@ -6,13 +6,14 @@ mod condition;
 mod host;
 mod lookup;
 mod path;
+mod template;
 mod truth;
 mod wildcard;
 
 use std::collections::BTreeSet;
 
 use policy_lang::Verdict;
-use policy_lang::tree::{Document, Selector, Spanned, StatementKind};
+use policy_lang::tree::{Document, Proviso, Selector, Spanned, StatementKind};
 use serde_json::Value;
 
 pub(crate) use truth::Truth;
@@ -38,8 +39,8 @@ pub(crate) struct Outcome {
     pub(crate) limits: Vec<Place>,
     /// Each rule and limit that covers the action, its truth, and whether it fired.
     pub(crate) covering: Vec<(Place, Truth, bool)>,
-    /// Each rule that is unsure, and which of its tests make it so.
-    pub(crate) unsure: Vec<(Place, Vec<bool>)>,
+    /// Each rule that is unsure, whether it has no `if`, and which of its tests make it so.
+    pub(crate) unsure: Vec<(Place, bool, Vec<bool>)>,
 }
 
 const NOTHING_DECIDED: Ruling = Ruling { verdict: Verdict::Deny, by: None, unsure: false };
@@ -78,8 +79,11 @@ pub(crate) fn could_run(document: &Document, request: &Value) -> bool {
         let when = rule.selector.when.as_ref().map_or((Truth::True, Truth::True), reach);
         let unless = rule.selector.unless.as_ref().map_or((Truth::False, Truth::False), reach);
         match rule.verdict {
-            Verdict::Deny if Truth::all([when.0, !unless.1]) != Truth::False => return false,
-            Verdict::Deny => {}
+            Verdict::Deny => match (Truth::all([when.0, !unless.1]), rule.proviso) {
+                (Truth::True, _) | (Truth::Unsure, None) => return false,
+                _ => {}
+            },
+            _ if rule.proviso.is_some() => {}
             _ => granted |= Truth::all([when.1, !unless.0]) == Truth::True,
         }
     }
@@ -89,7 +93,7 @@ pub(crate) fn could_run(document: &Document, request: &Value) -> bool {
 fn decide_layer(layer: usize, document: &Document, request: &Value, seen: &mut Outcome) -> Ruling {
     let action = request.get("action").and_then(Value::as_str).unwrap_or("");
     let mut fired = Vec::new();
-    let mut some_rule_is_true = false;
+    let (mut some_rule_is_true, mut some_ask_narrows) = (false, false);
     for statement in &document.statements {
         let place = (layer, statement.line);
         match &statement.kind {
@@ -97,17 +101,21 @@ fn decide_layer(layer: usize, document: &Document, request: &Value, seen: &mut O
                 let truth = truth_of(&rule.selector, request);
                 let unsure = truth == Truth::Unsure;
                 let fires = truth == Truth::True || (unsure && rule.verdict != Verdict::Allow);
-                some_rule_is_true |= truth == Truth::True;
+                let narrows = rule.proviso == Some(Proviso::Allowed);
+                let verdict =
+                    if unsure && rule.proviso.is_some() { Verdict::Ask } else { rule.verdict };
+                some_rule_is_true |= truth == Truth::True && !narrows;
+                some_ask_narrows |= fires && narrows;
                 seen.covering.push((place, truth, fires));
                 if unsure {
                     let parts = rule.selector.when.iter().chain(&rule.selector.unless);
                     let tests = parts.flat_map(|part| condition::unsure_tests(part, request));
-                    seen.unsure.push((place, tests.collect()));
+                    seen.unsure.push((place, rule.proviso.is_none(), tests.collect()));
                 }
                 if fires {
-                    fired.push(Ruling { verdict: rule.verdict, by: Some(place), unsure });
+                    fired.push(Ruling { verdict, by: Some(place), unsure });
                 }
-                if fires && rule.verdict == Verdict::Ask {
+                if fires && verdict == Verdict::Ask {
                     let channel = rule.via.as_ref().map_or("default", |via| &via.value);
                     seen.channels.insert(channel.to_owned());
                 }
@@ -123,6 +131,9 @@ fn decide_layer(layer: usize, document: &Document, request: &Value, seen: &mut O
         }
     }
     let default = default_for(layer, document, action);
+    if some_ask_narrows && !some_rule_is_true && default.verdict == Verdict::Ask {
+        seen.channels.insert("default".to_owned());
+    }
     match first_strictest(fired) {
         Some(rule) if some_rule_is_true || rule.verdict >= default.verdict => rule,
         _ => {

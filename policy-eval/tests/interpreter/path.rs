@@ -16,13 +16,23 @@ enum Step<'a> {
 }
 
 pub(super) fn under(leaf: &str, pattern: &PathPattern, request: &Value) -> Truth {
+    under_with(leaf, pattern, str::to_owned, request)
+}
+
+/// `hide` respells each name of the path before it meets one of the pattern's own.
+pub(super) fn under_with(
+    leaf: &str,
+    pattern: &PathPattern,
+    hide: fn(&str) -> String,
+    request: &Value,
+) -> Truth {
     let (Some(path), Some(steps)) = (locate(leaf, pattern, request), steps(pattern, request))
     else {
         return Truth::Unsure;
     };
-    if starts_with(&path, &steps, str::to_owned) {
+    if starts_with(&path, &steps, str::to_owned, hide) {
         Truth::True
-    } else if starts_with(&path, &steps, fold) {
+    } else if starts_with(&path, &steps, fold, hide) {
         Truth::Unsure
     } else {
         Truth::False
@@ -97,22 +107,28 @@ fn resolve<'a>(mut path: Vec<&'a str>, text: &'a str) -> (Vec<&'a str>, bool) {
     (path, climbed_out)
 }
 
-fn starts_with(path: &[&str], steps: &[Step], spell: fn(&str) -> String) -> bool {
+fn starts_with(
+    path: &[&str],
+    steps: &[Step],
+    spell: fn(&str) -> String,
+    hide: fn(&str) -> String,
+) -> bool {
     match (steps, path) {
         ([], _) => true,
         ([Step::AnyDepth, steps @ ..], _) => (0..=path.len())
             .filter_map(|skipped| path.get(skipped..))
-            .any(|rest| starts_with(rest, steps, spell)),
+            .any(|rest| starts_with(rest, steps, spell, hide)),
         (_, []) => false,
         ([Step::Literal(wanted), steps @ ..], [name, rest @ ..]) => {
-            spell(wanted) == spell(name) && starts_with(rest, steps, spell)
+            spell(wanted) == spell(name) && starts_with(rest, steps, spell, hide)
         }
         ([Step::Wildcard(wanted), steps @ ..], [name, rest @ ..]) => {
-            wildcard::matches(&spell(wanted), &spell(name)) && starts_with(rest, steps, spell)
+            wildcard::matches(&spell(wanted), &spell(&hide(name)))
+                && starts_with(rest, steps, spell, hide)
         }
     }
 }
 
-fn fold(name: &str) -> String {
+pub(super) fn fold(name: &str) -> String {
     name.nfd().default_case_fold().nfc().collect()
 }

@@ -39,3 +39,12 @@ fn compile(pattern: &str) -> GlobMatcher {
     let glob = GlobBuilder::new(&glob).literal_separator(false).backslash_escape(false).build();
     glob.expect("a valid glob").compile_matcher()
 }
+
+/// Whether the text is the literal pieces in order, with anything between each two.
+pub(super) fn joins(pieces: impl Iterator<Item = String>, text: &str) -> bool {
+    let hide_stars = |text: &str| text.replace('*', STAR);
+    matches(&pieces.map(|it| hide_stars(&it)).collect::<Vec<_>>().join("*"), &hide_stars(text))
+}
+
+/// Stands for a `*` that is no wildcard. No generated text holds it.
+pub(super) const STAR: &str = "\u{F8FF}";

@@ -2,13 +2,14 @@
 //! and every other line is a near miss.
 
 mod catalogs;
+mod fixes;
 mod silencing;
 
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use policy_eval::tooling::{Catalogs, LINTS, check};
+use policy_eval::tooling::{Catalogs, LINTS, Supplies, check, check_with};
 
 fn read(path: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).expect(path)
@@ -16,8 +17,10 @@ fn read(path: &str) -> String {
 
 fn shop() -> Catalogs {
     let mut catalogs = Catalogs::default();
-    let list = serde_json::from_str(&read("tests/lints/fixtures/shop.json")).unwrap();
-    catalogs.add("shop", &list).unwrap();
+    for server in ["shop", "disk"] {
+        let list = serde_json::from_str(&read(&format!("tests/lints/fixtures/{server}.json")));
+        catalogs.add(server, &list.unwrap()).unwrap();
+    }
     catalogs
 }
 
@@ -28,9 +31,12 @@ fn codes(text: &str, catalogs: &Catalogs) -> Vec<&'static str> {
 #[test]
 fn each_lint_reports_its_hits_and_no_near_miss() {
     let mut reports = Vec::new();
+    let contexts = vec![serde_json::json!({"region": {"name": "eu"}})];
+    let supplies =
+        Supplies { contexts, resources: vec!["shop.ann*".into()], ..Supplies::default() };
     for lint in LINTS {
         let text = read(&format!("tests/lints/fixtures/{}.policy", lint.name));
-        let mut found = check("test.policy", &text, &shop()).diagnostics;
+        let mut found = check_with("test.policy", &text, &shop(), Some(&supplies)).diagnostics;
         assert!(found.iter().all(|it| it.severity().as_str() == "warning"), "{found:?}");
         found.retain(|it| it.code() == lint.name);
         let mut report = String::new();

@@ -7,7 +7,7 @@ use policy_eval::Verdict::{Allow, Ask, Deny};
 use proptest::prelude::*;
 use serde_json::Value;
 
-use super::{Layers, check, crowded_cases, texts, varied_cases};
+use super::{Layers, cases_with_additions, check, crowded_cases, texts, varied_cases};
 use crate::support::Pair;
 
 #[test]
@@ -18,6 +18,11 @@ fn the_tree_agrees_with_the_interpreter_on_varied_policies() {
 #[test]
 fn the_tree_agrees_with_the_interpreter_on_crowded_policies() {
     agree_on(70, crowded_cases());
+}
+
+#[test]
+fn the_tree_agrees_with_the_interpreter_on_names_templates_and_provisos() {
+    agree_on(150, cases_with_additions());
 }
 
 fn agree_on(count: u32, cases: impl Strategy<Value = (Layers, Vec<Value>)>) {

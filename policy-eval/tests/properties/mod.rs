@@ -28,7 +28,13 @@ fn crowded_cases() -> impl Strategy<Value = (Layers, Vec<Value>)> {
 }
 
 fn all_cases() -> impl Strategy<Value = (Layers, Vec<Value>)> {
-    prop_oneof![varied_cases(), crowded_cases()]
+    prop_oneof![varied_cases(), crowded_cases(), cases_with_additions()]
+}
+
+fn cases_with_additions() -> impl Strategy<Value = (Layers, Vec<Value>)> {
+    let layer =
+        prop_oneof![generate::varied_with_additions(), generate::crowded_with_additions(5..25)];
+    (vec(layer, 1), vec(generate::crowded_request(), REQUESTS))
 }
 
 fn texts(layers: &[Vec<String>]) -> Vec<String> {

@@ -112,12 +112,12 @@ impl Pair {
 /// The interpreter says which tests are the cause, and the explanation has the words for each.
 fn doubts(expected: &Outcome, explanation: &Explanation<'_>) -> Vec<Doubt> {
     let rule = explanation.decision().rule().filter(|rule| rule.kind() == RuleKind::Rule);
-    let counts = |at: Place| match rule {
+    let counts = |at: Place, is_plain: bool| match rule {
         Some(rule) => at == place(rule),
-        None => expected.ruling.verdict != Verdict::Allow && at.0 == expected.layer,
+        None => is_plain && expected.ruling.verdict != Verdict::Allow && at.0 == expected.layer,
     };
     let mut doubts = Vec::new();
-    for (at, causes) in expected.unsure.iter().filter(|(at, _)| counts(*at)) {
+    for (at, _, causes) in expected.unsure.iter().filter(|it| counts(it.0, it.1)) {
         let trace = explanation.rules().iter().find(|it| place(it.rule()) == *at).unwrap();
         for (test, _) in trace.tests().iter().zip(causes).filter(|(_, is_cause)| **is_cause) {
             let doubt = test.doubt().unwrap();

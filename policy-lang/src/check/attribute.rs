@@ -5,9 +5,9 @@ use smol_str::SmolStr;
 use super::literal;
 use crate::bounds::{self, MAX_REQUEST_DEPTH};
 use crate::problem::{Checked, Problem};
-use crate::syntax::Node;
+use crate::syntax::{Node, Syntax};
 use crate::text::{excerpt, is_key_char, nearest};
-use crate::tree::{Attribute, Root, Spanned};
+use crate::tree::{Attribute, Root, Span, Spanned};
 
 pub(crate) const TOOL_HINTS: [&str; 4] = ["read_only", "destructive", "idempotent", "open_world"];
 
@@ -40,8 +40,18 @@ pub(crate) fn resolve(node: &Node<'_>) -> Checked<Spanned<Attribute>> {
     }
 }
 
+/// Reads an attribute from text that the grammar took as a string or a word. Errors get `span`.
+pub(super) fn parse(text: &str, span: Span) -> Checked<Attribute> {
+    let node = Node::parse(Syntax::lone_attribute, text, 0).ok().filter(|it| it.text() == text);
+    let node = node.ok_or_else(|| {
+        Problem::new("unknown-attribute", span, format!("`{}` is not an attribute", excerpt(text)))
+            .help("write it as after `with`, as in \"user\" or \"args.path\"")
+    })?;
+    Ok(resolve(&node).map_err(|problem| problem.at(span))?.value)
+}
+
 /// Whether a bare word spells an attribute.
-pub(super) fn is_attribute(word: &str) -> bool {
+pub fn is_attribute(word: &str) -> bool {
     let mut parts = word.split('.');
     parts.next().and_then(Root::from_name).is_some_and(|root| {
         let keys: Vec<&str> = parts.collect();

@@ -65,12 +65,3 @@ pub(super) fn number(node: &Node<'_>) -> Checked<Number> {
         .help("the largest is about 1.8e308; if this is text, put it in double quotes")
     })
 }
-
-/// "a string", "a number" or "a boolean"
-pub(super) fn kind(literal: &Literal) -> &'static str {
-    match literal {
-        Literal::String(_) => "a string",
-        Literal::Number(_) => "a number",
-        Literal::Bool(_) => "a boolean",
-    }
-}

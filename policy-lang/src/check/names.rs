@@ -1,55 +1,56 @@
-//! The names that `let` defines, and the values that rules and `let`s hold.
+//! The names that `let` defines.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::operand::Operator;
-use super::{attribute, literal};
-use crate::Source;
+use serde_json::Value;
+
+use super::constant::Constant;
+use super::declarations::{Declarations, Kind};
+use super::{Checker, request};
+use crate::bounds::{self, MAX_EXPANSION};
 use crate::problem::{Checked, Problem};
 use crate::syntax::{Children, Chunk, Node, Syntax};
-use crate::text::{excerpt, first_word, nearest};
-use crate::tree::{Check, Let, Literal, Root, Span, Spanned};
+use crate::text::{excerpt, nearest};
+use crate::tree::{Attribute, Condition, Let, Root, Span};
 
 /// Names compared in one file to find what an unknown one was meant to be.
 const HINT_BUDGET: usize = 200_000;
 
-pub(super) enum Constant {
-    One(Spanned<Literal>),
-    /// Items of one type.
-    List(Vec<Spanned<Literal>>),
+/// What a `let` holds. Cloning it is cheap.
+#[derive(Clone)]
+pub(super) enum Definition {
+    Value(Arc<Constant>),
+    Condition(Arc<Condition>, Extent),
+    Arguments(Arc<[Attribute]>),
+    /// With its size.
+    Request(Arc<[(Attribute, Value)]>, usize),
 }
 
-pub(super) struct Binding {
-    name: Span,
-    /// `None` if the definition has an error.
-    pub(super) value: Option<Constant>,
-    /// The value as each operator takes it; `None` once an item was reported as unfit.
-    pub(super) checks: Vec<(Operator, Option<Check>)>,
+/// How far a condition reaches once its names are written out.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent {
+    pub(super) depth: usize,
+    pub(super) size: usize,
 }
 
 pub(super) struct Names<'a> {
-    bindings: HashMap<&'a str, Binding>,
+    pub(super) declarations: Declarations<'a>,
+    /// `None` until it is checked, and for good if it has an error.
+    definitions: Vec<Option<Definition>>,
+    used: Vec<bool>,
+    /// Whether the statement being checked is a `let`.
+    pub(super) is_defining: bool,
+    expanded: usize,
     hint_budget: usize,
 }
 
-pub(super) fn is_let(chunk: &Chunk<'_>) -> bool {
-    chunk.text.starts_with(['l', 'L']) && first_word(chunk.text).eq_ignore_ascii_case("let")
+/// What a text adds to the size of whatever it is copied into, beyond being one test or item.
+pub(super) fn size_of_text(text: &str) -> usize {
+    1 + text.len() / 128
 }
 
-impl<'a> Names<'a> {
-    /// Knows each name even if the rest of its `let` is broken, so that its uses are no errors.
-    pub(super) fn declare(lets: &[Chunk<'a>]) -> Self {
-        let mut bindings = HashMap::new();
-        for chunk in lets {
-            if let Ok(name) = Node::parse(Syntax::declaration, chunk.text, chunk.start) {
-                let binding = Binding { name: name.span(), value: None, checks: Vec::new() };
-                bindings.entry(name.text()).or_insert(binding);
-            }
-        }
-        Self { bindings, hint_budget: HINT_BUDGET }
-    }
-
-    pub(super) fn define(&mut self, mut parts: Children<'_>, source: &Source) -> Checked<Let> {
+impl Checker<'_> {
+    pub(super) fn define(&mut self, mut parts: Children<'_>) -> Checked<Let> {
         let node = parts.required()?;
         let (name, shown) = (node.text(), excerpt(node.text()));
         if Root::from_name(name).is_some() {
@@ -60,41 +61,128 @@ impl<'a> Names<'a> {
             )
             .help(format!("choose another name, such as `allowed_{name}`")));
         }
-        if let Some(first) = self.bindings.get(name).filter(|first| first.name != node.span()) {
-            let message =
-                format!("`{shown}` is already defined on line {}", source.line(first.name.start));
+        let declarations = &mut self.names.declarations;
+        let place = *declarations.places.get(name).ok_or(Problem::ALREADY_REPORTED)?;
+        let first = declarations.all.get_mut(place).ok_or(Problem::ALREADY_REPORTED)?;
+        if first.span != node.span() {
+            let line = self.source.line(first.span.start);
+            let message = format!("`{shown}` is already defined on line {line}");
             return Err(Problem::new("duplicate-name", node.span(), message)
                 .help("rename one, or merge their values"));
         }
+        first.cycle.take().map_or(Ok(()), Err)?;
+        let kind = first.kind;
         parts.optional(Syntax::equals);
-        let value = self.constant(&parts.required()?)?;
-        if let Some(binding) = self.bindings.get_mut(name) {
-            binding.value = Some(value);
-        }
-        Ok(Let { name: node.spanned(name.into()) })
+        let definition = self.definition(kind, &parts.required()?)?;
+        self.names.definitions.get_mut(place).map(|slot| slot.replace(definition));
+        Ok(Let { name: node.spanned(name.into()), is_used: false })
     }
 
-    /// The `let` that a `$name` refers to.
-    pub(super) fn binding(&mut self, reference: &Node<'_>) -> Checked<&mut Binding> {
-        let written = reference.text().trim_start_matches('$');
-        if !self.bindings.contains_key(written) {
-            let message = format!("`${}` is not defined", excerpt(written));
-            return Err(
-                Problem::new("unknown-name", reference.span(), message).help(self.hint(written))
-            );
+    fn definition(&mut self, kind: Kind, node: &Node<'_>) -> Checked<Definition> {
+        Ok(match kind {
+            _ if node.syntax() == Syntax::reference => self.names.look_up(node, kind)?,
+            Kind::Value => Definition::Value(self.names.constant(node)?.into()),
+            Kind::Arguments => Definition::Arguments(self.names.set(node)?),
+            Kind::Request => Definition::Request(request::part(node)?, size_of_text(node.text())),
+            Kind::Condition => {
+                self.extent = Extent::default();
+                let condition = self.condition(node, 0)?;
+                if self.extent.size > MAX_EXPANSION {
+                    self.names.expand(self.extent.size, node.span())?;
+                }
+                Definition::Condition(condition.into(), self.extent)
+            }
+        })
+    }
+}
+
+impl<'a> Names<'a> {
+    /// Knows each name even if the rest of its `let` is broken, so that its uses are no errors.
+    pub(super) fn declare(lets: &[Chunk<'a>]) -> Self {
+        Self {
+            declarations: Declarations::read(lets),
+            definitions: vec![None; lets.len()],
+            used: vec![false; lets.len()],
+            is_defining: true,
+            expanded: 0,
+            hint_budget: HINT_BUDGET,
         }
-        self.bindings.get_mut(written).ok_or(Problem::ALREADY_REPORTED)
+    }
+
+    pub(super) fn kind_of(&self, name: &str) -> Option<Kind> {
+        let place = self.declarations.places.get(name).filter(|_| Root::from_name(name).is_none());
+        Some(self.declarations.all.get(*place?)?.kind)
+    }
+
+    /// What a `$name` refers to, which must be of this kind.
+    pub(super) fn look_up(&mut self, reference: &Node<'_>, wanted: Kind) -> Checked<Definition> {
+        let (span, written) = (reference.span(), reference.text().trim_start_matches('$'));
+        let shown = excerpt(written);
+        if Root::from_name(reference.first()?.text()).is_some() {
+            let message = format!("`${shown}` is an attribute, but {} is due", due(wanted));
+            return Err(Problem::new("bad-value", span, message).help(match wanted {
+                Kind::Value => "write the value out, or write two tests joined by `or`",
+                Kind::Request => "give it a value, as in `user = ana`",
+                _ => "the left side of a test is an attribute, written without `$`",
+            }));
+        }
+        let (Some(kind), Some(&place)) =
+            (self.kind_of(written), self.declarations.places.get(written))
+        else {
+            let message = format!("`${shown}` is not defined");
+            return Err(Problem::new("unknown-name", span, message).help(self.hint(written)));
+        };
+        if let Some(used) = self.used.get_mut(place) {
+            *used |= !self.is_defining;
+        }
+        let definition = self.definitions.get(place).cloned().flatten();
+        let definition = definition.ok_or(Problem::ALREADY_REPORTED)?;
+        if kind != wanted {
+            let message =
+                format!("`${shown}` is {}, but {} is due", kind.phrase(), wanted.phrase());
+            return Err(Problem::new("bad-name", span, message).help(match kind {
+                Kind::Value => format!("a value follows an operator, as in `user in ${shown}`"),
+                Kind::Condition => format!("a condition stands alone, as in `where ${shown}`"),
+                Kind::Arguments => format!("a set starts a test, as in `${shown} under \".\"`"),
+                Kind::Request => format!("it follows `with`, as in `expect allow a with ${shown}`"),
+            }));
+        }
+        Ok(definition)
+    }
+
+    /// Counts tests or items that a name stands for against the file's bound.
+    pub(super) fn expand(&mut self, size: usize, span: Span) -> Checked<()> {
+        if self.expanded > MAX_EXPANSION {
+            return Err(Problem::ALREADY_REPORTED);
+        }
+        self.expanded = self.expanded.saturating_add(size);
+        if self.expanded > MAX_EXPANSION { Err(bounds::expansion_too_large(span)) } else { Ok(()) }
+    }
+
+    /// Tells of each name whether it is used. Call it after the last statement.
+    pub(super) fn usage(mut self) -> impl Fn(&str) -> bool {
+        for &place in self.declarations.order.iter().rev() {
+            let user = self.declarations.all.get(place);
+            let user = user.filter(|_| self.used.get(place) == Some(&true));
+            for &used in user.into_iter().flat_map(|it| &it.uses) {
+                self.used.get_mut(used).into_iter().for_each(|it| *it = true);
+            }
+        }
+        move |name| {
+            self.declarations.places.get(name).and_then(|&at| self.used.get(at)) == Some(&true)
+        }
     }
 
     fn hint(&mut self, written: &str) -> String {
         let (first, keys) = written.split_at(written.find('.').unwrap_or(written.len()));
-        if self.bindings.contains_key(first) {
+        if self.declarations.places.contains_key(first) {
             return format!("a `let` has no keys: write `${}` alone", excerpt(first));
         }
-        let affordable = self.bindings.len().min(self.hint_budget);
+        let affordable = self.declarations.places.len().min(self.hint_budget);
         self.hint_budget -= affordable;
-        let searched = affordable == self.bindings.len() && keys.is_empty();
-        let names = self.bindings.keys().copied().take(if searched { affordable } else { 0 });
+        let searched = affordable == self.declarations.places.len() && keys.is_empty();
+        let names =
+            self.declarations.places.keys().copied().take(if searched { affordable } else { 0 });
         match nearest(first, names.chain(Root::ALL.map(Root::name))) {
             Some(meant) => format!("did you mean `${meant}{}`?", excerpt(keys)),
             None => format!(
@@ -103,78 +191,8 @@ impl<'a> Names<'a> {
             ),
         }
     }
+}
 
-    /// A value or a list written out in a rule or a `let`.
-    pub(super) fn constant(&self, node: &Node<'_>) -> Checked<Constant> {
-        if node.syntax() != Syntax::list {
-            return self.literal(node).map(Constant::One);
-        }
-        let mut items: Vec<Spanned<Literal>> = Vec::new();
-        for item in node.children().values() {
-            let item = self.literal(&item)?;
-            let kind = literal::kind(&item.value);
-            let first = items.first().map_or(kind, |first| literal::kind(&first.value));
-            if kind != first {
-                return Err(Problem::new(
-                    "bad-list",
-                    item.span,
-                    format!("this is {kind}, but the list starts with {first}"),
-                )
-                .help(
-                    "a list holds one type: quote every item, or write two tests joined by `or`",
-                ));
-            }
-            items.push(item);
-        }
-        Ok(Constant::List(items))
-    }
-
-    fn literal(&self, node: &Node<'_>) -> Checked<Spanned<Literal>> {
-        let refuse = |message: &str, help: &str| {
-            Err(Problem::new("bad-value", node.span(), message).help(help))
-        };
-        match node.syntax() {
-            Syntax::list => {
-                return refuse("a list cannot hold a list", "put all the items in one list");
-            }
-            Syntax::object => {
-                return refuse(
-                    "only `expect` takes an object",
-                    "test one key at a time, as in `args.options.force = true`",
-                );
-            }
-            Syntax::reference => {
-                return refuse(
-                    "a list or a `let` holds only literals",
-                    "write the value out, or write two tests joined by `or`",
-                );
-            }
-            Syntax::word => self.check_bare_word(node)?,
-            _ => {}
-        }
-        Ok(node.spanned(literal::scalar(node)?))
-    }
-
-    /// Refuses a word that would be read as text but looks like more.
-    fn check_bare_word(&self, node: &Node<'_>) -> Checked<()> {
-        let word = node.text();
-        let (what, instead) = if word == "null" {
-            ("is not a value", "write `has ATTRIBUTE` or `not has ATTRIBUTE`".to_owned())
-        } else if self.bindings.contains_key(word) && Root::from_name(word).is_none() {
-            ("is the name of a `let`", format!("write `${}` for its value", excerpt(word)))
-        } else if !attribute::is_attribute(word) {
-            return Ok(());
-        } else if word.starts_with("args.") {
-            (
-                "is an attribute",
-                "put the argument on the left of the test, with a value or a `$name` on the right"
-                    .to_owned(),
-            )
-        } else {
-            ("is an attribute", format!("write `${}` for its value", excerpt(word)))
-        };
-        let word = excerpt(word);
-        Err(Problem::new("ambiguous-word", node.span(), format!("`{word}` {what}"))
-            .help(format!("{instead}, or \"{word}\" for the text")))
-    }
+fn due(kind: Kind) -> &'static str {
+    if kind == Kind::Value { "a literal or a `let`" } else { kind.phrase() }
 }

@@ -12,7 +12,10 @@ pub(super) fn pattern(text: &str, span: Span) -> Checked<PathPattern> {
             '?' => "write `*`, which matches within one component",
             '\\' => "separate components with `/`",
             '$' => {
-                "nothing is expanded: start with `~/` or `./`, or write `under $cwd` without quotes"
+                "nothing is expanded: start with `~/` or `./`, or write a template, as in $\"/home/{user}\""
+            }
+            _ if !text.contains(',') => {
+                "for a placeholder, write a template, as in $\"/home/{user}\""
             }
             _ => "write a list, as in [\"**/*.pem\", \"**/*.key\"]",
         };

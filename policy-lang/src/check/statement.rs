@@ -1,22 +1,22 @@
-//! Rules, defaults and expectations.
+//! Rules and defaults.
 
 use smol_str::SmolStr;
 
-use super::request::RequestBuilder;
-use super::{Checker, attribute, literal};
+use super::constant::Item;
+use super::{Checker, literal};
 use crate::Verdict;
 use crate::problem::{Checked, Problem};
 use crate::syntax::{Children, Node, Syntax};
-use crate::tree::{Default, Expect, Rule, Selector, Spanned, StatementKind};
+use crate::tree::{Default, Literal, Proviso, Rule, Selector, Span, Spanned, StatementKind};
 
 impl Checker<'_> {
     pub(super) fn statement(&mut self, node: &Node<'_>) -> Checked<StatementKind> {
         let parts = node.children();
         Ok(match node.syntax() {
             Syntax::default_rule => StatementKind::Default(self.default(node)?),
-            Syntax::binding => StatementKind::Let(self.names.define(parts, self.source)?),
+            Syntax::binding => StatementKind::Let(self.define(parts)?),
             Syntax::limit => StatementKind::Limit(Box::new(self.limit(parts)?)),
-            Syntax::expect => StatementKind::Expect(expect(parts)?),
+            Syntax::expect => StatementKind::Expect(self.expect(parts)?),
             _ => StatementKind::Rule(self.rule(parts)?),
         })
     }
@@ -25,7 +25,7 @@ impl Checker<'_> {
         let mut parts = node.children();
         let verdict = verdict(&parts.required()?);
         if let Some(clause) = parts.optional(Syntax::for_clause) {
-            return Ok(Default { verdict, actions: actions(&clause.first()?)? });
+            return Ok(Default { verdict, actions: self.actions(&clause.first()?)? });
         }
         if let Some(line) = self.plain_default_line {
             let message = format!("the default is already set on line {line}");
@@ -40,22 +40,50 @@ impl Checker<'_> {
     fn rule(&mut self, mut parts: Children<'_>) -> Checked<Rule> {
         let verdict = verdict(&parts.required()?);
         let selector = self.selector(&mut parts)?;
+        let proviso =
+            parts.optional(Syntax::if_clause).map(|it| proviso(&it, verdict)).transpose()?;
         let via =
             parts.optional(Syntax::via_clause).map(|clause| channel(&clause.first()?, verdict));
-        Ok(Rule { verdict, selector, via: via.transpose()?, because: reason(&mut parts)? })
+        Ok(Rule { verdict, selector, proviso, via: via.transpose()?, because: reason(&mut parts)? })
     }
 
     pub(super) fn selector(&mut self, parts: &mut Children<'_>) -> Checked<Selector> {
-        let covered = actions(&parts.required()?)?;
-        let except = match parts.optional(Syntax::except_clause) {
-            Some(clause) => actions(&clause.first()?)?,
+        let mut last = parts.required()?;
+        let actions = self.actions(&last)?;
+        let mut clause = |syntax| parts.optional(syntax).inspect(|it| last = it.clone());
+        let except = match clause(Syntax::except_clause) {
+            Some(clause) => self.actions(&clause.first()?)?,
             None => Vec::new(),
         };
-        let mut condition =
-            |syntax| parts.optional(syntax).map(|clause| self.condition(&clause, 0)).transpose();
+        let mut condition = |syntax| clause(syntax).map(|it| self.condition(&it, 0)).transpose();
         let when = condition(Syntax::where_clause)?;
         let unless = condition(Syntax::unless_clause)?;
-        Ok(Selector { actions: covered, except, when, unless })
+        Ok(Selector { actions, except, when, unless, end: last.end_of_tokens() })
+    }
+
+    fn actions(&mut self, list: &Node<'_>) -> Checked<Vec<Spanned<SmolStr>>> {
+        let nodes = list.children();
+        let mut actions = Vec::with_capacity(nodes.size_hint().0);
+        for node in nodes {
+            if node.syntax() != Syntax::reference {
+                actions.push(action(literal::text(&node)?, node.span())?);
+                continue;
+            }
+            let refuse = |what| {
+                Problem::new("bad-action", node.span(), format!("this name holds {what}"))
+                    .help("give it one or more patterns, as in [fs.write_file, \"fs.move_*\"]")
+            };
+            let constant = self.names.splice(&node)?;
+            constant.items().first().ok_or_else(|| refuse("no action"))?;
+            for item in constant.items() {
+                actions.push(match &item.value {
+                    Item::Literal(Literal::String(text)) => action(text.clone(), item.span)?,
+                    Item::Template(_) => return Err(refuse("a template, which is no action")),
+                    Item::Literal(_) => return Err(refuse("a value that is no string")),
+                });
+            }
+        }
+        Ok(actions)
     }
 }
 
@@ -70,25 +98,29 @@ pub(super) fn reason(parts: &mut Children<'_>) -> Checked<Option<SmolStr>> {
     parts.optional(Syntax::because_clause).map(|clause| literal::text(&clause.first()?)).transpose()
 }
 
-fn actions(list: &Node<'_>) -> Checked<Vec<Spanned<SmolStr>>> {
-    let nodes = list.children();
-    let mut actions = Vec::with_capacity(nodes.size_hint().0);
-    for node in nodes {
-        actions.push(action(&node)?);
-    }
-    Ok(actions)
-}
-
-fn action(node: &Node<'_>) -> Checked<Spanned<SmolStr>> {
-    let action = literal::text(node)?;
-    if action.is_empty() {
-        return Err(Problem::new("bad-action", node.span(), "an action cannot be empty")
+pub(super) fn action(text: SmolStr, span: Span) -> Checked<Spanned<SmolStr>> {
+    if text.is_empty() {
+        return Err(Problem::new("bad-action", span, "an action cannot be empty")
             .help("name an action, or write `*` for all of them"));
     }
-    Ok(node.spanned(action))
+    Ok(Spanned { value: text, span })
 }
 
-fn channel(node: &Node<'_>, verdict: Verdict) -> Checked<Spanned<SmolStr>> {
+fn proviso(clause: &Node<'_>, own: Verdict) -> Checked<Proviso> {
+    let span = Span { start: clause.span().start, end: clause.end_of_tokens() };
+    let (message, help) = match (own, clause.children().nth(1).as_ref().map(verdict)) {
+        (Verdict::Ask, None) => return Ok(Proviso::Allowed),
+        (Verdict::Deny, Some(Verdict::Ask)) => return Ok(Proviso::UnsureAsk),
+        (_, None) => ("`if allowed` is only for an `ask`", "remove it, or make this an `ask`"),
+        (Verdict::Deny, _) => {
+            ("only `ask` may follow `if unsure`", "write `if unsure ask`, or remove the `if`")
+        }
+        _ => ("`if unsure ask` is only for a `deny`", "remove it, or make this a `deny`"),
+    };
+    Err(Problem::new("syntax", span, message).help(help))
+}
+
+pub(super) fn channel(node: &Node<'_>, verdict: Verdict) -> Checked<Spanned<SmolStr>> {
     let name = literal::text(node)?;
     if verdict != Verdict::Ask {
         let message = format!("`via` names who approves, but `{verdict}` asks no one");
@@ -100,25 +132,4 @@ fn channel(node: &Node<'_>, verdict: Verdict) -> Checked<Spanned<SmolStr>> {
             .help("name who approves, as in `via finance`, or remove the `via`"));
     }
     Ok(node.spanned(name))
-}
-
-fn expect(mut parts: Children<'_>) -> Checked<Expect> {
-    let verdict = verdict(&parts.required()?);
-    let node = parts.required()?;
-    if node.syntax() == Syntax::pattern && node.text().contains('*') {
-        return Err(Problem::new(
-            "bad-action",
-            node.span(),
-            "`expect` tests one action, not a pattern",
-        )
-        .help("name an action that the pattern covers, or use quotes if its name holds a `*`"));
-    }
-    let mut request = RequestBuilder::new(&action(&node)?.value);
-    for assignment in parts.flat_map(|clause| clause.children()) {
-        let mut sides = assignment.children();
-        let attribute = attribute::resolve(&sides.required()?)?;
-        sides.optional(Syntax::equals);
-        request.set(&attribute, &sides.required()?)?;
-    }
-    Ok(Expect { verdict, request: request.finish() })
 }

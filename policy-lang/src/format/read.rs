@@ -30,7 +30,8 @@ impl<'a> Reader<'a> {
             use Syntax::*;
             match child.syntax() {
                 for_clause => head.push(self.clause(&child)),
-                except_clause | where_clause | unless_clause | via_clause | with_clause => {
+                except_clause | where_clause | unless_clause | if_clause | via_clause
+                | with_clause | channels_clause => {
                     clauses.push(self.clause(&child));
                 }
                 to_clause | of_clause | per_clause | by_clause | else_clause => {
@@ -50,6 +51,10 @@ impl<'a> Reader<'a> {
         let keyword = self.keyword();
         let body = match node.syntax() {
             Syntax::where_clause | Syntax::unless_clause => self.condition(node),
+            Syntax::channels_clause => self.actions(node),
+            Syntax::if_clause => {
+                Piece::run(Breaks::Never, node.children().map(|it| self.piece(&it)).collect())
+            }
             _ => Piece::run(Breaks::WhenFull, self.items(node)),
         };
         Piece::run(Breaks::Never, vec![keyword, body])
@@ -62,12 +67,14 @@ impl<'a> Reader<'a> {
             group => self.bracketed('(', |reader| Some(reader.condition(node))),
             list => self.bracketed('[', |reader| filled(reader.items(node))),
             object => self.bracketed('{', |reader| filled(reader.members(node))),
-            test | assignment | presence => {
-                let mut words = Vec::from_iter((node.syntax() == presence).then(|| self.keyword()));
+            test | assignment | presence | case_clause => {
+                let has_keyword = matches!(node.syntax(), presence | case_clause);
+                let mut words = Vec::from_iter(has_keyword.then(|| self.keyword()));
                 words.extend(node.children().map(|child| self.piece(&child)));
                 Piece::run(Breaks::Never, words)
             }
-            verdict | quantifier | matcher | boolean | and | or | not => self.keyword(),
+            verdict | quantifier | matcher | boolean | and | or | not | counter | allowed
+            | unsure | case => self.keyword(),
             period if node.text().bytes().all(|byte| byte.is_ascii_alphabetic()) => self.keyword(),
             comparison if node.text() == "==" => self.token(2, "=".into()),
             _ => self.token(node.text().len(), node.text().into()),
@@ -91,7 +98,7 @@ impl<'a> Reader<'a> {
         Piece::run(Breaks::Always, alternatives)
     }
 
-    /// An action such as `deny` would begin a statement if it began a line, so it is tied to
+    /// An action or a channel such as `deny` would begin a statement if it began a line, so it is tied to
     /// what stands before it.
     fn actions(&mut self, node: &Node<'a>) -> Piece<'a> {
         let (mut runs, mut tied) = (Vec::new(), Vec::<Piece<'a>>::new());

@@ -2,12 +2,13 @@
 
 use super::Syntax;
 use super::split::{KEYWORDS, is_keyword};
-use crate::text::{excerpt, first_word, is_line_end, is_space, is_word_char, nearest};
+use crate::text::{code_list, excerpt, first_word, is_line_end, is_space, is_word_char, nearest};
+use crate::tree::Operator;
 
 pub(super) const STATEMENTS: &str = "a statement starts with `allow`, `ask`, `deny`, `default`, `let`, `limit` or `expect`, and a comment with `#`";
 
 /// The words that go on a statement, in the order in which they may stand.
-pub(super) const CLAUSES: [(Syntax, &str); 14] = [
+pub(super) const CLAUSES: [(Syntax, &str); 16] = [
     (Syntax::and, "`and`"),
     (Syntax::or, "`or`"),
     (Syntax::for_clause, "`for`"),
@@ -15,7 +16,9 @@ pub(super) const CLAUSES: [(Syntax, &str); 14] = [
     (Syntax::except_clause, "`except`"),
     (Syntax::where_clause, "`where`"),
     (Syntax::unless_clause, "`unless`"),
+    (Syntax::if_clause, "`if`"),
     (Syntax::via_clause, "`via`"),
+    (Syntax::channels_clause, "`via`"),
     (Syntax::to_clause, "`to`"),
     (Syntax::of_clause, "`of`"),
     (Syntax::per_clause, "`per`"),
@@ -69,6 +72,7 @@ pub(super) fn fix(place: &Place<'_>) -> String {
     from_another_language(place, &word)
         .map(str::to_owned)
         .or_else(|| misplaced_word(place, &word))
+        .or_else(|| for_operator(place))
         .or_else(|| for_expectation(place).map(str::to_owned))
         .unwrap_or_else(|| form(place).to_owned())
 }
@@ -79,7 +83,15 @@ fn from_another_language(place: &Place<'_>, word: &str) -> Option<&'static str> 
         "&&" | "&" => "write `and`",
         "||" | "|" => "write `or`",
         "!" if place.expects(Syntax::test) => "write `not`",
+        _ if place.expects(Syntax::allowed) => {
+            "a condition starts with `where`; `if` is only for `ask … if allowed` and `deny … if unsure ask`"
+        }
+        "if" if matches!(first_word(place.before), "ask" | "deny") => form(place),
         "when" | "if" => "a condition starts with `where`, and goes on with `and` or `or`",
+        "ignore" | "ignorecase" | "ignoring_case" | "nocase" | "ilike" => {
+            "write `ignoring case` after the value, as in `args.table = salaries ignoring case`"
+        }
+        _ if place.expects(Syntax::case) => "write `ignoring case`",
         "permit" => "write `allow`",
         "forbid" => "write `deny`",
         "contains" | "includes" => {
@@ -95,8 +107,19 @@ fn from_another_language(place: &Place<'_>, word: &str) -> Option<&'static str> 
             "a path goes through every item of a list, as in `args.files.path`; quote an odd key, as in `args.\"file name\"`"
         }
         "(" if place.expects(Syntax::word) => "a list is written `[a, b]`",
-        "$" if place.expects(Syntax::test) => {
-            "the left side of a test is an attribute, written without `$`"
+        "[" if place.expects(Syntax::test) => {
+            "name the set, as in `let paths = [args.path, args.source]`, and write `$paths` here"
+        }
+        _ if place.expects(Syntax::EOI)
+            && first_word(place.before).eq_ignore_ascii_case("let")
+            && (word.starts_with(['=', '!', '<', '>']) || Operator::read(word).is_some()) =>
+        {
+            "put a condition in parentheses, as in `let admin = (any roles = admin)`"
+        }
+        "$" if place.expects(Syntax::name)
+            && first_word(place.before).eq_ignore_ascii_case("limit") =>
+        {
+            "`of` and `by` take attributes, and no `$name`"
         }
         ";" => "leave out the `;`, and start each statement on its own line",
         "=" | ">" | "<" if place.before.ends_with(['=', '<', '>']) => {
@@ -132,9 +155,7 @@ fn misplaced_word(place: &Place<'_>, word: &str) -> Option<String> {
     {
         return Some(form(place).to_owned());
     }
-    let operators = ["in", "like", "matches", "under", "at"]
-        .into_iter()
-        .filter(|_| place.expects(Syntax::matcher));
+    let operators = Operator::words().filter(|_| place.expects(Syntax::matcher));
     let verdicts = ["allow", "ask", "deny"].into_iter().filter(|_| place.expects(Syntax::verdict));
     let candidates = place.possible_clauses().chain(operators).chain(verdicts);
     nearest(word, candidates)
@@ -142,12 +163,16 @@ fn misplaced_word(place: &Place<'_>, word: &str) -> Option<String> {
         .map(|meant| format!("did you mean `{meant}`?"))
 }
 
+fn for_operator(place: &Place<'_>) -> Option<String> {
+    let is_due = place.expects(Syntax::comparison) && !place.expects(Syntax::key);
+    (is_due && !place.touches_word())
+        .then(|| format!("write {}, as in `args.force = true`", code_list(Operator::spellings())))
+}
+
 fn for_expectation(place: &Place<'_>) -> Option<&'static str> {
     let expects = |syntax| place.expects(syntax);
     Some(if expects(Syntax::key) || (expects(Syntax::comparison) && place.touches_word()) {
         "a key is letters, digits, `_` and `-`; quote any other, as in `args.\"file name\"`"
-    } else if expects(Syntax::comparison) {
-        "the operators are `=`, `!=`, `<`, `<=`, `>`, `>=`, `in`, `like`, `matches`, `under` and `at`, as in `args.force = true`"
     } else if expects(Syntax::matcher) {
         "to negate a comparison, write `!=`, or `not` before the whole test"
     } else if expects(Syntax::test) {
@@ -182,13 +207,17 @@ fn for_expectation(place: &Place<'_>) -> Option<&'static str> {
 fn form(place: &Place<'_>) -> &'static str {
     match first_word(place.before).to_ascii_lowercase().as_str() {
         "default" => "the form is `default VERDICT [for ACTION, …]`",
-        "let" => "the form is `let NAME = VALUE` or `let NAME = [VALUE, …]`",
-        "expect" => "the form is `expect VERDICT ACTION [with ATTRIBUTE = VALUE, …]`",
+        "let" => {
+            "the form is `let NAME = VALUE`, `let NAME = [VALUE, …]` or `let NAME = (CONDITION)`"
+        }
+        "expect" => {
+            "the form is `expect VERDICT ACTION [with ATTRIBUTE = VALUE, …] [via CHANNEL, …]`"
+        }
         "limit" => {
             "the form is `limit ACTION, … [except …] [where …] [unless …] to NUMBER [of ATTRIBUTE] [per PERIOD] [by ATTRIBUTE, …] [else ask] [because \"…\"]`"
         }
         _ => {
-            "the form is `VERDICT ACTION, … [except ACTION, …] [where CONDITION] [unless CONDITION] [via CHANNEL] [because \"…\"]`"
+            "the form is `VERDICT ACTION, … [except ACTION, …] [where CONDITION] [unless CONDITION] [if allowed | if unsure ask] [via CHANNEL] [because \"…\"]`"
         }
     }
 }

@@ -50,6 +50,15 @@ impl<'a> Node<'a> {
         Span::at(self.base + span.start(), span.end() - span.start())
     }
 
+    /// Where its last token ends. A clause's span takes in the gap after it too.
+    pub(crate) fn end_of_tokens(&self) -> u32 {
+        let last = self.pair.clone().into_inner().next_back();
+        match last.map(|pair| Self { pair, base: self.base }) {
+            Some(last) if last.syntax() == Syntax::actions => last.end_of_tokens(),
+            last => last.as_ref().unwrap_or(self).span().end,
+        }
+    }
+
     pub(crate) fn spanned<T>(&self, value: T) -> Spanned<T> {
         Spanned { value, span: self.span() }
     }

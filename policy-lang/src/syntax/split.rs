@@ -165,8 +165,7 @@ fn follows_value(mut text: &str) -> bool {
     }
     let word = first_word(text);
     text.starts_with([',', ']', ')', '}'])
-        || word.eq_ignore_ascii_case("and")
-        || word.eq_ignore_ascii_case("or")
+        || ["and", "or", "ignoring"].iter().any(|it| it.eq_ignore_ascii_case(word))
 }
 
 fn unclosed_bracket(bracket: char, offset: usize) -> Problem {

@@ -5,9 +5,10 @@ use super::node::Stop;
 use super::{Chunk, Syntax};
 use crate::problem::Problem;
 use crate::text::{
-    alternatives, excerpt, first_word, is_forbidden, is_line_end, is_space, string_length, tail,
+    alternatives, code_list, excerpt, first_word, is_forbidden, is_line_end, is_space,
+    string_length, tail,
 };
-use crate::tree::Span;
+use crate::tree::{Operator, Span};
 
 pub(super) fn explain(chunk: &Chunk<'_>, stop: &Stop) -> Vec<Problem> {
     let (before, rest) = chunk.text.split_at_checked(stop.offset).unwrap_or(("", chunk.text));
@@ -67,7 +68,10 @@ fn token(text: &str) -> &str {
 }
 
 fn expectation(place: &Place<'_>) -> String {
+    let matchers = code_list(Operator::words());
     let phrases = [
+        (Syntax::allowed, "`allowed` or `unsure ask`"),
+        (Syntax::case, "`case`"),
         (Syntax::verdict, "`allow`, `ask` or `deny`"),
         (Syntax::actions, "an action"),
         (Syntax::pattern, "an action"),
@@ -77,7 +81,7 @@ fn expectation(place: &Place<'_>) -> String {
         (Syntax::name, "a name"),
         (Syntax::key, "a key"),
         (Syntax::comparison, "an operator"),
-        (Syntax::matcher, "`in`, `like`, `matches`, `under` or `at`"),
+        (Syntax::matcher, &matchers),
         (Syntax::word, "a value"),
         (Syntax::number, "a number"),
         (Syntax::channel, "a channel"),

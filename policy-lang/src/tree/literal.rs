@@ -13,6 +13,20 @@ pub enum Literal {
     Bool(bool),
 }
 
+impl Literal {
+    pub fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::String(text) => text.as_str().into(),
+            Self::Number(number) => number.to_json(),
+            Self::Bool(value) => (*value).into(),
+        }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::String(text) = self { Some(text) } else { None }
+    }
+}
+
 /// A finite number that compares by value: 64-bit integers are exact, and `1` equals `1.0`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Number(Form);

@@ -6,19 +6,25 @@ mod attribute;
 mod condition;
 mod host;
 mod literal;
+mod operator;
 mod path;
 mod regex;
 mod statement;
+mod template;
 
 pub use attribute::{Attribute, Root};
-pub use condition::{Check, Condition, Order, Quantifier, Relation, Test};
+pub use condition::{Check, Condition, Quantifier, Relation, Spliced, Target, Test};
 pub use host::{Host, HostPattern};
 pub use literal::{Literal, Number};
+pub(crate) use operator::Form;
+pub use operator::{Operator, Order};
 pub use path::{Anchor, Component, PathPattern};
 pub use regex::Regex;
 pub use statement::{
-    Default, Document, Expect, Grouping, Let, Limit, Rule, Selector, Statement, StatementKind,
+    Default, Document, Expect, Grouping, Let, Limit, Proviso, Rule, Selector, Statement,
+    StatementKind,
 };
+pub use template::{Piece, Template, Templated};
 
 /// A range of bytes in [`Source::text`](crate::Source::text).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -32,3 +32,9 @@ impl fmt::Debug for Regex {
         self.as_str().fmt(f)
     }
 }
+
+impl PartialEq for Regex {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}

@@ -12,6 +12,8 @@ use crate::{Source, Verdict};
 pub struct Document {
     pub source: Source,
     pub statements: Vec<Statement>,
+    /// The plain strings after `=`, `in` or `like` that hold a `$` or a `{`.
+    pub strings_with_sigils: Vec<Spanned<SmolStr>>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +45,8 @@ pub struct Default {
 #[derive(Clone, Debug)]
 pub struct Let {
     pub name: Spanned<SmolStr>,
+    /// By a statement that is no `let`, or by a `let` that is used.
+    pub is_used: bool,
 }
 
 /// The calls that a rule or a limit speaks of.
@@ -54,14 +58,26 @@ pub struct Selector {
     /// The condition after `where`.
     pub when: Option<Condition>,
     pub unless: Option<Condition>,
+    /// Where its last token ends.
+    pub end: u32,
 }
 
 #[derive(Clone, Debug)]
 pub struct Rule {
     pub verdict: Verdict,
     pub selector: Selector,
+    pub proviso: Option<Proviso>,
     pub via: Option<Spanned<SmolStr>>,
     pub because: Option<SmolStr>,
+}
+
+/// What follows a rule's `if`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Proviso {
+    /// `ask … if allowed` grants nothing.
+    Allowed,
+    /// `deny … if unsure ask` denies only when it is true.
+    UnsureAsk,
 }
 
 #[derive(Clone, Debug)]
@@ -89,4 +105,9 @@ pub struct Expect {
     pub verdict: Verdict,
     /// The call as a JSON request: `action`, and each `with` value at its attribute's path.
     pub request: serde_json::Value,
+    pub action: Spanned<SmolStr>,
+    /// Each attribute that is given, with the span of its name or of the `$name` that gives it.
+    pub given: Vec<Spanned<Attribute>>,
+    /// Those after `via`.
+    pub channels: Option<Vec<SmolStr>>,
 }

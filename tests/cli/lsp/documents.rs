@@ -59,3 +59,16 @@ fn formatting_replaces_the_whole_text_unless_it_is_tidy_or_wrong() {
         assert_eq!(editor.request("textDocument/formatting", params).get("result"), Some(&result));
     }
 }
+
+#[test]
+fn a_sure_fix_is_offered_where_its_warning_is() {
+    let mut editor = Editor::start("lsp");
+    editor.open("\u{FEFF}allow a where user = é\nask a where args.n > 1 via b");
+    let mut at = |line| {
+        let params = json!({"textDocument": {"uri": URI}, "range": range([line, 2], [line, 2])});
+        editor.request("textDocument/codeAction", params)["result"].take()
+    };
+    assert_eq!(at(0), json!([]));
+    let edit = json!([{"range": range([1, 22], [1, 22]), "newText": " if allowed"}]);
+    assert_eq!(at(1)[0]["edit"]["changes"][URI], edit);
+}

@@ -29,6 +29,7 @@ function tokens(text) {
 
 const action = "entity.name.function";
 const attribute = "variable.other.property";
+const name = "variable.other.constant";
 const word = "string.unquoted";
 const cases = [
   ["\uFEFFDENY git.*, é.x # why", { DENY: "keyword.control", "git.*": action, "é.x": action }],
@@ -42,6 +43,10 @@ const cases = [
   ["deny a where user matches '\\' or has cwd", { "'\\'": "string.quoted.single", cwd: attribute }],
   ["limit a to 5 of args.n per day by user else ask", { 5: "constant.numeric", user: attribute, ask: "keyword.control" }],
   ['expect ask a with args.o = {"k":true}, user = b', { true: "constant.language", user: attribute }],
+  ["ask $tools where count $to > 2 if allowed via b", { "$tools": name, count: "keyword.operator.word", "$to": name, allowed: "keyword.other", b: word }],
+  ["deny if where any args.* like $\"{user}/*\" ignoring case if unsure ask", { "args.*": attribute, "{user}": attribute, case: "keyword.operator.word", ask: "keyword.control" }],
+  ["let ours = (args.o = count and $more)", { "args.o": attribute, count: word, "$more": name }],
+  ["expect ask a with $ana, user = b via c, d", { "$ana": name, user: attribute, via: "keyword.other", d: word }],
   ["default ask for deny", { ask: "keyword.control", deny: action }],
 ];
 
@@ -55,11 +60,11 @@ for (const [text, scopes] of cases) {
 }
 
 test("every word of the example policies has a scope, and none is illegal", () => {
-  const files = readdirSync(here("../../../docs/examples")).filter((name) => name.endsWith(".policy"));
+  const files = readdirSync(here("../../../docs/examples")).filter((file) => file.endsWith(".policy"));
   assert.notEqual(files.length, 0);
-  for (const name of files) {
-    const all = tokens(readFileSync(here(`../../../docs/examples/${name}`), "utf8"));
+  for (const file of files) {
+    const all = tokens(readFileSync(here(`../../../docs/examples/${file}`), "utf8"));
     const plain = all.filter(([text, scope]) => /\w/.test(text) && /^(source|invalid)/.test(scope));
-    assert.deepEqual(plain, [], name);
+    assert.deepEqual(plain, [], file);
   }
 });

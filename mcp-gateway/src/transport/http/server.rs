@@ -92,6 +92,7 @@ mod tests {
     fn a_reload_cannot_take_authentication_from_an_exposed_address() {
         let settings = |has_auth: bool| {
             Arc::new(HttpSettings {
+                surroundings: Default::default(),
                 listen: "127.0.0.1:0".parse().unwrap(),
                 public_url: None,
                 hosts: Vec::new(),

@@ -6,7 +6,7 @@ use policy_guard::{RateLimit, Store};
 use url::{Host, Origin, Url};
 
 use crate::{
-    auth::{Auth, Identity, Rejection},
+    auth::{Auth, Identity, Rejection, Surroundings},
     error::Error,
 };
 
@@ -24,6 +24,8 @@ pub struct HttpSettings {
     pub origins: Vec<Origin>,
     /// Without it, every request comes from the same unknown caller.
     pub auth: Option<Auth>,
+    /// For each caller whose token has none of its own.
+    pub surroundings: Surroundings,
     /// Counts every request to `/mcp`.
     pub rate_limit: Option<RateLimit>,
     /// The store that `/health` reports on.
@@ -55,9 +57,10 @@ impl HttpSettings {
     }
 
     pub(super) async fn identify(&self, token: Option<&str>) -> Result<Identity, Rejection> {
-        match &self.auth {
-            Some(auth) => auth.identify(token.ok_or(Rejection::Missing)?).await,
-            None => Ok(Identity::default()),
-        }
+        let identity = match &self.auth {
+            Some(auth) => auth.identify(token.ok_or(Rejection::Missing)?).await?,
+            None => Identity::default(),
+        };
+        Ok(identity.within(&self.surroundings))
     }
 }

@@ -34,7 +34,7 @@ impl ConfigGeneration {
         earlier: Option<&Self>,
         remote: &Remote,
     ) -> Result<(Self, Plan), Error> {
-        let config = Config::load(Some(&args.config))?;
+        let config = args.caller.config(Some(&args.config))?;
         let store = args.guard.store_of(&config)?;
         if let Some(earlier) = earlier {
             require_same("store", &earlier.store, &store)?;
@@ -52,7 +52,7 @@ impl ConfigGeneration {
         if http.is_some() && args.caller.is_given() {
             return Err(Error::CallerOverHttp);
         }
-        let local_caller = http.is_none().then(|| args.caller.caller()).transpose()?;
+        let local_caller = http.is_none().then(|| args.caller.caller(&config)).transpose()?;
 
         let (guard, mut tasks) = (&running.guard, BTreeMap::new());
         let mut proxied = |name: &str, pins| {

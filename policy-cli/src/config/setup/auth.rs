@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use mcp_gateway::{Auth, ClaimNames, Jwt, JwtKeys, StaticTokens};
+use mcp_gateway::{Auth, ClaimNames, Jwt, JwtKeys, StaticTokens, Surroundings};
 use toml::Spanned;
 
 use crate::config::Config;
@@ -22,10 +22,14 @@ impl Config {
             return Err(self.source.error(auth.span(), cause));
         }
         let mut tokens = StaticTokens::default();
-        for TokenTable { env, user, tenant, roles } in tables {
+        for TokenTable { env, user, tenant, roles, cwd, context } in tables {
             let tenant = tenant.as_ref().map(|name| name.0.clone());
+            let own = Surroundings {
+                cwd: self.cwd_or(cwd.as_ref())?,
+                context: self.context_with(context),
+            };
             tokens
-                .add(&self.source.secret("env", env)?, user.0.clone(), tenant, roles.clone())
+                .add(&self.source.secret("env", env)?, user.0.clone(), tenant, roles.clone(), own)
                 .map_err(|cause| self.source.error(env.span(), cause))?;
         }
         let jwt = jwt.as_ref().map(|jwt| self.jwt(jwt.get_ref(), jwt.span())).transpose()?;

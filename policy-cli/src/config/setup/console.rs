@@ -51,7 +51,11 @@ impl Config {
         let tokens = self.keys.auth.iter().flat_map(|auth| auth.get_ref().secret_variables());
         let tokens: Vec<_> = tokens.filter_map(|name| std::env::var(name.get_ref()).ok()).collect();
         let mut users = ConsoleUsers::default();
-        for TokenTable { env, user, tenant, roles } in &table.users {
+        for TokenTable { env, user, tenant, roles, cwd, context } in &table.users {
+            if cwd.is_some() || !context.is_empty() {
+                let cause = "a console user makes no calls, and so takes no `cwd` or `context`";
+                return Err(self.source.error(env.span(), cause));
+            }
             let secret = self.source.secret("env", env)?;
             let tenant = tenant.as_ref().map(|name| name.0.clone());
             let added = if tokens.contains(&secret) {

@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
-use mcp_gateway::{HttpSettings, secure_url};
+use mcp_gateway::{HttpSettings, Surroundings, secure_url};
 use policy_guard::{RateLimit, Store};
 use toml::Spanned;
 use url::{Host, Origin, Url};
@@ -34,6 +34,7 @@ impl Config {
             hosts: self.each(&table.hosts, host, parse_host)?,
             origins: self.each(&table.origins, origin, parse_origin)?,
             auth: self.auth()?,
+            surroundings: Surroundings { cwd: self.cwd()?, context: self.context().clone() },
             rate_limit: rate_limit
                 .map(|(rate, store)| RateLimit::new(store.clone(), rate.requests, rate.per.0)),
             store: store.cloned(),

@@ -7,6 +7,9 @@ use policy_eval::tooling::Diff;
 use super::{UNDECIDED, details, headline, title, totals};
 use crate::output::{Output, Tone};
 use crate::render::cite_rule;
+use crate::words::number;
+
+const MOST_UNDECIDED: usize = 10;
 
 pub(crate) fn write_text(diff: &Diff<'_>, out: &mut Output) -> io::Result<()> {
     let tone = if diff.widens == Some(false) { Tone::Good } else { Tone::Bad };
@@ -25,8 +28,11 @@ pub(crate) fn write_text(diff: &Diff<'_>, out: &mut Output) -> io::Result<()> {
     if !diff.undecided.is_empty() {
         writeln!(out, "\n{} {UNDECIDED}", out.paint(Tone::Caution, "UNDECIDED"))?;
     }
-    for rule in &diff.undecided {
+    for rule in diff.undecided.iter().take(MOST_UNDECIDED) {
         writeln!(out, "  {}", cite_rule(rule))?;
+    }
+    if let more @ 1.. = diff.undecided.len().saturating_sub(MOST_UNDECIDED) {
+        writeln!(out, "  and {} more, which `--format json` lists", number(more as u64))?;
     }
     writeln!(out, "\n{}", totals(diff))
 }

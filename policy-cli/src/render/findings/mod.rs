@@ -13,7 +13,7 @@ use policy_eval::Severity;
 use policy_eval::tooling::Findings;
 
 use crate::warnings::Warning;
-use crate::words::count;
+use crate::words::{count, number};
 use finding::Finding;
 pub(crate) use github::write_github;
 pub(crate) use json::write_json;
@@ -33,6 +33,7 @@ pub(crate) enum Level {
 pub(crate) struct Outcome {
     findings: Vec<(Level, Finding)>,
     pub(crate) checked: u64,
+    pub(crate) fixed: u64,
     /// Why each of the other files could not be read.
     pub(crate) unread: Vec<String>,
 }
@@ -61,6 +62,13 @@ impl Outcome {
             count(self.count(Level::Error), "error"),
             count(self.count(Level::Warning), "warning"),
         ];
+        let fixes = self.findings.iter().filter_map(|(_, it)| it.diagnostic.as_ref()?.fix());
+        if let fixable @ 1.. = fixes.count() as u64 {
+            parts.push(format!("{} with a fix that --fix makes", number(fixable)));
+        }
+        if self.fixed > 0 {
+            parts.push(format!("{} fixed", number(self.fixed)));
+        }
         if let notes @ 1.. = self.count(Level::Note) {
             parts.push(count(notes, "undecided lint"));
         }

@@ -1,10 +1,9 @@
 //! Finds the statements that two policies do not share, by meaning and not by spelling.
 
 use std::fmt::Write;
-use std::mem::{Discriminant, discriminant};
 
 use foldhash::{HashMap, HashSet};
-use policy_lang::tree::{Check, Condition, StatementKind, Test};
+use policy_lang::tree::{Condition, Operator, StatementKind, Test};
 
 use crate::Rule;
 use crate::layer::Layer;
@@ -34,7 +33,7 @@ pub(super) fn unshared<'p>(old: &'p Layer, new: &'p Layer) -> [Vec<Line<'p>>; 2]
 struct Names<'p> {
     numbers: HashMap<String, usize>,
     /// A long list is described once for each file, however many rules name it.
-    lists: HashMap<(&'p str, Discriminant<Check>), usize>,
+    lists: HashMap<(&'p str, Option<Operator>), usize>,
 }
 
 impl<'p> Names<'p> {
@@ -58,7 +57,8 @@ impl<'p> Names<'p> {
     /// All that a statement means for one of its actions.
     fn statement(&mut self, rule: &'p Rule) -> usize {
         let is_plain = rule.actions().is_empty();
-        let mut text = format!("{:?}", (rule.kind, rule.verdict, rule.channel(), is_plain));
+        let mut text =
+            format!("{:?}", (rule.kind, rule.verdict, rule.proviso, rule.channel(), is_plain));
         if let Some(selector) = rule.written().and_then(selector_of) {
             let mut except: Vec<_> = selector.except.iter().map(|it| &it.value).collect();
             except.sort_unstable();
@@ -79,6 +79,7 @@ impl<'p> Names<'p> {
     fn condition(&mut self, condition: &'p Condition) -> usize {
         let (word, parts) = match condition {
             Condition::Test(test) => return self.test(test),
+            Condition::Named(named) => return self.condition(&named.value),
             Condition::Not(inner) => ("not", std::slice::from_ref(&**inner)),
             Condition::And(parts) => ("and", &**parts),
             Condition::Or(parts) => ("or", &**parts),
@@ -89,13 +90,15 @@ impl<'p> Names<'p> {
     }
 
     fn test(&mut self, test: &'p Test) -> usize {
-        let named = test.binding.as_deref().filter(|_| !matches!(test.check, Check::Compare(..)));
-        let key = named.map(|name| (name, discriminant(&test.check)));
+        let key = test.binding.as_deref().map(|name| (name, test.check.operator()));
         let check = match key.and_then(|key| self.lists.get(&key)) {
             Some(&known) => known,
             None => self.number(format!("{:?}", test.check)),
         };
         self.lists.extend(key.map(|key| (key, check)));
-        self.number(format!("{:?}", (test.quantifier, &test.attribute.value, test.negated, check)))
+        self.number(format!(
+            "{:?}",
+            (test.quantifier, &test.target.value, test.negated, test.ignores_case, check)
+        ))
     }
 }

@@ -3,10 +3,10 @@
 use policy_lang::Verdict;
 use policy_lang::tree::{Limit, StatementKind};
 
-use super::{ChangeKind, Line, Search};
-use crate::analysis::goal::{Goal, Level};
+use super::{ChangeKind, Search};
+use crate::analysis::goal::Goal;
 use crate::analysis::solver::Answer;
-use crate::{Request, Rule};
+use crate::{Request, Rule, Truth};
 
 /// The most limits that are each tried as the one that keeps another.
 const MOST_HEIRS: usize = 32;
@@ -32,26 +32,29 @@ pub(super) fn find(search: &mut Search<'_, '_>) {
 fn escape<'s, 'p>(search: &Search<'s, 'p>, rule: &'p Rule, limit: &Limit) -> Answer<'s> {
     let (strict, lenient) = (&search.strict.index, &search.lenient.index);
     let counted = vec![
-        Goal::reaches(strict, rule, Level::Fires),
+        Goal::reaches(strict, rule, Truth::Unsure),
         Goal::verdict_at_most(lenient, Verdict::Ask),
     ];
-    let line = Line { rule, pattern: "*" };
-    let mut answer = search.ask(line, counted.clone());
+    let mut answer = search.ask(rule, &counted);
     let first = match &answer {
         Answer::No(_) => return answer,
         Answer::Yes(request) => Request::from_value(request).ok(),
         Answer::Undecided => None,
     };
+    if search.world.budget.is_exhausted() {
+        return Answer::Undecided;
+    }
     let mut heirs: Vec<&Rule> = match first {
         Some(call) => search.lenient.policy.limits(&call),
         None => lenient.layer.rules.iter().collect(),
     };
+    search.world.budget.spend(heirs.len());
     heirs.retain(|heir| limit_of(heir).is_some_and(|other| is_as_tight(other, limit)));
     let mut undecided = heirs.len() > MOST_HEIRS;
     for heir in heirs.into_iter().take(MOST_HEIRS) {
         let mut goals = counted.clone();
-        goals.insert(1, Goal::Any(Goal::ways_to_miss(lenient, heir, Level::Fires)));
-        match search.ask(line, goals) {
+        goals.insert(1, Goal::Any(Goal::ways_to_miss(lenient, heir, Truth::Unsure)));
+        match search.ask(rule, &goals) {
             kept @ Answer::No(_) => return kept,
             Answer::Undecided => undecided = true,
             escaped @ Answer::Yes(_) => answer = escaped,

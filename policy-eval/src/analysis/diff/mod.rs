@@ -15,11 +15,12 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
 use self::identity::Line;
-use super::budget::Budget;
 use super::goal::Goal;
 use super::layer_index::LayerIndex;
-use super::solver::{Answer, solve};
-use crate::{Decision, Policy, Request, Rule};
+use super::solver::Answer;
+use super::world::{Domain, World};
+use crate::catalog::Catalogs;
+use crate::{Call, Decision, Policy, Request, Rule};
 
 /// The changes from one policy to another.
 #[derive(Debug, Default, serde::Serialize)]
@@ -39,7 +40,7 @@ pub struct Change<'p> {
     pub kind: ChangeKind<'p>,
     /// Whether the new policy is the more lenient.
     pub widens: bool,
-    /// The action pattern of the changed statement.
+    /// The action pattern of the changed statement, or the catalogued tool that it covers.
     pub actions: &'p str,
     /// A call that the real evaluator has confirmed.
     pub request: Value,
@@ -62,6 +63,11 @@ pub enum ChangeKind<'p> {
 
 /// Compares two policies of one layer each. With any other number, it is undecided.
 pub fn diff<'p>(old: &'p Policy, new: &'p Policy) -> Diff<'p> {
+    diff_with(old, new, &crate::catalog::NONE)
+}
+
+/// The same, but a catalogued server is taken to get only the calls that its tools take.
+pub fn diff_with<'p>(old: &'p Policy, new: &'p Policy, catalogs: &'p Catalogs) -> Diff<'p> {
     let ([old_layer], [new_layer]) = (&*old.layers, &*new.layers) else { return Diff::default() };
     let [only_old, only_new] = identity::unshared(old_layer, new_layer);
     let old = Side { policy: old, index: LayerIndex::new(old_layer), own: only_old };
@@ -69,8 +75,9 @@ pub fn diff<'p>(old: &'p Policy, new: &'p Policy) -> Diff<'p> {
 
     let mut diff = Diff::default();
     for (strict, lenient, widens) in [(&old, &new, true), (&new, &old, false)] {
-        let (budget, seen) = (Budget::new(), HashSet::default());
-        let mut search = Search { strict, lenient, widens, budget, seen, diff: &mut diff };
+        let world = &World::new(catalogs, old_layer.rules.len().max(new_layer.rules.len()));
+        let seen = HashSet::default();
+        let mut search = Search { strict, lenient, widens, world, seen, diff: &mut diff };
         verdicts::find(&mut search);
         channels::find(&mut search);
         limits::find(&mut search);
@@ -96,21 +103,34 @@ struct Search<'s, 'p> {
     strict: &'s Side<'p>,
     lenient: &'s Side<'p>,
     widens: bool,
-    budget: Budget,
+    world: &'s World<'p>,
     /// Two statements may lead to one example.
     seen: HashSet<(String, Option<&'p str>, Option<usize>)>,
     diff: &'s mut Diff<'p>,
 }
 
 impl<'s, 'p> Search<'s, 'p> {
-    fn ask(&self, line: Line<'p>, mut goals: Vec<Goal<'s>>) -> Answer<'s> {
-        goals.insert(0, Goal::Action { pattern: line.pattern, matches: true });
-        solve(&Goal::All(goals), &self.budget)
+    fn ask(&self, rule: &'p Rule, goals: &[Goal<'s>]) -> Answer<'s> {
+        self.world
+            .solve_any(&self.world.domains(&rule.patterns().collect::<Vec<_>>()).concat(), goals)
     }
 
-    fn look(&mut self, line: Line<'p>, kind: ChangeKind<'p>, goals: Vec<Goal<'s>>) {
-        let answer = self.ask(line, goals);
-        self.record(line, kind, answer);
+    /// Records an example for each tool. Resources and prompts are shown only if no tool is.
+    fn look(&mut self, line: Line<'p>, kind: ChangeKind<'p>, mut goals: Vec<Goal<'s>>) {
+        goals.insert(0, Goal::Action { pattern: line.pattern, matches: true });
+        for domains in self.world.domains(&[line.pattern]) {
+            let mut is_found = false;
+            for domain in domains {
+                let answer = self.world.solve(domain, goals.clone());
+                is_found |= matches!(answer, Answer::Yes(_));
+                let pattern =
+                    if let Domain::Tool(tool) = domain { &tool.action } else { line.pattern };
+                self.record(Line { pattern, ..line }, kind, answer);
+            }
+            if is_found {
+                return;
+            }
+        }
     }
 
     fn record(&mut self, line: Line<'p>, kind: ChangeKind<'p>, answer: Answer<'_>) {
@@ -124,11 +144,18 @@ impl<'s, 'p> Search<'s, 'p> {
             ChangeKind::Channel(channel) => (Some(channel), None),
             ChangeKind::Limit(limit) => (None, Some(limit.index())),
         };
-        if !self.seen.insert((request.to_string(), channel, limit)) {
-            return;
-        }
         let Ok(call) = Request::from_value(&request) else { return };
         let [strict, lenient] = [self.strict, self.lenient].map(|side| side.policy.decide(&call));
+        // One example of each change in a tool is enough.
+        let is_tool = self.world.has_tool(call.action());
+        let verdicts = || format!("{} {} {}", call.action(), strict.verdict(), lenient.verdict());
+        if !self.seen.insert((
+            if is_tool { verdicts() } else { request.to_string() },
+            channel,
+            limit,
+        )) {
+            return;
+        }
         let (old, new) = if self.widens { (strict, lenient) } else { (lenient, strict) };
         let (widens, actions) = (self.widens, line.pattern);
         self.diff.changes.push(Change { kind, widens, actions, request, old, new });

@@ -6,8 +6,8 @@
 use policy_lang::Verdict;
 
 use super::{ChangeKind, Search, TIGHTENINGS};
-use crate::RuleKind;
 use crate::analysis::goal::{Goal, Level};
+use crate::{RuleKind, Truth};
 
 pub(super) fn find(search: &mut Search<'_, '_>) {
     let (strict, lenient) = (&search.strict.index, &search.lenient.index);
@@ -18,11 +18,13 @@ pub(super) fn find(search: &mut Search<'_, '_>) {
     for (&line, is_stricts) in lines.chain(search.lenient.own.iter().map(|line| (line, false))) {
         for (low, high) in TIGHTENINGS {
             let mut goals = match (line.rule.kind, is_stricts) {
-                (RuleKind::Rule, true) if line.rule.verdict == high => {
-                    vec![Goal::applies(strict, line.rule, Level::Fires)]
+                (RuleKind::Rule, true)
+                    if let Some(least) = Level::Fires.least(line.rule, &(high..=high)) =>
+                {
+                    vec![Goal::applies(strict, line.rule, least)]
                 }
-                (RuleKind::Rule, false) if line.rule.verdict <= low => {
-                    vec![Goal::applies(lenient, line.rule, Level::True), by_default(high)]
+                (RuleKind::Rule, false) if line.rule.grants() && line.rule.verdict <= low => {
+                    vec![Goal::applies(lenient, line.rule, Truth::True), by_default(high)]
                 }
                 (RuleKind::Default, _) => vec![
                     Goal::Default(lenient, Verdict::Allow..=low),

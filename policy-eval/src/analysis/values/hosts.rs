@@ -13,7 +13,7 @@ use crate::analysis::goal::Bound;
 use crate::condition::Leaf;
 
 fn patterns<'a>(demand: &Demand<'a>) -> &'a [HostPattern] {
-    if let tree::Check::At(patterns) = &demand.written.check { patterns } else { &[] }
+    if let tree::Check::At(patterns) = demand.written { patterns } else { &[] }
 }
 
 pub(super) fn is_impossible(demands: &[Demand<'_>], budget: &Budget) -> bool {

@@ -1,9 +1,10 @@
 //! Finds one leaf that meets some demands, or shows that there is none.
 
+mod caseless;
 pub(super) mod globs;
 mod hosts;
-mod numbers;
-mod paths;
+pub(super) mod numbers;
+pub(super) mod paths;
 mod regexes;
 mod strings;
 
@@ -13,7 +14,9 @@ use serde_json::{Value, json};
 
 use super::budget::Budget;
 use super::demand::Demand;
-use crate::condition::{Check, Leaf, Operand, operand_value};
+use super::fit::Fit;
+use crate::catalog::Kinds;
+use crate::condition::{Check, Leaf, Operand};
 use crate::{Call, Request, Truth};
 
 /// A [`Leaf`] that owns its text.
@@ -29,6 +32,14 @@ pub(super) enum Sample {
 }
 
 impl Sample {
+    fn of(value: &Literal) -> Self {
+        match value {
+            Literal::String(text) => Self::String(text.to_string()),
+            Literal::Number(number) => Self::Number(*number),
+            Literal::Bool(value) => Self::Bool(*value),
+        }
+    }
+
     fn leaf(&self) -> Leaf<'_> {
         match self {
             Self::String(text) => Leaf::String(text),
@@ -63,13 +74,9 @@ fn other_samples(attribute: &Attribute, may_break: bool) -> impl Iterator<Item =
     unknown.into_iter().chain(rest).chain(broken)
 }
 
-/// The values after `=` or `in`.
+/// The values after `=` or `in`, if they are compared exactly.
 fn literals<'a>(demand: &Demand<'a>) -> &'a [Literal] {
-    match &demand.written.check {
-        tree::Check::Equals(item) => std::slice::from_ref(item),
-        tree::Check::In(items) => items,
-        _ => &[],
-    }
+    if demand.test.ignores_case { &[] } else { demand.written.literals() }
 }
 
 /// The shortest list that a leaf must be in, if it is of the type that `is_of_type` accepts.
@@ -83,18 +90,20 @@ fn required_list<'a>(
 
 /// A leaf that meets the demands, in a call that already holds whatever else they read.
 pub(super) fn find(
-    attribute: &Attribute,
+    fit: &Fit<'_>,
     demands: &[Demand<'_>],
     call: &dyn Call,
     budget: &Budget,
 ) -> Option<Sample> {
-    let operands: Vec<_> = demands.iter().map(|demand| operand_of(demand, call)).collect();
+    let attribute = fit.attribute;
+    let operands: Vec<_> = demands.iter().map(|demand| demand.test.operand(call)).collect();
     let passes = |sample: &Sample| {
         let leaf = sample.leaf();
-        demands.iter().zip(&operands).all(|(demand, operand)| match operand {
-            Some(operand) => demand.admits(leaf, operand.of(leaf, call)),
-            None => demand.admits(leaf, demand.test.check.of(leaf, call)),
-        })
+        fit.admits(leaf)
+            && demands.iter().zip(&operands).all(|(demand, operand)| match operand {
+                Some(operand) => demand.admits(leaf, operand.of(leaf, call)),
+                None => demand.admits(leaf, demand.test.check.of(leaf, call)),
+            })
     };
     let given: Vec<_> = operands.iter().flatten().flat_map(Operand::items).collect();
     let numbers = || numbers::candidates(demands, &given).map(Sample::Number);
@@ -103,6 +112,9 @@ pub(super) fn find(
         samples.take_while(|_| budget.spend(demands.len())).find(passes)
     };
     let others = || first(&mut other_samples(attribute, true));
+    if let Some(listed) = first(&mut fit.listed().into_iter().map(Sample::of)) {
+        return Some(listed);
+    }
     // A value of the type that the tests are about reads best.
     match demands.iter().map(|demand| &demand.test.check).find(|it| !matches!(it, Check::Has)) {
         Some(Check::Bool { .. }) => first(&mut [true, false].into_iter().map(Sample::Bool)),
@@ -117,41 +129,59 @@ pub(super) fn find(
     .or_else(others)
 }
 
-fn operand_of<'c>(demand: &Demand<'_>, call: &'c dyn Call) -> Option<Operand<'c>> {
-    let Check::Relates(relation, other) = &demand.test.check else { return None };
-    Some(Operand::new(*relation, operand_value(other, call)?))
-}
-
 /// Whether no leaf meets the demands in any call. False where that is not known.
 pub(super) fn is_impossible(
-    attribute: &Attribute,
+    fit: &Fit<'_>,
     demands: &[Demand<'_>],
     may_break: bool,
     budget: &Budget,
 ) -> bool {
-    let may_do = |leaf: Leaf<'_>| !budget.spend(demands.len()) || may_pass(leaf, demands);
-    !other_samples(attribute, may_break).any(|sample| may_do(sample.leaf()))
-        && strings::is_impossible(demands, budget)
+    let may_do = |leaf: Leaf<'_>| {
+        !budget.spend(demands.len()) || (fit.admits(leaf) && may_pass(leaf, demands))
+    };
+    let listed = fit.listed().into_iter().map(Sample::of);
+    !other_samples(fit.attribute, may_break).chain(listed).any(|sample| may_do(sample.leaf()))
+        && (!fit.is_free(Kinds::STRING) || strings::is_impossible(demands, budget))
         && !numbers::candidates(demands, &[]).any(|number| may_do(Leaf::Number(number)))
+}
+
+/// Whether the demands which are that same test as `demand` all admit one of `results`.
+fn may_agree(
+    demand: &Demand<'_>,
+    demands: &[Demand<'_>],
+    leaf: Leaf<'_>,
+    results: &[Truth],
+) -> bool {
+    let is_same = |it: &&Demand<'_>| {
+        it.test.ignores_case == demand.test.ignores_case
+            && (std::ptr::eq(it.written, demand.written) || it.written == demand.written)
+    };
+    results.iter().any(|&result| demands.iter().filter(is_same).all(|it| it.admits(leaf, result)))
 }
 
 /// Whether the leaf may meet the demands, with the rest of the call left open.
 pub(super) fn may_pass(leaf: Leaf<'_>, demands: &[Demand<'_>]) -> bool {
     let nothing_else = Request::new("");
-    demands.iter().all(|demand| match (&demand.written.check, leaf) {
-        (tree::Check::Relates(relation, other), _) => {
-            let is_same = |it: &&Demand<'_>| {
-                matches!(&it.written.check, tree::Check::Relates(r, o) if r == relation && o == other)
-            };
-            let all_admit = |&result: &Truth| {
-                demands.iter().filter(is_same).all(|same| same.admits(leaf, result))
-            };
-            results_of(*relation, leaf).iter().any(all_admit)
+    demands.iter().all(|demand| match (demand.written, leaf) {
+        (tree::Check::Relates(relation, _), _) => {
+            may_agree(demand, demands, leaf, results_of(*relation, leaf))
         }
+        (tree::Check::Templated(_), _) => may_agree(
+            demand,
+            demands,
+            leaf,
+            match leaf {
+                Leaf::String(_) => &[Truth::False, Truth::Unsure, Truth::True],
+                Leaf::Absent => &[Truth::False, Truth::Unsure],
+                _ => &[Truth::Unsure],
+            },
+        ),
         (tree::Check::Under(patterns), Leaf::String(text))
             if !patterns.is_empty()
                 && (!text.starts_with('/')
-                    || patterns.iter().any(|it| matches!(it.anchor, Anchor::Cwd | Anchor::Home))) =>
+                    || patterns
+                        .iter()
+                        .any(|it| matches!(it.anchor, Anchor::Cwd | Anchor::Home))) =>
         {
             true
         }

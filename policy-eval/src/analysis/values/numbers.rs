@@ -8,7 +8,7 @@ use crate::condition::Leaf;
 
 /// If any number meets the demands, one of these does: the tests' constants cut the number line
 /// into points and gaps, and each has a member here. Round numbers come first.
-pub(super) fn candidates(
+pub(in crate::analysis) fn candidates(
     demands: &[Demand<'_>],
     given: &[Leaf<'_>],
 ) -> impl Iterator<Item = Number> + use<> {
@@ -17,7 +17,7 @@ pub(super) fn candidates(
     let points: Vec<_> = match required {
         Some(items) => items.iter().filter_map(as_number).collect(),
         None => {
-            let bounds = demands.iter().rev().filter_map(|demand| match demand.written.check {
+            let bounds = demands.iter().rev().filter_map(|demand| match *demand.written {
                 tree::Check::Compare(_, bound) => Some(bound),
                 _ => None,
             });

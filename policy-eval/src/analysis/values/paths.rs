@@ -10,7 +10,7 @@ use crate::matching::fold;
 use crate::{Call, Truth, pattern_matches};
 
 fn lists<'a>(demands: &[Demand<'a>]) -> impl Iterator<Item = (&'a [PathPattern], Bound)> + Clone {
-    demands.iter().filter_map(|demand| match &demand.written.check {
+    demands.iter().filter_map(|demand| match demand.written {
         tree::Check::Under(patterns) => Some((&**patterns, demand.unsigned())),
         _ => None,
     })
@@ -51,6 +51,19 @@ pub(super) fn is_impossible(demands: &[Demand<'_>], budget: &Budget) -> bool {
     })
 }
 
+/// Whether each path that ends in these components is under a `**/` pattern, or unsure, though
+/// a demand needs that pattern to be false.
+pub(super) fn is_caught(ending: &str, demands: &[Demand<'_>], budget: &Budget) -> bool {
+    let is_plain = |name: &&str| !matches!(*name, "" | "." | ".." | "~") && !name.contains('*');
+    let mut components: Vec<_> =
+        ending.rsplit('/').take_while(is_plain).map(|it| Component::Name(it.into())).collect();
+    components.reverse();
+    let inner = PathPattern { anchor: Anchor::Anywhere, components };
+    let outside = lists(demands).filter(|(_, bound)| *bound == Bound::AtMost(Truth::False));
+    let mut outer = outside.flat_map(|(patterns, _)| patterns).take_while(|_| budget.spend(1));
+    outer.any(|outer| outer.anchor == Anchor::Anywhere && within(&inner, outer, str::to_owned))
+}
+
 fn names(pattern: &PathPattern) -> impl Iterator<Item = Option<&str>> {
     pattern.components.iter().map(|component| match component {
         Component::Name(name) => Some(name.as_str()),
@@ -86,7 +99,7 @@ fn apart(left: &PathPattern, right: &PathPattern) -> bool {
 }
 
 /// Whether every path under `inner` is under `outer`, as shown by laying one over the other.
-fn within(inner: &PathPattern, outer: &PathPattern, spell: fn(&str) -> String) -> bool {
+pub(crate) fn within(inner: &PathPattern, outer: &PathPattern, spell: fn(&str) -> String) -> bool {
     let anywhere = outer.anchor == Anchor::Anywhere;
     let everything = is_everything(outer);
     if !(anywhere

@@ -14,7 +14,7 @@ const MOST_SAMPLED: usize = 16;
 
 fn lists<'a>(demands: &[Demand<'a>], matched: bool) -> impl Iterator<Item = &'a [Regex]> {
     let wanted = demands.iter().filter(move |it| it.unsigned().is_from_below() == matched);
-    wanted.filter_map(|demand| match &demand.written.check {
+    wanted.filter_map(|demand| match demand.written {
         tree::Check::Matches(patterns) => Some(&**patterns),
         _ => None,
     })

@@ -10,7 +10,7 @@ const MOST_STEPS: usize = 2_000;
 const DEEPEST: usize = 48;
 
 #[derive(Clone, Debug)]
-pub(in crate::lint) enum Found {
+pub(crate) enum Found {
     /// The schema does not say.
     Unsaid,
     Missing,
@@ -23,7 +23,7 @@ impl Found {
     }
 
     /// Of a value that fits either schema.
-    pub(in crate::lint) fn or(self, other: Self) -> Self {
+    pub(crate) fn or(self, other: Self) -> Self {
         match (self, other) {
             (Self::Missing, found) | (found, Self::Missing) => found,
             (Self::Taken(one), Self::Taken(other)) => Self::Taken(one.or(other)),
@@ -43,7 +43,7 @@ impl Found {
 }
 
 impl Schema {
-    pub(in crate::lint) fn find(&self, keys: &[SmolStr]) -> Found {
+    pub(crate) fn find(&self, keys: &[SmolStr]) -> Found {
         Search { schema: self, steps: 0 }.node(0, keys, 0)
     }
 }

@@ -13,7 +13,7 @@ use super::{Kinds, Values};
 pub(super) type NodeId = usize;
 
 #[derive(Clone, Debug)]
-pub(in crate::lint) struct Schema {
+pub(crate) struct Schema {
     pub(super) nodes: Vec<Node>,
 }
 
@@ -27,6 +27,9 @@ pub(super) struct Node {
     /// From `enum` or `const`.
     pub(super) choices: Option<Values>,
     pub(super) properties: BTreeMap<SmolStr, NodeId>,
+    pub(super) required: Vec<SmolStr>,
+    pub(super) default: Option<Value>,
+    pub(super) is_nullable: bool,
     pub(super) other_keys: OtherKeys,
     /// What its items can be; empty if it is no array.
     pub(super) items: Vec<NodeId>,
@@ -92,11 +95,17 @@ impl<'j> Reader<'j> {
         let mut properties: BTreeMap<_, _> =
             properties.map(|(key, value)| (key.into(), self.place(value))).collect();
         let other_keys = self.other_keys(json, !properties.is_empty());
-        for key in each(json, "required").filter_map(Value::as_str) {
-            properties.entry(key.into()).or_insert_with(|| self.place(&ANYTHING));
+        let required = each(json, "required").filter_map(Value::as_str);
+        let required: Vec<_> = required.map(SmolStr::new).collect();
+        for key in &required {
+            properties.entry(key.clone()).or_insert_with(|| self.place(&ANYTHING));
         }
         let is_typed = is_array || !types.is_empty();
         Node {
+            required,
+            default: json.get("default").filter(|it| !it.is_null()).cloned(),
+            is_nullable: types.contains(&"null")
+                || json.get("nullable") == Some(&Value::Bool(true)),
             description: json.get("description").and_then(Value::as_str).map(str::to_owned),
             opaque: reference == Some(None) || json.get("$dynamicRef").is_some(),
             kinds: is_typed.then(|| types.into_iter().map(kinds).fold(Kinds::NONE, Kinds::with)),

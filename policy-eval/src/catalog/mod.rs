@@ -3,25 +3,29 @@
 mod listing;
 mod schema;
 mod search;
+mod shape;
 mod values;
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use policy_lang::tree::{Attribute, Root};
 use serde_json::{Value, json};
 
 use self::schema::Schema;
-pub(super) use self::search::Found;
-pub(super) use self::values::{Kinds, Values};
+pub(crate) use self::search::Found;
+pub(crate) use self::values::{Kinds, Values};
 use crate::matching::Glob;
 
 /// The tools of any number of servers.
 #[derive(Clone, Debug, Default)]
 pub struct Catalogs {
-    /// Each server's actions for reading a resource and for getting a prompt.
-    servers: BTreeMap<String, [String; 2]>,
+    /// Each server's reading of a resource and getting of a prompt, as tools with no arguments.
+    servers: BTreeMap<String, Vec<Tool>>,
     tools: Vec<Tool>,
 }
+
+pub(crate) static NONE: Catalogs = Catalogs { servers: BTreeMap::new(), tools: Vec::new() };
 
 /// Why a catalog cannot be used.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -42,14 +46,14 @@ pub enum CatalogError {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Tool {
-    pub(super) action: String,
+pub(crate) struct Tool {
+    pub(crate) action: String,
     /// `SERVER.TOOL`, whatever it was renamed to.
-    pub(super) listed_as: String,
+    pub(crate) listed_as: String,
     description: Option<String>,
-    pub(super) schema: Schema,
+    pub(crate) schema: Schema,
     /// What every request for it holds: its scope and hints.
-    pub(super) call: Value,
+    pub(crate) call: Value,
     arguments: OnceLock<Vec<(String, Option<String>)>>,
 }
 
@@ -67,8 +71,12 @@ impl Catalogs {
         }
         let read = |(at, tool)| Tool::read(server, tool).ok_or(CatalogError::Unnamed(at));
         self.tools.extend((1..).zip(list).map(read).collect::<Result<Vec<_>, _>>()?);
-        let others = ["resources/read", "prompts/get"].map(|it| format!("{server}.{it}"));
-        self.servers.insert(server.to_owned(), others);
+        let methods = ["resources/read", "prompts/get"].into_iter().filter_map(|name| {
+            let mut tool = json!({"name": name, "inputSchema": {"properties": {}}});
+            tool.as_object_mut()?.insert("annotations".into(), json!({"readOnlyHint": true}));
+            Tool::read(server, &tool)
+        });
+        self.servers.insert(server.to_owned(), methods.collect());
         Ok(())
     }
 
@@ -76,6 +84,7 @@ impl Catalogs {
     pub fn rename(&mut self, action: &str, to: &str) {
         for tool in self.tools.iter_mut().filter(|tool| tool.listed_as == action) {
             to.clone_into(&mut tool.action);
+            tool.call.get_mut("action").into_iter().for_each(|action| *action = to.into());
         }
     }
 
@@ -95,32 +104,79 @@ impl Catalogs {
         arguments.into_iter().cloned().collect()
     }
 
-    pub(super) fn tools(&self) -> &[Tool] {
+    pub(crate) fn tools(&self) -> &[Tool] {
         &self.tools
     }
 
-    /// The actions of the tools, resources and prompts.
-    pub(super) fn every_action(&self) -> impl Iterator<Item = &str> {
-        let tools = self.tools.iter().map(|tool| &tool.action);
-        tools.chain(self.servers.values().flatten()).map(String::as_str)
+    /// The request, with the `scope` and hints that it lacks taken from its action's tool.
+    pub fn complete(&self, request: &Value) -> Value {
+        let action = request.get("action").and_then(Value::as_str);
+        let tool = self.tools.iter().chain(self.methods()).find(|it| Some(&*it.action) == action);
+        let mut request = request.clone();
+        if let Some(tool) = tool {
+            fill_in(&mut request, &tool.call);
+        }
+        request
     }
 
-    pub(super) fn prompt_actions(&self) -> impl Iterator<Item = &str> {
-        self.servers.values().map(|[_, prompts]| prompts.as_str())
+    pub(crate) fn methods(&self) -> impl Iterator<Item = &Tool> {
+        self.servers.values().flatten()
+    }
+
+    /// The actions of the tools, resources and prompts.
+    pub(crate) fn every_action(&self) -> impl Iterator<Item = &str> {
+        self.tools.iter().chain(self.methods()).map(|tool| tool.action.as_str())
+    }
+
+    pub(crate) fn prompt_actions(&self) -> impl Iterator<Item = &str> {
+        self.methods().map(|it| it.action.as_str()).filter(|it| it.ends_with(".prompts/get"))
+    }
+
+    /// Patterns for every action that these catalogs speak for.
+    pub(crate) fn territory(&self) -> Vec<String> {
+        let renamed = self.tools.iter().filter(|tool| self.split(&tool.action).is_none());
+        let servers = self.servers.keys().map(|server| format!("{server}.*"));
+        servers.chain(renamed.map(|tool| tool.action.clone())).collect()
     }
 
     /// A pattern's server and the rest of it, if it names one server and that has a catalog.
-    pub(super) fn split<'p>(&self, pattern: &'p str) -> Option<(&'p str, &'p str)> {
+    pub(crate) fn split<'p>(&self, pattern: &'p str) -> Option<(&'p str, &'p str)> {
         pattern.split_once('.').filter(|(server, _)| self.servers.contains_key(*server))
     }
 
     /// Whether every tool that a pattern can match is here.
-    pub(super) fn describes(&self, pattern: &str) -> bool {
+    pub(crate) fn describes(&self, pattern: &str) -> bool {
         self.split(pattern).is_some() || self.tools.iter().any(|tool| tool.action == pattern)
     }
 }
 
+fn fill_in(object: &mut Value, from: &Value) {
+    if let (Value::Object(fields), Value::Object(others)) = (object, from) {
+        for (key, other) in others {
+            fill_in(fields.entry(key).or_insert_with(|| other.clone()), other);
+        }
+    }
+}
+
 impl Tool {
+    pub(crate) fn server(&self) -> &str {
+        self.listed_as.split('.').next().unwrap_or_default()
+    }
+
+    pub(crate) fn only_reads(&self) -> bool {
+        self.call.get("scope").is_some_and(|scope| scope == "read")
+    }
+
+    /// Whether the attribute is an argument that its schema rules out.
+    pub(crate) fn lacks(&self, attribute: &Attribute) -> bool {
+        attribute.root == Root::Args && matches!(self.schema.find(&attribute.keys), Found::Missing)
+    }
+
+    /// Whether the attribute is an argument that its schema lists.
+    pub(crate) fn takes(&self, attribute: &Attribute) -> bool {
+        attribute.root == Root::Args && matches!(self.schema.find(&attribute.keys), Found::Taken(_))
+    }
+
     fn read(server: &str, tool: &Value) -> Option<Self> {
         let action = format!("{server}.{}", tool.get("name")?.as_str()?);
         let hint = |name| tool.get("annotations")?.get(name)?.as_bool();
@@ -145,7 +201,7 @@ impl Tool {
         })
     }
 
-    pub(super) fn arguments(&self) -> &[(String, Option<String>)] {
+    pub(crate) fn arguments(&self) -> &[(String, Option<String>)] {
         self.arguments.get_or_init(|| self.schema.listing())
     }
 }

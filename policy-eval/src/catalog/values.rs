@@ -5,23 +5,23 @@ use std::fmt;
 use foldhash::HashSet;
 use policy_lang::tree::Literal;
 
-use crate::lint::wording;
+use crate::wording;
 
 /// A set of JSON types.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(in crate::lint) struct Kinds(u8);
+pub(crate) struct Kinds(u8);
 
 impl Kinds {
-    pub(in crate::lint) const NONE: Self = Self(0);
-    pub(in crate::lint) const STRING: Self = Self(1);
-    pub(in crate::lint) const BOOLEAN: Self = Self(2);
-    pub(in crate::lint) const OBJECT: Self = Self(4);
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const STRING: Self = Self(1);
+    pub(crate) const BOOLEAN: Self = Self(2);
+    pub(crate) const OBJECT: Self = Self(4);
     pub(super) const INTEGER: Self = Self(8);
     const FRACTION: Self = Self(16);
-    pub(in crate::lint) const NUMBER: Self = Self::INTEGER.with(Self::FRACTION);
+    pub(crate) const NUMBER: Self = Self::INTEGER.with(Self::FRACTION);
     pub(super) const ALL: Self = Self(31);
 
-    pub(in crate::lint) fn of(value: &Literal) -> Self {
+    pub(crate) fn of(value: &Literal) -> Self {
         match value {
             Literal::Number(number) if number.to_f64().fract() == 0.0 => Self::INTEGER,
             Literal::Number(_) => Self::FRACTION,
@@ -31,15 +31,15 @@ impl Kinds {
     }
 
     /// The types that can be compared with a value.
-    pub(in crate::lint) fn comparable(value: &Literal) -> Self {
+    pub(crate) fn comparable(value: &Literal) -> Self {
         if matches!(value, Literal::Number(_)) { Self::NUMBER } else { Self::of(value) }
     }
 
-    pub(in crate::lint) const fn with(self, other: Self) -> Self {
+    pub(crate) const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
-    pub(in crate::lint) fn meets(self, other: Self) -> bool {
+    pub(crate) fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 }
@@ -59,30 +59,30 @@ impl fmt::Display for Kinds {
 }
 
 #[derive(Clone, Debug)]
-pub(in crate::lint) struct Values {
+pub(crate) struct Values {
     /// The types of which any value will do.
-    pub(in crate::lint) free: Kinds,
-    pub(in crate::lint) listed: HashSet<Literal>,
+    pub(crate) free: Kinds,
+    pub(crate) listed: HashSet<Literal>,
 }
 
 impl Values {
-    pub(super) fn any(free: Kinds) -> Self {
+    pub(crate) fn any(free: Kinds) -> Self {
         Self { free, listed: HashSet::default() }
     }
 
-    pub(in crate::lint) fn none() -> Self {
+    pub(crate) fn none() -> Self {
         Self::any(Kinds::NONE)
     }
 
-    pub(in crate::lint) fn kinds(&self) -> Kinds {
+    pub(crate) fn kinds(&self) -> Kinds {
         self.listed.iter().map(Kinds::of).fold(self.free, Kinds::with)
     }
 
-    pub(in crate::lint) fn admits(&self, value: &Literal) -> bool {
+    pub(crate) fn admits(&self, value: &Literal) -> bool {
         self.free.meets(Kinds::of(value)) || self.listed.contains(value)
     }
 
-    pub(in crate::lint) fn or(mut self, other: Self) -> Self {
+    pub(crate) fn or(mut self, other: Self) -> Self {
         self.free = self.free.with(other.free);
         self.listed.extend(other.listed);
         self
@@ -94,10 +94,14 @@ impl Values {
         Self { free: Kinds(self.free.0 & other.free.0), listed }
     }
 
+    pub(crate) fn sorted(&self) -> Vec<&Literal> {
+        let mut listed: Vec<_> = self.listed.iter().collect();
+        listed.sort_by_cached_key(|value| wording::literal(value));
+        listed
+    }
+
     /// The listed values, for a message.
-    pub(in crate::lint) fn choices(&self) -> String {
-        let mut choices: Vec<_> = self.listed.iter().map(wording::literal).collect();
-        choices.sort_unstable();
-        wording::list(choices.into_iter(), "or")
+    pub(crate) fn choices(&self) -> String {
+        wording::list(self.sorted().into_iter().map(wording::literal), "or")
     }
 }
