@@ -116,6 +116,11 @@ impl Rule {
         self.kind == RuleKind::Rule && self.verdict != Verdict::Deny && self.proviso.is_none()
     }
 
+    pub(crate) fn tests_resource(&self) -> bool {
+        let tests = self.selector().into_iter().flat_map(crate::walk::tests);
+        tests.flat_map(|it| it.target.value.attributes()).any(|it| it.root == crate::Root::Resource)
+    }
+
     pub(crate) fn selector(&self) -> Option<&Selector> {
         self.written().and_then(selector_of)
     }

@@ -157,6 +157,7 @@ impl Walk {
             (Due::Term, _) => Due::Operator,
             (Due::Operator, _) if Operator::read(token).is_some() => Due::Value,
             (Due::Operator, _) if among(&["not"]).is_some() => Due::Operator,
+            (Due::Operator, _) if token.starts_with(['"', '\'', '.']) => Due::Operator,
             // What stood before was a named condition.
             (Due::Operator, _) => {
                 self.due = Due::More;

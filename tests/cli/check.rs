@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Sandbox, utf16};
 
-const DEAD: &str = "ask refund\nallow refund where args.amount <= 50\n";
+const DEAD: &str = "deny refund\nallow refund where args.amount <= 50\n";
 const CATALOG: &str = r#"{"tools":[
     {"name":"commit","inputSchema":{"type":"object","properties":{"message":{"type":"string"}}}}
 ]}"#;
@@ -76,7 +76,7 @@ fn sarif_names_a_file_outside_the_working_directory_by_its_url() {
 
 #[test]
 fn an_annotation_is_one_escaped_line() {
-    let sandbox = Sandbox::new().file("a,b%.policy", "ask a\nallow a\n  where user = \"5%0A\"");
+    let sandbox = Sandbox::new().file("a,b%.policy", "deny a\nallow a\n  where user = \"5%0A\"");
     let printed = sandbox.output("check . --format github");
     let [annotation, _summary] = printed.lines().collect::<Vec<_>>()[..] else {
         panic!("{printed}")

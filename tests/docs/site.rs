@@ -6,7 +6,7 @@ use std::{env, fs};
 use super::root;
 use crate::desk::{Desk, GAVEL, fixture};
 
-const POLICY: &str = "allow git.*\n\nexpect allow git.status\n";
+const POLICY: &str = "allow git.*\n\nexpect allow git.resources/read\n";
 const CONFIG: &str = r#"
 policies = ["agent.policy"]
 store = "gavel.db"

@@ -116,7 +116,7 @@ async fn a_token_has_its_own_cwd_and_context_over_those_of_every_caller() {
     let site = Site::new(&format!("{}{shared}", TOKENS.replace(r#"roles = ["dev"]"#, own)));
     site.write(
         "a.policy",
-        r#"allow t.log
+        r#"allow t.seen
         allow t.echo where cwd = "/ana" and context.a.own = true and context.a.shared = 1
         allow t.echo where user = cy and context.a.own = false and context.day = "2026-01-02""#,
     );

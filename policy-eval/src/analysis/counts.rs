@@ -1,6 +1,6 @@
 //! Demands on `count`. A count is reasoned about apart from its leaves, but for whether it is zero.
 
-use policy_lang::tree::{Attribute, Number, Root, Target};
+use policy_lang::tree::{Attribute, Number, Root};
 use serde_json::{Value, json};
 
 use super::demand::Demand;
@@ -10,7 +10,7 @@ use super::solver::Blame;
 use super::targets::presence;
 use super::values::{may_pass, numbers};
 use crate::catalog::Tool;
-use crate::condition::{Leaf, Subject, is_given, operand_value};
+use crate::condition::{self, Leaf, is_given, operand_value};
 use crate::{Call, Request};
 
 /// The longest list that an example holds.
@@ -37,15 +37,10 @@ impl<'a> Count<'a> {
         Goal::All(goals)
     }
 
-    fn leaf(&self, call: &dyn Call) -> Leaf<'static> {
-        match Subject::new(call).only_leaf(0, &Target::Count(self.members.into())) {
-            Some(Leaf::Number(count)) => Leaf::Number(count),
-            _ => Leaf::Broken,
-        }
-    }
-
     pub(super) fn holds(&self, call: &dyn Call) -> bool {
-        self.demand.bound.admits(self.demand.test.of_leaf(self.leaf(call), call))
+        self.demand
+            .bound
+            .admits(self.demand.test.of_leaf(condition::count(self.members, call), call))
     }
 
     fn peers(&self, counts: &[Self]) -> Vec<Demand<'a>> {
@@ -72,7 +67,7 @@ pub(super) fn refute(counts: &[Count<'_>], tool: Option<&Tool>) -> Option<Blame>
     let tool = tool.filter(|_| last.members.iter().all(is_argument));
     let most = |tool: &Tool| {
         let taken = last.members.iter().filter(|it| !tool.lacks(it));
-        taken.map(|it| (!tool.schema.shape(&it.keys).is_list).then_some(1)).sum::<Option<u64>>()
+        taken.map(|it| tool.schema.shape(&it.keys).is_single.then_some(1)).sum::<Option<u64>>()
     };
     let is_possible = (tool.is_none() && may_pass(Leaf::Broken, &demands))
         || sizes(&demands)
@@ -90,15 +85,20 @@ pub(super) fn pad(request: &mut Value, counts: &[Count<'_>], tool: Option<&Tool>
             }
         }
         let Ok(call) = Request::from_value(request) else { return };
-        let Leaf::Number(now) = count.leaf(&call) else { continue };
+        let now = match condition::count(count.members, &call) {
+            Leaf::Number(now) => now,
+            _ => 0_u64.into(),
+        };
         let Some(now) = now.to_integer().filter(|_| !count.holds(&call)) else { continue };
         let rank = |member: &&Attribute| {
-            let is_list = tool.is_none_or(|tool| tool.schema.shape(&member.keys).is_list);
+            let is_list = tool.is_none_or(|tool| !tool.schema.shape(&member.keys).is_single);
             (!is_list, !is_given(member, &call))
         };
         let Some(member) = count.members.iter().min_by_key(rank) else { continue };
         let sizes = sizes(&count.peers(counts)).into_iter().filter(|&it| it <= LONGEST_LIST);
-        let missing = sizes.map(|size| i128::from(size) - now).find(|&missing| missing > 0);
+        let missing = sizes
+            .map(|size| i128::from(size) - now)
+            .find(|&missing| missing > 0 || (missing == 0 && now == 0));
         let (keys, filler) = match (missing, member.keys.split_last()) {
             (Some(_), _) => (&*member.keys, None),
             // A plain value above the member breaks it, which leaves the count unsure.

@@ -48,7 +48,7 @@ impl<'p> Escapes<'p> {
 
     /// A call for which the ask is true, which no deny stops, and which meets `goals`.
     fn asked<'a>(&'a self, ask: &'a Rule, goals: impl IntoIterator<Item = Goal<'a>>) -> Search {
-        let [domains, _] = self.world.domains(&ask.patterns().collect::<Vec<_>>());
+        let [domains, _] = self.world.domains(ask, &ask.patterns().collect::<Vec<_>>());
         let own = [
             Goal::reaches(self.index, ask, Truth::True),
             Goal::none_fires(self.index, Verdict::Deny),

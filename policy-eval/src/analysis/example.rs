@@ -91,7 +91,7 @@ fn fill(request: &mut Value, groups: &[Group<'_>], tool: Option<&Tool>, budget: 
             .map(|it| it.schema.shape(&attribute.keys));
         if **attribute == EVERYTHING {
             spare_argument(groups, tool).inspect(|spare| put(request, spare, value));
-        } else if value.is_null() && shape.is_some_and(|it| it.is_list && it.is_required) {
+        } else if value.is_null() && shape.is_some_and(|it| !it.is_single && it.is_required) {
             put(request, attribute, json!([]));
         } else {
             put(request, attribute, value);
@@ -142,7 +142,11 @@ fn leaves(
 
 fn value_of(leaves: &[Sample], root: Root) -> Value {
     let mut values: Vec<_> = leaves.iter().map(|leaf| leaf.to_json(root)).collect();
-    if values.len() > 1 { values.into() } else { values.pop().unwrap_or_default() }
+    if values.len() > 1 || (root == Root::Roles && values.iter().any(Value::is_string)) {
+        values.into()
+    } else {
+        values.pop().unwrap_or_default()
+    }
 }
 
 /// Null is left out, as it means the same as missing.

@@ -24,6 +24,9 @@ pub(super) type Blame = u128;
 /// What building and checking one example costs, in steps.
 const EXAMPLE_STEPS: usize = 50;
 
+/// After this many branches that could be neither met nor ruled out, a question is undecided.
+const MOST_OPEN_BRANCHES: usize = 24;
+
 pub(super) enum Answer<'a> {
     Yes(Value),
     /// With the rules that had to be kept from firing on the way.
@@ -43,7 +46,7 @@ enum Outcome {
 /// With a `tool`, only its calls are looked at, and only those that fit its schema.
 pub(super) fn solve<'a>(goal: &Goal<'a>, tool: Option<&'a Tool>, budget: &Budget) -> Answer<'a> {
     budget.next_question();
-    let mut solver = Solver { goal, budget, obstacles: Vec::new() };
+    let mut solver = Solver { goal, budget, obstacles: Vec::new(), open_branches: 0 };
     let matched = tool.iter().map(|tool| tool.action.as_str()).collect();
     match solver.search(State { tool, matched, ..State::default() }, goal.clone(), 0, 0) {
         Outcome::Found(request) => Answer::Yes(request),
@@ -56,6 +59,7 @@ struct Solver<'s, 'a> {
     goal: &'s Goal<'a>,
     budget: &'s Budget,
     obstacles: Vec<&'a Rule>,
+    open_branches: usize,
 }
 
 #[derive(Clone, Default)]
@@ -106,6 +110,7 @@ impl<'a> Solver<'_, 'a> {
                 return Outcome::Found(request);
             }
             let Some((mut alternatives, inherited)) = self.split(&mut state, &call) else {
+                self.open_branches += 1;
                 return Outcome::Undecided;
             };
             blame = inherited;
@@ -113,7 +118,7 @@ impl<'a> Solver<'_, 'a> {
             let Some(mut last) = alternatives.next() else { return refuted(blame, exhaustive) };
             for next in alternatives {
                 let alternative = std::mem::replace(&mut last, next);
-                if !self.budget.spend(state.size()) {
+                if !self.budget.spend(state.size()) || self.open_branches > MOST_OPEN_BRANCHES {
                     return Outcome::Undecided;
                 }
                 match self.search(state.clone(), alternative, choice, depth + 1) {
@@ -187,7 +192,7 @@ impl<'a> State<'a> {
                 return Request::from_value(&tool.call).is_ok_and(|call| demand.holds(&call));
             }
             (Some(tool), Root::Args) if *demand.attribute != EVERYTHING => {
-                demand.is_on_every_leaf |= !tool.schema.shape(&demand.attribute.keys).is_list;
+                demand.is_on_every_leaf |= tool.schema.shape(&demand.attribute.keys).is_single;
             }
             _ => {}
         }

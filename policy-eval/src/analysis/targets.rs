@@ -33,7 +33,7 @@ fn set<'a>(members: &'a [Attribute], demand: Demand<'a>) -> Goal<'a> {
     let on = |attribute| Goal::Demand(Demand { attribute, ..demand });
     let is = |member, given| Goal::Demand(Demand::presence(member, given));
     let by_given = if demand.is_on_every_leaf {
-        let each = members.iter().map(|it| Goal::Any(vec![is(it, false), on(it)]));
+        let each = members.iter().map(|it| Goal::Any(vec![on(it), is(it, false)]));
         Goal::All(std::iter::once(presence(members, true)).chain(each).collect())
     } else {
         Goal::Any(members.iter().map(|it| Goal::All(vec![on(it), is(it, true)])).collect())

@@ -3,6 +3,7 @@
 use super::budget::Budget;
 use super::goal::Goal;
 use super::solver::{Answer, solve};
+use crate::Rule;
 use crate::catalog::{Catalogs, Tool};
 use crate::matching::Glob;
 
@@ -31,8 +32,9 @@ impl<'c> World<'c> {
     }
 
     /// Where an action that matches one of the patterns may be. The second list holds the
-    /// resources and prompts that a pattern covers along with tools.
-    pub(super) fn domains(&self, patterns: &[&str]) -> [Vec<Domain<'c>>; 2] {
+    /// resources and prompts that a pattern covers along with tools. Such a pattern is taken to
+    /// be about the tools' arguments and not a prompt's, unless its rule tests `resource`.
+    pub(super) fn domains(&self, rule: &Rule, patterns: &[&str]) -> [Vec<Domain<'c>>; 2] {
         let globs: Vec<_> = patterns.iter().map(|pattern| Glob::new(pattern)).collect();
         let is_covered = |tool: &&Tool| {
             !tool.action.contains('*') && globs.iter().any(|glob| glob.matches(&tool.action))
@@ -45,7 +47,11 @@ impl<'c> World<'c> {
             // A prompt takes arguments that no catalog lists.
             first.extend(methods.map(|method| Domain::Action(&method.action)));
         } else {
-            second.extend(methods.map(Domain::Tool));
+            let is_open = rule.tests_resource();
+            second.extend(
+                methods
+                    .map(|it| if is_open { Domain::Action(&it.action) } else { Domain::Tool(it) }),
+            );
         }
         if !patterns.iter().all(|pattern| self.catalogs.describes(pattern)) {
             first.push(Domain::Elsewhere);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use policy_lang::tree::{Literal, Number};
+use policy_lang::tree::{Literal, Number, Order};
 use serde_json::Value;
 use smol_str::SmolStr;
 
@@ -30,6 +30,7 @@ pub(super) struct Node {
     pub(super) required: Vec<SmolStr>,
     pub(super) default: Option<Value>,
     pub(super) is_nullable: bool,
+    pub(super) bounds: Vec<(Order, Number)>,
     pub(super) other_keys: OtherKeys,
     /// What its items can be; empty if it is no array.
     pub(super) items: Vec<NodeId>,
@@ -45,6 +46,13 @@ pub(super) enum OtherKeys {
     Unread,
     Invited(NodeId),
 }
+
+const BOUNDS: [(&str, Order); 4] = [
+    ("minimum", Order::AtLeast),
+    ("exclusiveMinimum", Order::Greater),
+    ("maximum", Order::AtMost),
+    ("exclusiveMaximum", Order::Less),
+];
 
 /// The schema that any value fits.
 static ANYTHING: Value = Value::Bool(true);
@@ -103,6 +111,12 @@ impl<'j> Reader<'j> {
         let is_typed = is_array || !types.is_empty();
         Node {
             required,
+            bounds: BOUNDS
+                .iter()
+                .filter_map(|&(key, order)| {
+                    Some((order, Number::from_json(json.get(key)?.as_number()?)?))
+                })
+                .collect(),
             default: json.get("default").filter(|it| !it.is_null()).cloned(),
             is_nullable: types.contains(&"null")
                 || json.get("nullable") == Some(&Value::Bool(true)),

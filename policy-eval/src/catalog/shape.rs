@@ -1,11 +1,11 @@
 //! Which arguments a call must have, which are lists, and what stands in for one that is left out.
 
-use policy_lang::tree::Literal;
+use policy_lang::tree::{Literal, Number, Order};
 use serde_json::{Value, json};
 use smol_str::SmolStr;
 
 use super::schema::{Node, NodeId, OtherKeys, Schema};
-use super::{Kinds, Values};
+use super::{Found, Kinds, Values};
 
 /// Bounds on one walk, since a schema may refer to itself.
 const MOST_NODES: usize = 64;
@@ -16,8 +16,12 @@ const MOST_FILLED: usize = 256;
 pub(crate) struct Shape<'s> {
     /// Whether each key on its path is required, and may not be null.
     pub(crate) is_required: bool,
-    /// Whether it, or anything on its path, may be a list.
+    /// Whether the schema describes it, or anything on its path, as a list.
     pub(crate) is_list: bool,
+    /// Whether the schema rules out a list there, and so gives it one leaf.
+    pub(crate) is_single: bool,
+    /// What every number there must pass.
+    pub(crate) bounds: Vec<(Order, Number)>,
     pub(crate) default: Option<&'s Value>,
 }
 
@@ -26,9 +30,9 @@ type Nodes<'s> = Vec<(&'s Node, bool)>;
 
 impl Schema {
     pub(crate) fn shape(&self, keys: &[SmolStr]) -> Shape<'_> {
-        let mut shape = Shape { is_required: true, ..Shape::default() };
+        let mut shape = Shape { is_required: true, is_single: true, ..Shape::default() };
         let mut nodes = self.expand([0]);
-        for key in keys {
+        for (depth, key) in (1..).zip(keys) {
             shape.is_required &= nodes.iter().any(|(it, must)| *must && it.required.contains(key));
             nodes = self.below(&nodes, key);
             shape.is_required &= !nodes.iter().any(|(node, _)| node.is_nullable);
@@ -37,7 +41,15 @@ impl Schema {
                 shape.is_list = true;
                 nodes = self.items(&nodes);
             }
+            shape.is_single &= !shape.is_list
+                && match self.find(keys.get(..depth).unwrap_or(keys)) {
+                    Found::Unsaid => false,
+                    Found::Missing => true,
+                    Found::Taken(values) => values.free != Kinds::ALL,
+                };
         }
+        let binding = nodes.iter().filter(|(_, must)| *must);
+        shape.bounds = binding.flat_map(|(node, _)| &node.bounds).copied().collect();
         shape
     }
 
@@ -118,7 +130,11 @@ fn sample(nodes: &Nodes<'_>) -> Value {
             Literal::to_json(first)
         }
         kinds if kinds.meets(Kinds::STRING) => json!("example"),
-        kinds if kinds.meets(Kinds::NUMBER) => json!(1),
+        kinds if kinds.meets(Kinds::NUMBER) => {
+            let mut bounds = nodes.iter().flat_map(|(node, _)| &node.bounds);
+            let least = bounds.find(|(order, _)| *order == Order::AtLeast);
+            least.map_or(1_u64.into(), |&(_, least)| least).to_json()
+        }
         kinds if kinds.meets(Kinds::BOOLEAN) => json!(false),
         _ => json!({}),
     }

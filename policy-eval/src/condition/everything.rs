@@ -21,6 +21,12 @@ fn walk(value: Value<'_>, depth: usize, visit: Visit<'_>) -> ControlFlow<()> {
     match value.0 {
         Shape::Null | Shape::Bool(_) => ControlFlow::Continue(()),
         Shape::String(text) => visit(Leaf::String(text)),
+        // A long integer, such as an account's number, is not to be hidden behind an exponent.
+        Shape::Number(number)
+            if (1e18..1e40).contains(&number.to_f64().abs()) && number.to_integer().is_none() =>
+        {
+            visit(Leaf::String(&format!("{:.0}", number.to_f64())))
+        }
         Shape::Number(number) => visit(Leaf::String(&number.to_string())),
         Shape::NotFinite => visit(Leaf::Broken),
         // Values that the host built were never checked for depth.

@@ -66,19 +66,18 @@ fn leaf_at<'a>(value: Value<'a>, keys_left: &[SmolStr], root: Root) -> Option<Le
 
 pub(crate) type Visit<'v> = &'v mut dyn FnMut(Leaf<'_>) -> ControlFlow<()>;
 
-/// The target's one leaf; `None` if it may have several.
+/// The target's one leaf; `None` unless it is one attribute whose path meets no list.
 #[inline(always)]
 pub(super) fn only_leaf<'a>(target: &Target, call: &'a dyn Call) -> Option<Leaf<'a>> {
-    let Target::One(attribute) = target else { return count(target, call) };
+    let Target::One(attribute) = target else { return None };
     let (value, keys) = descend(call.attribute(attribute.root), &attribute.keys);
     leaf_at(value, keys, attribute.root)
 }
 
-#[inline(never)]
-fn count(target: &Target, call: &dyn Call) -> Option<Leaf<'static>> {
-    let Target::Count(members) = target else { return None };
+/// The one leaf of a `count`.
+pub(crate) fn count(members: &[Attribute], call: &dyn Call) -> Leaf<'static> {
     let (mut count, mut doubt) = (0_u64, None);
-    for member in members.iter() {
+    for member in members {
         each_leaf(member, call, &mut |leaf| {
             match leaf {
                 Leaf::Absent => {}
@@ -89,7 +88,7 @@ fn count(target: &Target, call: &dyn Call) -> Option<Leaf<'static>> {
             ControlFlow::Continue(())
         });
     }
-    doubt.or(Some(Leaf::Number(count.into())))
+    doubt.unwrap_or(Leaf::Number(count.into()))
 }
 
 /// Visits each of the target's leaves, of which there is at least one.
@@ -104,7 +103,7 @@ pub(crate) fn each_leaf_of(target: &Target, call: &dyn Call, visit: Visit<'_>) {
             if given.peek().is_some() { given.try_for_each(leaves) } else { visit(Leaf::Absent) }
         }
         Target::Everything => everything::each_leaf(call, visit),
-        Target::Count(_) => visit(count(target, call).unwrap_or(Leaf::Broken)),
+        Target::Count(members) => visit(count(members, call)),
     };
 }
 

@@ -12,7 +12,7 @@ use std::ops::ControlFlow;
 
 pub(crate) use check::Check;
 pub(crate) use compile::Compiler;
-pub(crate) use leaf::{Leaf, each_leaf, each_leaf_of, is_given};
+pub(crate) use leaf::{Leaf, count, each_leaf, each_leaf_of, is_given};
 use policy_lang::tree::{Quantifier, Span, Target};
 pub(crate) use relation::{Operand, operand_value};
 pub(crate) use subject::Subject;
@@ -148,10 +148,7 @@ impl Test {
                 self.signed(leaf, place.map_or(Truth::Unsure, |place| set.holds(place, call)))
             }
             (check, Some(leaf)) => self.signed(leaf, check.of(leaf, subject.call)),
-            (check, None) => {
-                let call = subject.call;
-                self.over_leaves(target, call, &|leaf| check.of(leaf, call))
-            }
+            (_, None) => self.over_many(target, subject.call),
         }
     }
 
@@ -179,6 +176,14 @@ impl Test {
             _ if !self.negated => result,
             Leaf::Absent => Truth::Unsure,
             _ => !result,
+        }
+    }
+
+    #[inline(never)]
+    fn over_many(&self, target: &Target, call: &dyn Call) -> Truth {
+        match &self.check {
+            Check::Templates(templates) => templates.over_leaves(self, target, call),
+            check => self.over_leaves(target, call, &|leaf| check.of(leaf, call)),
         }
     }
 

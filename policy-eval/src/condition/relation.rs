@@ -11,7 +11,7 @@ use policy_lang::tree::{Attribute, Relation, Target};
 use super::leaf::descend;
 use super::{Leaf, Test};
 use crate::Truth;
-use crate::matching::{Path, Place, equal_ignoring_case};
+use crate::matching::{CaselessSet, Glob, Path, Place, equal_ignoring_case};
 use crate::request::{Call, Shape, Value};
 
 /// After this many comparisons, hashing the operand's items is cheaper than scanning them again.
@@ -24,6 +24,8 @@ pub(crate) struct Operand<'a> {
     value: Value<'a>,
     comparisons: Cell<usize>,
     hashed: OnceCell<Hashed<'a>>,
+    /// The strings among the items, and whether there is any other item.
+    caseless: OnceCell<(CaselessSet, bool)>,
 }
 
 struct Hashed<'a> {
@@ -72,7 +74,14 @@ fn equals(leaf: Leaf<'_>, item: Leaf<'_>) -> Truth {
 
 impl<'a> Operand<'a> {
     pub(super) fn new(relation: Relation, ignores_case: bool, value: Value<'a>) -> Self {
-        Self { relation, ignores_case, value, comparisons: Cell::new(0), hashed: OnceCell::new() }
+        Self {
+            relation,
+            ignores_case,
+            value,
+            comparisons: Cell::new(0),
+            hashed: OnceCell::new(),
+            caseless: OnceCell::new(),
+        }
     }
 
     /// The result for one leaf, before any negation.
@@ -122,6 +131,17 @@ impl<'a> Operand<'a> {
     }
 
     fn caseless(&self, text: &str) -> Truth {
+        if self.comparisons.get() > MOST_COMPARISONS {
+            let (strings, has_others) = self.caseless.get_or_init(|| {
+                let items = self.items();
+                let texts = items
+                    .iter()
+                    .filter_map(|it| if let Leaf::String(it) = it { Some(it) } else { None });
+                let globs: Vec<_> = texts.map(|text| Glob::of_pieces([text])).collect();
+                (CaselessSet::new(&globs), globs.len() < items.len())
+            });
+            return strings.holds(text).max(Truth::Unsure.min((*has_others).into()));
+        }
         let equals = |item| match item {
             Leaf::String(other) => equal_ignoring_case(text, other),
             _ => Truth::Unsure,

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use policy_lang::tree::{self, Anchor, Attribute, Operator, Piece, Template};
+use policy_lang::tree::{self, Anchor, Attribute, Operator, Piece, Target, Template};
 
-use super::{Check, Leaf, operand_value};
+use super::{Check, Leaf, Test, operand_value};
 use crate::Truth;
 use crate::matching::{Directory, DirectorySet, Glob};
 use crate::request::{Call, Shape};
@@ -21,6 +21,15 @@ impl Templates {
     pub(super) fn of(&self, leaf: Leaf<'_>, call: &dyn Call) -> Truth {
         let filled = self.filled(call).map(|it| it.map_or(Truth::Unsure, |it| it.of(leaf, call)));
         Truth::any(std::iter::once(self.plain.of(leaf, call)).chain(filled))
+    }
+
+    pub(super) fn over_leaves(&self, test: &Test, target: &Target, call: &dyn Call) -> Truth {
+        let filled: Vec<_> = self.filled(call).chain([Ok(self.plain.clone())]).collect();
+        test.over_leaves(target, call, &|leaf| {
+            Truth::any(
+                filled.iter().map(|it| it.as_ref().map_or(Truth::Unsure, |it| it.of(leaf, call))),
+            )
+        })
     }
 
     /// The check that each template makes for this caller, or else the placeholder that is unfit.

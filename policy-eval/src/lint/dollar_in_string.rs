@@ -30,7 +30,8 @@ fn check(context: &mut Context<'_>) {
         let text = string.value.as_str();
         let found = names(text, |name| lets.contains(name) || is_attribute(name));
         let Some((place, name)) = found.first() else { continue };
-        let is_placeholder = |name: &str| !lets.contains(name) && !name.starts_with("args.");
+        let is_placeholder =
+            |name: &str| !lets.contains(name) && !name.starts_with("args.") && name != "roles";
         let replacement = match found.as_slice() {
             [(whole, name)] if whole.len() == text.len() && lets.contains(name) => {
                 Some(format!("${name}"))

@@ -72,6 +72,10 @@ pub struct Findings {
     pub diagnostics: Vec<Diagnostic>,
     /// Notes that the analysis could not settle a lint. They are never a failure.
     pub undecided: Vec<Diagnostic>,
+    /// The lines of the `expect` statements that do not hold.
+    failing: Vec<u32>,
+    /// Whether the analysis used up its steps.
+    is_partial: bool,
 }
 
 /// Compiles one file and runs every lint on it.
@@ -95,7 +99,7 @@ pub fn check_with(
 fn run(file: &str, text: &str, catalogs: &Catalogs, supplies: Option<&Supplies>) -> Findings {
     let layer = match policy_lang::parse(file, text) {
         Ok(document) => Layer::compile(document, 0),
-        Err(diagnostics) => return Findings { diagnostics, undecided: Vec::new() },
+        Err(diagnostics) => return Findings { diagnostics, ..Findings::default() },
     };
     let analysis = &Analysis::new(&layer);
     let mut context = Context {
@@ -165,6 +169,8 @@ impl Context<'_> {
 
     fn finish(self) -> Findings {
         let (mut findings, source) = (self.findings, &self.layer.document.source);
+        findings.is_partial = self.analysis.is_exhausted() || self.escapes.is_exhausted();
+        findings.failing = fixes::failing(self.layer, self.catalogs);
         if let Some(first) = self.unfinished.first() {
             let rules = self.unfinished.iter().map(Diagnostic::line).collect::<HashSet<_>>().len();
             let message = format!(

@@ -28,7 +28,7 @@ fn check(context: &mut Context<'_>) {
                     test.check.operator(),
                     None | Some(Operator::Compare(_) | Operator::Matches)
                 );
-            if !(used.helps && is_false_when_absent) || subject.guards(target) {
+            if !(used.helps && is_false_when_absent) {
                 continue;
             }
             let (mut tools, mut risky) = (Vec::new(), subject.tools.clone());
@@ -81,7 +81,10 @@ fn report(context: &mut Context<'_>, subject: &Subject<'_>, used: Use<'_>, tools
         code(name),
         subject.rule.verdict
     );
-    let help = format!("to catch that call too, write {}", code(&replacement));
+    let help = format!(
+        "to catch that call too, write {}; if leaving it out is harmless, require `has {name}`",
+        code(&replacement)
+    );
     let fix = is_sure.then(|| Fix {
         title: format!("Write {}", code(&replacement)),
         span: test.span,

@@ -76,7 +76,7 @@ impl<'a> Subject<'a> {
             Mention { arguments, span, role, found: each.fold(Found::Missing, Found::or) }
         };
         let is_known = selector.actions.iter().all(|it| catalogs.describes(&it.value))
-            && !means_prompts(selector, catalogs, covers);
+            && !means_prompts(rule, catalogs, covers);
         let mentions = if is_known { named.into_iter().map(mention).collect() } else { Vec::new() };
         Some(Self { rule, selector, limit, tools, mentions })
     }
@@ -141,15 +141,11 @@ fn named_arguments<'a>(
 
 /// Prompts take arguments that no catalog lists. `SERVER.*` covers them too, but is taken to be
 /// about tools unless the rule looks at `resource`.
-fn means_prompts(selector: &Selector, catalogs: &Catalogs, covers: impl Fn(&str) -> bool) -> bool {
-    let tests_resource = || {
-        walk::tests(selector)
-            .any(|it| it.target.value.attributes().iter().any(|it| it.root == Root::Resource))
-    };
+fn means_prompts(rule: &Rule, catalogs: &Catalogs, covers: impl Fn(&str) -> bool) -> bool {
     catalogs.prompt_actions().filter(|prompt| covers(prompt)).any(|prompt| {
         let singles_out = |glob: Glob| {
             glob.matches(prompt) && !catalogs.tools().iter().any(|it| glob.matches(&it.action))
         };
-        tests_resource() || selector.actions.iter().any(|it| singles_out(Glob::new(&it.value)))
+        rule.tests_resource() || rule.patterns().any(|it| singles_out(Glob::new(it)))
     })
 }

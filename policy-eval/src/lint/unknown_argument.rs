@@ -58,9 +58,7 @@ fn check(context: &mut Context<'_>) {
         let StatementKind::Expect(expect) = &statement.kind else { continue };
         let mut tools = every_tool.clone();
         tools.retain(|tool| tool.action == expect.action.value && expect.verdict != Verdict::Deny);
-        // A `$name` may serve several tools.
-        let is_written = |span| !document.source.slice(span).starts_with('$');
-        for given in expect.given.iter().filter(|it| !tools.is_empty() && is_written(it.span)) {
+        for given in expect.given.iter().filter(|_| !tools.is_empty()) {
             if tools.iter().all(|tool| tool.lacks(&given.value)) {
                 let (argument, action) =
                     (code(&given.value.to_string()), code(&expect.action.value));

@@ -2,6 +2,8 @@
 
 use std::ops::ControlFlow;
 
+use policy_lang::tree::Target;
+
 use super::switch::{Switch, Table};
 use super::{Named, NodeId, Rank, Tree, Work};
 use crate::condition::{Conditions, Leaf, Subject, each_leaf_of};
@@ -174,7 +176,7 @@ impl<'s> Search<'s> {
     /// a doubt; and a range that is true holds them all, the first included.
     fn find_many(&self, switch: &Switch, hits: &mut Hits) -> bool {
         let is_range = matches!(switch.table, Table::Ranges(_));
-        let mut sure = !is_range;
+        let mut sure = !is_range || matches!(switch.target, Target::Count(_));
         each_leaf_of(&switch.target, self.subject.call, &mut |leaf| {
             sure &= switch.table.find(leaf, self.subject.call, hits);
             if is_range { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

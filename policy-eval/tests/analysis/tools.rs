@@ -12,7 +12,7 @@ fn widenings(old: &str, new: &str) -> Option<Vec<(String, Value)>> {
     let tools = json!([
         {"name": "list_tables", "inputSchema": object(json!([]), json!({})), "annotations": {"readOnlyHint": true}},
         {"name": "read_query", "inputSchema": object(json!(["query"]), json!({"query": {"type": "string"}})), "annotations": {"readOnlyHint": true}},
-        {"name": "insert", "inputSchema": object(json!(["rows", "mode"]), json!({"rows": rows, "mode": {"enum": ["fast", "safe"]}}))},
+        {"name": "insert", "inputSchema": object(json!(["rows", "mode"]), json!({"rows": rows, "mode": {"enum": ["fast", "safe"]}, "any": {}, "batch": {"type": "integer", "maximum": 9}}))},
     ]);
     let mut catalogs = Catalogs::default();
     catalogs.add("sql", &tools).unwrap();
@@ -51,6 +51,7 @@ fn what_no_real_call_can_do_is_no_widening() {
     for new in [
         "allow sql.insert where scope = read",
         "allow sql.insert where args.mode = other",
+        "allow sql.insert where args.batch > 9",
         "allow sql.list_tables where args.query = a",
         "allow sql.read_query unless has args.query",
         "allow sql.read_query where count args.query > 1",
@@ -64,4 +65,14 @@ fn resources_and_other_servers_are_not_forgotten() {
     assert_eq!(widenings("", "allow *.x").unwrap()[0].0, "example.x");
     let tools = "allow sql.list_tables, sql.read_query, sql.insert";
     assert_eq!(widenings(tools, "allow sql.*").unwrap()[0].0, "sql.resources/read");
+}
+
+#[test]
+fn a_value_with_no_stated_type_may_be_a_list_and_a_prompt_may_take_anything() {
+    let found =
+        widenings("allow sql.insert where args.any = a", "allow sql.insert where any args.any = a");
+    assert!(found.unwrap()[0].1["any"].is_array());
+    let found =
+        widenings("allow sql.*\ndeny sql.* where resource = a and args.topic = b", "allow sql.*");
+    assert!(found.unwrap().iter().any(|(action, _)| action == "sql.prompts/get"));
 }

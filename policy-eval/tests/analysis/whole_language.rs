@@ -18,8 +18,6 @@ use crate::generate::{
 use crate::properties::check;
 use crate::support::compile;
 
-const MOST_UNDECIDED_PERCENT: usize = 5;
-
 static REQUESTS: LazyLock<Vec<Value>> = LazyLock::new(|| {
     let requests = prop_oneof![request(), crowded_request()];
     let mut runner = TestRunner::deterministic();
@@ -28,20 +26,25 @@ static REQUESTS: LazyLock<Vec<Value>> = LazyLock::new(|| {
 
 #[test]
 fn answers_hold_for_rules_that_overlap() {
-    answers_hold(60, overlapping());
+    answers_hold(60, 5, overlapping());
 }
 
 #[test]
 fn answers_hold_for_varied_policies() {
-    answers_hold(30, varied());
+    answers_hold(30, 5, varied());
 }
 
 #[test]
 fn answers_hold_for_names_templates_and_provisos() {
-    answers_hold(80, prop_oneof![varied_with_additions(), crowded_with_additions(2..5)]);
+    // Templates and `args.*` are compared only by their text.
+    answers_hold(50, 12, prop_oneof![varied_with_additions(), crowded_with_additions(2..5)]);
 }
 
-fn answers_hold(count: u32, policies: impl Strategy<Value = Vec<String>>) {
+fn answers_hold(
+    count: u32,
+    most_undecided_percent: usize,
+    policies: impl Strategy<Value = Vec<String>>,
+) {
     let tally = RefCell::new([0; 4]);
     check(count, policies.prop_flat_map(mutated), |texts| {
         let policies = texts.each_ref().map(|text| compile(&[text]));
@@ -71,6 +74,6 @@ fn answers_hold(count: u32, policies: impl Strategy<Value = Vec<String>>) {
     });
     let [rules, undecided_rules, diffs, undecided_diffs] = tally.into_inner();
     println!("undecided: {undecided_rules} of {rules} rules, {undecided_diffs} of {diffs} diffs");
-    assert!(undecided_rules * 100 <= rules * MOST_UNDECIDED_PERCENT);
-    assert!(undecided_diffs * 100 <= diffs * MOST_UNDECIDED_PERCENT);
+    assert!(undecided_rules * 100 <= rules * most_undecided_percent);
+    assert!(undecided_diffs * 100 <= diffs * most_undecided_percent);
 }

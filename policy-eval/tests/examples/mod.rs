@@ -1,5 +1,6 @@
 //! Single cases whose answers are worked out from the language's description.
 
+mod additions;
 mod awkward;
 mod charges;
 mod could_run;

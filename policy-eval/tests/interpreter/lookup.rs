@@ -39,8 +39,12 @@ fn texts(value: &Value, found: &mut Vec<Value>) {
     match value {
         Value::Null | Value::Bool(_) => {}
         Value::String(_) => found.push(value.clone()),
-        Value::Number(number) => found
-            .extend(policy_lang::tree::Number::from_json(number).map(|it| it.to_string().into())),
+        Value::Number(number) => found.push(match number.as_f64().filter(|_| number.is_f64()) {
+            Some(whole) if whole.fract() == 0.0 && whole.abs() < 1e38 => {
+                (whole as i128).to_string().into()
+            }
+            _ => number.to_string().into(),
+        }),
         Value::Array(items) => items.iter().for_each(|item| texts(item, found)),
         Value::Object(fields) => fields.values().for_each(|field| texts(field, found)),
     }

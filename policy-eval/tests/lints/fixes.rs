@@ -42,6 +42,10 @@ fn a_fix_that_would_draw_another_finding_is_not_offered() {
     for text in [
         // `!=` would catch every call of the tools that take no `draft`.
         "allow disk.*\nask disk.* where args.draft = false",
+        // The grant is meant.
+        "allow a where user = b\nask a where args.n > 1\nexpect ask a with args.n = 2",
+        // A template of a list is always unsure.
+        "deny a where args.b = \"$roles\"",
         // `matches` takes no template.
         "let p = \"a$user\"\ndeny a where args.b like $p or args.c matches $p",
     ] {

@@ -40,6 +40,8 @@ pub struct Test {
 
 /// Where a test's leaves come from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+// A tag of its own is quicker to test than one folded into the attribute.
+#[repr(u8)]
 pub enum Target {
     One(Attribute),
     /// Two or more different arguments.

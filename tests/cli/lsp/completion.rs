@@ -42,6 +42,12 @@ fn what_is_offered_follows_the_statement() {
         ("let team = [a]\ndeny a where user in $t", "$team", "$args."),
         ("deny a where args.n >= 5 ", "and", "except"),
         ("expect deny git.push with user = a, ", "args.branch", "git.add"),
+        ("ask a where $ours if ", "allowed", "unsure"),
+        ("deny a if unsure ", "ask", "allow"),
+        ("deny a where user = b ignoring ", "case", "and"),
+        ("let w = [git.push]\ndeny $w where count ", "args.branch", "args.\"file name\""),
+        ("let c = (user = a)\nlet d = (not ", "$c", "git.add"),
+        ("let w = [a]\nallow ", "$w", "user"),
         ("limit a to 5 per ", "day", "user"),
     ] {
         let labels = labels(&mut editor, text);

@@ -111,14 +111,16 @@ struct Search<'s, 'p> {
 
 impl<'s, 'p> Search<'s, 'p> {
     fn ask(&self, rule: &'p Rule, goals: &[Goal<'s>]) -> Answer<'s> {
-        self.world
-            .solve_any(&self.world.domains(&rule.patterns().collect::<Vec<_>>()).concat(), goals)
+        self.world.solve_any(
+            &self.world.domains(rule, &rule.patterns().collect::<Vec<_>>()).concat(),
+            goals,
+        )
     }
 
     /// Records an example for each tool. Resources and prompts are shown only if no tool is.
     fn look(&mut self, line: Line<'p>, kind: ChangeKind<'p>, mut goals: Vec<Goal<'s>>) {
         goals.insert(0, Goal::Action { pattern: line.pattern, matches: true });
-        for domains in self.world.domains(&[line.pattern]) {
+        for domains in self.world.domains(line.rule, &[line.pattern]) {
             let mut is_found = false;
             for domain in domains {
                 let answer = self.world.solve(domain, goals.clone());

@@ -30,7 +30,15 @@ pub(super) fn candidates(demands: &[Demand<'_>]) -> Vec<String> {
     if demands.iter().all(|demand| patterns(demand).is_empty()) {
         return Vec::new();
     }
-    let spellings = |host| [format!("https://{host}/"), format!("someone@{host}"), host];
+    let key =
+        demands.first().and_then(|it| it.attribute.keys.last()).map_or("", |key| key.as_str());
+    let is_mail =
+        matches!(key, "to" | "cc" | "bcc") || key.contains("mail") || key.contains("recipient");
+    let spellings = |host| {
+        let mut spellings = [format!("https://{host}/"), format!("someone@{host}"), host];
+        spellings.swap(0, usize::from(is_mail));
+        spellings
+    };
     hosts(demands).flat_map(spellings).collect()
 }
 

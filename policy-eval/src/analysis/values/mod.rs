@@ -19,6 +19,9 @@ use crate::catalog::Kinds;
 use crate::condition::{Check, Leaf, Operand};
 use crate::{Call, Request, Truth};
 
+/// What filling one template costs, against one step for a plain test.
+const TEMPLATE_STEPS: usize = 50;
+
 /// A [`Leaf`] that owns its text.
 #[derive(Clone, PartialEq)]
 pub(super) enum Sample {
@@ -105,11 +108,17 @@ pub(super) fn find(
                 None => demand.admits(leaf, demand.test.check.of(leaf, call)),
             })
     };
-    let given: Vec<_> = operands.iter().flatten().flat_map(Operand::items).collect();
+    let given: Vec<_> =
+        operands.iter().flatten().flat_map(Operand::items).chain(fit.edges()).collect();
     let numbers = || numbers::candidates(demands, &given).map(Sample::Number);
     let strings = || strings::candidates(demands, &given, call, budget).map(Sample::String);
+    let steps = demands.iter().map(|demand| match demand.written {
+        tree::Check::Templated(operand) => TEMPLATE_STEPS * operand.templates.len(),
+        _ => 1,
+    });
+    let steps = steps.sum();
     let first = |samples: &mut dyn Iterator<Item = Sample>| {
-        samples.take_while(|_| budget.spend(demands.len())).find(passes)
+        samples.take_while(|_| budget.spend(steps)).find(passes)
     };
     let others = || first(&mut other_samples(attribute, true));
     if let Some(listed) = first(&mut fit.listed().into_iter().map(Sample::of)) {
@@ -142,7 +151,8 @@ pub(super) fn is_impossible(
     let listed = fit.listed().into_iter().map(Sample::of);
     !other_samples(fit.attribute, may_break).chain(listed).any(|sample| may_do(sample.leaf()))
         && (!fit.is_free(Kinds::STRING) || strings::is_impossible(demands, budget))
-        && !numbers::candidates(demands, &[]).any(|number| may_do(Leaf::Number(number)))
+        && !numbers::candidates(demands, &fit.edges().collect::<Vec<_>>())
+            .any(|number| may_do(Leaf::Number(number)))
 }
 
 /// Whether the demands which are that same test as `demand` all admit one of `results`.

@@ -9,6 +9,8 @@ use crate::analysis::goal::Bound;
 use crate::matching::fold;
 use crate::{Call, Truth, pattern_matches};
 
+const MOST_SAMPLED: usize = 64;
+
 fn lists<'a>(demands: &[Demand<'a>]) -> impl Iterator<Item = (&'a [PathPattern], Bound)> + Clone {
     demands.iter().filter_map(|demand| match demand.written {
         tree::Check::Under(patterns) => Some((&**patterns, demand.unsigned())),
@@ -42,13 +44,27 @@ pub(super) fn is_impossible(demands: &[Demand<'_>], budget: &Budget) -> bool {
                     _ => false,
                 }
         };
+    let excluded = excluded(demands);
+    budget.spend(excluded.len());
     lists(demands).any(|(patterns, bound)| {
         let Bound::AtLeast(least) = bound else {
             // No string is surely outside `/`.
             return bound == Bound::AtMost(Truth::False) && patterns.iter().any(is_everything);
         };
-        patterns.iter().all(|inner| lists(demands).any(|other| rules_out(inner, least, other)))
+        patterns.iter().all(|inner| {
+            excluded.get(inner).is_some_and(|&most| most < least)
+                || lists(demands).any(|other| rules_out(inner, least, other))
+        })
     })
+}
+
+/// The most that each pattern may come to, where a demand bounds it.
+fn excluded<'a>(demands: &[Demand<'a>]) -> foldhash::HashMap<&'a PathPattern, Truth> {
+    let bounded = lists(demands).flat_map(|(patterns, bound)| match bound {
+        Bound::AtMost(most) => patterns.iter().zip(std::iter::repeat(most)),
+        Bound::AtLeast(_) => [].iter().zip(std::iter::repeat(Truth::True)),
+    });
+    bounded.collect()
 }
 
 /// Whether each path that ends in these components is under a `**/` pattern, or unsure, though
@@ -126,7 +142,15 @@ pub(crate) fn within(inner: &PathPattern, outer: &PathPattern, spell: fn(&str) -
 
 pub(super) fn candidates(demands: &[Demand<'_>], call: &dyn Call) -> Vec<String> {
     let wanted = lists(demands).filter(|(_, bound)| bound.is_from_below());
-    let patterns: Vec<_> = wanted.flat_map(|(patterns, _)| patterns).collect();
+    let (excluded, patterns) = (excluded(demands), wanted.map(|(patterns, _)| patterns));
+    // Of a long list, a few patterns that are not excluded outright will do.
+    let patterns: Vec<_> = patterns
+        .flat_map(|list| {
+            list.iter()
+                .filter(|it| list.len() <= MOST_SAMPLED || !excluded.contains_key(it))
+                .take(MOST_SAMPLED)
+        })
+        .collect();
     let route = |pattern: &PathPattern, filler: &str, depth: &str| -> String {
         let step = |name: Option<&str>| {
             name.map_or(depth.to_owned(), |name| format!("/{}", name.replace('*', filler)))
