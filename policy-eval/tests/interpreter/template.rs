@@ -32,13 +32,12 @@ pub(super) fn fill(template: &Template, request: &Value) -> Option<Vec<String>> 
     Some(text.split('*').map(|piece| piece.replace(STAR, "*")).collect())
 }
 
+type Spelling = fn(&str) -> String;
+
 /// The filled pattern, and how to spell a path so that it can be compared with it.
-pub(super) fn path(
-    template: &Template,
-    request: &Value,
-) -> Option<(PathPattern, fn(&str) -> String)> {
+pub(super) fn path(template: &Template, request: &Value) -> Option<(PathPattern, Spelling)> {
     // What no pattern may hold is moved to private characters, in the path too.
-    let hide: fn(&str) -> String = |text| {
+    let hide: Spelling = |text| {
         let moved = |(at, sign): (u32, char)| (sign, char::from_u32(0xF800 + at).unwrap_or(sign));
         let signs = (0..).zip("?{}$".chars()).map(moved);
         signs.fold(text.replace('*', STAR), |text, (sign, to)| text.replace(sign, &to.to_string()))
