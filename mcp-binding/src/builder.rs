@@ -100,6 +100,20 @@ impl BindingBuilder {
         self
     }
 
+    /// Says that this argument of `tools` is a shell line, so that each call is decided as the
+    /// line's steps. A tool whose schema lacks the argument is refused.
+    pub fn command(mut self, tools: impl Into<String>, argument: impl Into<String>) -> Self {
+        self.settings.commands.push((tools.into(), argument.into()));
+        self
+    }
+
+    /// Says that this argument of `tools` is the directory in which their
+    /// [`command`](Self::command) starts. A call without it starts in the caller's `cwd`.
+    pub fn workdir(mut self, tools: impl Into<String>, argument: impl Into<String>) -> Self {
+        self.settings.workdirs.push((tools.into(), argument.into()));
+        self
+    }
+
     /// Lets `tools` take arguments that their input schema does not declare.
     pub fn allow_undeclared_arguments(self, tools: impl Into<String>) -> Self {
         self.safeguards(tools, Safeguards::new().allow_undeclared_arguments(true))

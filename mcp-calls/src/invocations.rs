@@ -113,16 +113,35 @@ impl<'s> Invocations<'s> {
         with_args: impl FnOnce(Invocation) -> Invocation,
     ) -> Invocation {
         let call = with_args(match definition {
+            Ok(definition) if let Some(why) = self.misnamed_argument(name, &definition) => {
+                self.tool(name, definition).barred(Cause::Configuration, &why)
+            }
             Ok(definition) => self.tool(name, definition),
             Err(missing) => {
                 let (cause, why) = missing.explain();
                 self.named_tool(name).barred(cause, why)
             }
         });
+        let call =
+            self.server.commands.get(name).into_iter().fold(call, Invocation::command_argument);
+        let call =
+            self.server.workdirs.get(name).into_iter().fold(call, Invocation::workdir_argument);
         match self.server.resources.get(name).cloned() {
             Some(find) => call.resource_from(move |args| find(args)),
             None => call,
         }
+    }
+
+    /// With a slip in the name of `workdir`, paths would be judged from the wrong directory.
+    fn misnamed_argument(&self, tool: &str, definition: &Definition) -> Option<String> {
+        let listed =
+            definition.input_schema.get("properties")?.as_object().filter(|it| !it.is_empty())?;
+        let named = [("command", self.server.commands.get(tool)?)].into_iter();
+        let mut named = named.chain(self.server.workdirs.get(tool).map(|it| ("workdir", it)));
+        let (setting, argument) = named.find(|(_, argument)| !listed.contains_key(*argument))?;
+        Some(format!(
+            "its `{setting}` is set to the argument {argument:?}, which the tool does not take"
+        ))
     }
 
     /// Takes `call` through the guard, with nothing to run.

@@ -17,6 +17,10 @@ pub struct Settings {
     pub actions: Vec<(String, String)>,
     /// How to find `resource`.
     pub resources: Vec<(String, FindResource)>,
+    /// The argument that holds a shell line.
+    pub commands: Vec<(String, String)>,
+    /// The argument that holds the directory in which it starts.
+    pub workdirs: Vec<(String, String)>,
     /// All that match a tool combine.
     pub safeguards: Vec<(String, Safeguards)>,
     /// Shared with the server that this one replaces, if any.
@@ -52,6 +56,8 @@ pub struct GuardedServer {
     /// Who was given which of its tasks.
     pub tasks: Arc<TaskOwners>,
     pub(crate) resources: PerTool<FindResource>,
+    pub(crate) commands: PerTool<String>,
+    pub(crate) workdirs: PerTool<String>,
     pub(crate) safeguards: PerTool<Safeguards>,
 }
 
@@ -59,7 +65,7 @@ impl GuardedServer {
     /// # Errors
     /// When the name or an action is unusable, or a connection or a channel is missing.
     pub fn new(name: &str, guard: Guard, settings: Settings) -> Result<Self, SettingsError> {
-        let Settings { actions, resources, safeguards, tasks } = settings;
+        let Settings { actions, resources, commands, workdirs, safeguards, tasks } = settings;
         let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-');
         if name.is_empty() || !name.chars().all(is_plain) {
             return Err(SettingsError::ServerName(name.to_owned()));
@@ -76,8 +82,15 @@ impl GuardedServer {
         if let Some(name) = safeguards.iter().find_map(|(_, it)| guard.missing_channel(it)) {
             return Err(SettingsError::Channel(name.to_owned()));
         }
-        let (resources, safeguards) = (PerTool::new(resources), PerTool::new(safeguards));
-        Ok(Self { guard, actions: Actions::new(name, actions), tasks, resources, safeguards })
+        Ok(Self {
+            guard,
+            actions: Actions::new(name, actions),
+            tasks,
+            resources: PerTool::new(resources),
+            commands: PerTool::new(commands),
+            workdirs: PerTool::new(workdirs),
+            safeguards: PerTool::new(safeguards),
+        })
     }
 
     /// Its name in actions.

@@ -47,6 +47,8 @@ pub(crate) enum Error {
     NotText { path: PathBuf, line: usize, source: NotText },
     #[error("cannot replace {path}: {source}")]
     Replace { path: PathBuf, source: io::Error },
+    #[error("cannot make {path}: {source}")]
+    Create { path: PathBuf, source: io::Error },
     #[error("a policy with errors cannot be formatted")]
     Unformattable(Vec<policy_eval::Diagnostic>),
     #[error("there is no policy to check: give a PATH, or `policies` in --config")]

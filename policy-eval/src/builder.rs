@@ -33,7 +33,7 @@ pub struct PolicyBuilder {
 impl PolicyBuilder {
     /// Adds a layer. `file` only names it in errors and decisions.
     pub fn layer(mut self, file: &str, text: &str) -> Self {
-        self.layers.push(policy_lang::parse(file, text));
+        self.layers.push(parse(file, text));
         self
     }
 
@@ -66,6 +66,14 @@ impl PolicyBuilder {
         let layers = documents.into_iter().enumerate().map(|(at, it)| Layer::compile(it, at));
         Ok(Policy { layers: layers.collect() })
     }
+}
+
+/// Reads one file, and checks what `policy-lang` cannot.
+pub(crate) fn parse(file: &str, text: &str) -> Result<Document, Vec<Diagnostic>> {
+    let document = policy_lang::parse(file, text)?;
+    let mut errors = crate::shell::bad_patterns(&document);
+    errors.sort_by_key(|error| error.span().start);
+    if errors.is_empty() { Ok(document) } else { Err(errors) }
 }
 
 fn unenforced_limits(document: &Document) -> impl Iterator<Item = Diagnostic> {

@@ -13,12 +13,15 @@ use crate::Rule;
 pub struct Decision<'p> {
     pub(crate) verdict: Verdict,
     pub(crate) unsure: bool,
+    /// Counted from 1; 0 for a call with no `command`.
+    pub(crate) step: u32,
     pub(crate) rule: Option<&'p Rule>,
 }
 
 impl<'p> Decision<'p> {
     /// What holds where nothing is written.
-    pub(crate) const UNWRITTEN: Self = Self { verdict: Verdict::Deny, unsure: false, rule: None };
+    pub(crate) const UNWRITTEN: Self =
+        Self { verdict: Verdict::Deny, unsure: false, step: 0, rule: None };
 
     /// Allow, ask or deny.
     #[inline]
@@ -36,6 +39,12 @@ impl<'p> Decision<'p> {
     #[inline]
     pub fn rule(&self) -> Option<&'p Rule> {
         self.rule
+    }
+
+    /// For a shell line, the place among its [steps](crate::Policy::steps) of the first one with
+    /// this verdict. The rule is that step's.
+    pub fn step(&self) -> Option<usize> {
+        (self.step as usize).checked_sub(1)
     }
 
     /// The deciding rule's `because`.

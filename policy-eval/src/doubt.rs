@@ -11,9 +11,12 @@ use crate::condition::{
     Check, Conditions, Leaf, Templates, Test, each_leaf_of, is_given, operand_value,
     placeholder_value,
 };
-use crate::matching::{Path, PathDoubt, Place};
+use crate::matching::{Path, PathDoubt, Place, gaps};
+use crate::policy::deciding_layer;
 use crate::request::Shape;
-use crate::{Call, Policy, RuleKind, Truth};
+use crate::shell::bash::Command;
+use crate::shell::{Line, with_command};
+use crate::{Call, Decision, Policy, RuleKind, Truth};
 
 /// An attribute that left a test unsure. It displays as a clause: `args.amount is missing`.
 ///
@@ -22,11 +25,17 @@ use crate::{Call, Policy, RuleKind, Truth};
 pub struct Doubt {
     attribute: String,
     problem: String,
+    /// It comes only of a glob, or of letter case.
+    pub(crate) is_of_spelling: bool,
 }
 
 impl Doubt {
     fn new(attribute: impl fmt::Display, problem: impl Into<String>) -> Self {
-        Self { attribute: attribute.to_string(), problem: problem.into() }
+        Self { attribute: attribute.to_string(), problem: problem.into(), is_of_spelling: false }
+    }
+
+    fn of_spelling(attribute: &Target, problem: &str) -> Self {
+        Self { is_of_spelling: true, ..Self::new(attribute, problem) }
     }
 
     /// The attribute as a policy spells it.
@@ -54,7 +63,20 @@ impl Policy {
     /// Why the deciding rule was unsure. When a default decided instead, why the rules that might
     /// have been more lenient were, which takes time for each rule that is unsure.
     pub fn doubts(&self, call: &impl Call) -> Vec<Doubt> {
-        let Some((layer, decision)) = self.deciding_layer(call) else { return Vec::new() };
+        let Some(line) = Line::of(&self.layers, call) else { return self.doubts_of(call, None) };
+        let doubts = line.of_deciding(|step, decision| self.doubts_of(step, Some(decision)));
+        doubts.unwrap_or_else(|| {
+            vec![Doubt::new("command", "cannot be read without the `shell` feature")]
+        })
+    }
+
+    /// `known` is a step's own decision, which for a guess is no layer's.
+    fn doubts_of(&self, call: &dyn Call, known: Option<Decision<'_>>) -> Vec<Doubt> {
+        let of_known = known.and_then(|it| Some((self.layers.get(it.rule?.layer())?, it)));
+        let Some((layer, decision)) = of_known.or_else(|| deciding_layer(&self.layers, call))
+        else {
+            return Vec::new();
+        };
         let rules: Vec<_> = match decision.rule.filter(|rule| rule.kind == RuleKind::Rule) {
             Some(rule) => vec![rule],
             None if decision.verdict == Verdict::Allow => Vec::new(),
@@ -76,6 +98,19 @@ impl Policy {
 /// The cause of a test that is unsure.
 pub(crate) fn diagnose(conditions: &Conditions, test: &Test, call: &dyn Call) -> Option<Doubt> {
     let target = conditions.target(test.target)?;
+    if let Check::Runs(_) = test.check {
+        let is_sure =
+            |command: &Command| Some((command.program().is_some(), command.text().is_some()));
+        return Some(Doubt::new(
+            target,
+            match with_command(call, is_sure) {
+                None => "is missing",
+                Some((false, _)) => "is not known",
+                Some((_, false)) => "has a word that is not known",
+                Some(_) => "is spelt another way, or could be read in two ways",
+            },
+        ));
+    }
     let operand = test.operand(call);
     if let Check::Templates(templates) = &test.check
         && let Some(placeholder) = templates.filled(call).find_map(Result::err)
@@ -140,6 +175,10 @@ fn of_leaf(attribute: &Target, test: &Test, leaf: Leaf<'_>, call: &dyn Call) -> 
     let check = filled.as_ref().unwrap_or(&test.check);
     let found = match (check, leaf) {
         (_, Leaf::Absent | Leaf::Unknown) => return Doubt::new(attribute, "is missing"),
+        (_, Leaf::Gaps(path)) => return of_gaps(attribute, check, path, call),
+        (_, Leaf::Broken) if attribute.tested().iter().any(|it| it.root == Root::Command) => {
+            return Doubt::new(attribute, "has a word that is not known");
+        }
         (_, Leaf::Broken) if *attribute == Target::Everything => {
             return Doubt::new(
                 attribute,
@@ -156,7 +195,7 @@ fn of_leaf(attribute: &Target, test: &Test, leaf: Leaf<'_>, call: &dyn Call) -> 
             return Doubt::new(attribute, "is not a plain URL, mail address or host name");
         }
         (Check::Caseless(_), Leaf::String(_)) => {
-            return Doubt::new(attribute, "matches only if case is ignored beyond ASCII");
+            return Doubt::of_spelling(attribute, "matches only if case is ignored beyond ASCII");
         }
         (Check::Relates(_, other), Leaf::String(_)) if test.ignores_case => {
             return Doubt::new(attribute, format!("is not surely {other}, even ignoring case"));
@@ -177,6 +216,17 @@ fn of_leaf(attribute: &Target, test: &Test, leaf: Leaf<'_>, call: &dyn Call) -> 
     Doubt::new(attribute, format!("is {found}, not {wanted}"))
 }
 
+fn of_gaps(attribute: &Target, check: &Check, path: &str, call: &dyn Call) -> Doubt {
+    let Some(sample) = gaps::sample(path) else { return Doubt::new(attribute, "is not known") };
+    match of_path(attribute, check, sample, call) {
+        doubt if !doubt.is_of_spelling && matches!(check, Check::Under(_)) => doubt,
+        _ if gaps::plain(path).is_some() => {
+            Doubt::new(attribute, "may be a directory that holds what the test names")
+        }
+        _ => Doubt::of_spelling(attribute, "is a glob, and its names may not all pass or all fail"),
+    }
+}
+
 fn of_path(attribute: &Target, check: &Check, text: &str, call: &dyn Call) -> Doubt {
     let lacking = match (Place::of(text, call), check) {
         (Err(PathDoubt::Ambiguous), _) => return Doubt::new(attribute, "is not a plain path"),
@@ -192,6 +242,8 @@ fn of_path(attribute: &Target, check: &Check, text: &str, call: &dyn Call) -> Do
             let problem = if missing { "is missing" } else { "is not an absolute path" };
             Doubt::new(root.name(), format!("{problem}, and the test on {attribute} needs it"))
         }
-        None => Doubt::new(attribute, "matches only if letter case or Unicode form is ignored"),
+        None => {
+            Doubt::of_spelling(attribute, "matches only if letter case or Unicode form is ignored")
+        }
     }
 }

@@ -5,13 +5,16 @@ use serde::Serialize;
 
 use crate::doubt::diagnose;
 use crate::layer::Layer;
-use crate::{Call, Decision, Doubt, Policy, Rule, RuleKind, Truth};
+use crate::shell::Line;
+use crate::{Call, Decision, Doubt, Policy, Rule, RuleKind, Step, Truth};
 
 /// A decision and how it came about.
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation<'p> {
     decision: Decision<'p>,
     rules: Vec<RuleTrace<'p>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    steps: Vec<Step<'p>>,
 }
 
 /// What one statement made of a call.
@@ -37,8 +40,17 @@ impl Policy {
     ///
     /// Unlike [`decide`](Self::decide), this takes time for each such rule.
     pub fn explain(&self, call: &impl Call) -> Explanation<'_> {
-        let rules = self.layers.iter().flat_map(|layer| trace_layer(layer, call)).collect();
-        Explanation { decision: self.decide(call), rules }
+        let trace =
+            |call: &dyn Call| self.layers.iter().flat_map(|it| trace_layer(it, call)).collect();
+        let Some(line) = Line::of(&self.layers, call) else {
+            return Explanation {
+                decision: self.decide(call),
+                rules: trace(call),
+                steps: Vec::new(),
+            };
+        };
+        let rules = line.of_deciding(|step, _| trace(step)).unwrap_or_default();
+        Explanation { decision: line.decision(), rules, steps: line.steps() }
     }
 }
 
@@ -78,7 +90,12 @@ impl<'p> Explanation<'p> {
         self.decision
     }
 
-    /// The statements, by layer and then by line.
+    /// The steps of a shell line; none for any other call.
+    pub fn steps(&self) -> &[Step<'p>] {
+        &self.steps
+    }
+
+    /// The statements, by layer and then by line. For a shell line, those of the step that decided.
     pub fn rules(&self) -> &[RuleTrace<'p>] {
         &self.rules
     }

@@ -113,7 +113,7 @@ impl Layer {
 
     #[inline]
     fn decision(&self, rank: Rank, unsure: bool) -> Decision<'_> {
-        Decision { verdict: rank.verdict(), unsure, rule: self.rules.get(rank.place()) }
+        Decision { verdict: rank.verdict(), unsure, step: 0, rule: self.rules.get(rank.place()) }
     }
 
     #[inline(never)]

@@ -20,7 +20,8 @@
 //! scanned, so no policy takes exponential time or memory.
 //!
 //! A call is a [`Request`], a JSON [value](Policy::decide_value) or [text](Policy::decide_json),
-//! or your own type that implements [`Call`].
+//! or your own type that implements [`Call`]. One with a [`command`](Request::command) is a shell
+//! line, and is decided as its [steps](Policy::steps). That needs the default feature `shell`.
 
 mod analysis;
 mod builder;
@@ -39,6 +40,7 @@ mod policy;
 mod reach;
 mod request;
 mod rule;
+mod shell;
 mod side_tree;
 #[doc(hidden)]
 pub mod tooling;
@@ -62,4 +64,5 @@ pub use request::{
     RequestError, Value, request_from_assignments,
 };
 pub use rule::{Rule, RuleKind, pattern_matches};
+pub use shell::Step;
 pub use truth::Truth;

@@ -5,6 +5,7 @@ use std::fmt;
 use policy_lang::Verdict;
 
 use crate::layer::Layer;
+use crate::shell::{Line, has_line};
 use crate::{
     Call, CompileError, Decision, JsonRequest, PolicyBuilder, Request, RequestError, Root, Rule,
 };
@@ -28,12 +29,12 @@ impl Policy {
         PolicyBuilder::default()
     }
 
-    /// Decides a call by the rules.
+    /// Decides a call by the rules. A shell line gets the strictest verdict of its steps.
     #[inline]
     pub fn decide(&self, call: &impl Call) -> Decision<'_> {
         match &*self.layers {
-            [only] => only.decide(call.action(), call),
-            _ => self.deciding_layer(call).map_or(Decision::UNWRITTEN, |(_, decision)| decision),
+            [only] if !has_line(call) => only.decide(call.action(), call),
+            layers => decide_call(layers, call),
         }
     }
 
@@ -54,23 +55,22 @@ impl Policy {
         JsonRequest::with_parsed(text, |request| self.decide(request))
     }
 
-    /// The first layer with the strictest verdict.
-    pub(crate) fn deciding_layer(&self, call: &dyn Call) -> Option<(&Layer, Decision<'_>)> {
-        let mut strictest: Option<(&Layer, Decision<'_>)> = None;
-        for layer in &self.layers {
-            let decision = layer.decide(call.action(), call);
-            if strictest.is_none_or(|(_, earlier)| decision.verdict > earlier.verdict) {
-                strictest = Some((layer, decision));
-            }
-            if decision.verdict == Verdict::Deny {
-                break;
-            }
-        }
-        strictest
-    }
-
     /// The channels that must each approve the call, sorted; none unless its verdict is ask.
     pub fn channels(&self, call: &impl Call) -> Vec<&str> {
+        let mut channels = match Line::of(&self.layers, call) {
+            Some(line) if line.decision().verdict != Verdict::Ask => Vec::new(),
+            Some(line) => {
+                let of_guesses = line.catching().into_iter().filter_map(Rule::channel);
+                of_guesses.chain(line.of_each(|step| self.channels_of(step))).collect()
+            }
+            None => self.channels_of(call),
+        };
+        channels.sort_unstable();
+        channels.dedup();
+        channels
+    }
+
+    fn channels_of(&self, call: &dyn Call) -> Vec<&str> {
         let mut channels = Vec::new();
         for layer in &self.layers {
             let decision = layer.decide(call.action(), call);
@@ -81,20 +81,31 @@ impl Policy {
             }
             channels.extend(layer.channels(call));
         }
-        channels.sort_unstable();
-        channels.dedup();
         channels
     }
 
-    /// The limits that apply to the call, unsure ones included.
+    /// The limits that apply to the call or to one of its steps, unsure ones included.
     pub fn limits(&self, call: &impl Call) -> Vec<&Rule> {
+        let Some(line) = Line::of(&self.layers, call) else { return self.limits_of(call) };
+        let mut limits = line.of_each(|step| self.limits_of(step));
+        limits.sort_by_key(|limit| (limit.layer, limit.index));
+        limits.dedup_by_key(|limit| (limit.layer, limit.index));
+        limits
+    }
+
+    pub(crate) fn limits_of(&self, call: &dyn Call) -> Vec<&Rule> {
         self.layers.iter().flat_map(|layer| layer.limits(call)).collect()
     }
 
     /// Every rule that fires, by layer and then the strictest first.
     #[doc(hidden)]
     pub fn fired(&self, call: &impl Call) -> Vec<&Rule> {
-        self.layers.iter().flat_map(|layer| layer.fired(call)).collect()
+        let fired = |call: &dyn Call| self.layers.iter().flat_map(|it| it.fired(call)).collect();
+        let Some(line) = Line::of(&self.layers, call) else { return fired(call) };
+        let mut rules = [line.of_each(fired), line.catching()].concat();
+        rules.sort_by_key(|rule| (rule.layer, std::cmp::Reverse(rule.verdict), rule.index));
+        rules.dedup_by_key(|rule| (rule.layer, rule.index));
+        rules
     }
 
     /// The keys of each `args` attribute that a condition names.
@@ -121,6 +132,34 @@ impl Policy {
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.layers.iter().flat_map(|layer| &layer.rules)
     }
+}
+
+#[inline(never)]
+pub(crate) fn decide_call<'p>(layers: &'p [Layer], call: &dyn Call) -> Decision<'p> {
+    if has_line(call) { Line::new(layers, call).decision() } else { decide_in(layers, call) }
+}
+
+/// Decides one request or step, and splits nothing.
+pub(crate) fn decide_in<'p>(layers: &'p [Layer], call: &dyn Call) -> Decision<'p> {
+    deciding_layer(layers, call).map_or(Decision::UNWRITTEN, |(_, decision)| decision)
+}
+
+/// The first layer with the strictest verdict.
+pub(crate) fn deciding_layer<'p>(
+    layers: &'p [Layer],
+    call: &dyn Call,
+) -> Option<(&'p Layer, Decision<'p>)> {
+    let mut strictest: Option<(&Layer, Decision<'_>)> = None;
+    for layer in layers {
+        let decision = layer.decide(call.action(), call);
+        if strictest.is_none_or(|(_, earlier)| decision.verdict > earlier.verdict) {
+            strictest = Some((layer, decision));
+        }
+        if decision.verdict == Verdict::Deny {
+            break;
+        }
+    }
+    strictest
 }
 
 impl fmt::Debug for Policy {

@@ -16,7 +16,8 @@ type Reach = (Truth, Truth);
 impl Policy {
     /// Whether a call of this action by this caller might be allowed or asked, for tool lists.
     ///
-    /// `args` is left open, and so is `resource` unless it is set. False is certain. True is not
+    /// `args` and `command` are left open, and so is `resource` unless it is set.
+    /// False is certain. True is not
     /// a promise: tests on the arguments are each taken to go either way.
     pub fn could_run(&self, call: &impl Call) -> bool {
         !self.layers.is_empty() && self.layers.iter().all(|layer| could_run(layer, call))
@@ -110,7 +111,7 @@ enum Openness<'t> {
 
 fn openness<'t>(conditions: &Conditions, test: &'t Test, open_resource: bool) -> Openness<'t> {
     let open = |attribute: &Attribute| match attribute.root {
-        Root::Args => true,
+        Root::Args | Root::Command | Root::Workdir => true,
         Root::Resource => open_resource,
         _ => false,
     };

@@ -8,7 +8,7 @@ use crate::check::request::RequestBuilder;
 use crate::problem::{Checked, Problem};
 use crate::syntax::{Node, Syntax};
 use crate::text::{excerpt, printable, tail};
-use crate::tree::Span;
+use crate::tree::{Root, Span};
 
 /// Builds a request as `expect … with` does. Each VALUE is JSON, a list as a policy writes it,
 /// or else a string.
@@ -33,6 +33,12 @@ fn assign(request: &mut RequestBuilder, word: &str) -> Checked<()> {
     let name = Node::parse(Syntax::lone_attribute, word, 0).map_err(|_| malformed())?;
     let text = tail(word, name.text().len()).strip_prefix('=').ok_or_else(malformed)?;
     let attribute = attribute::resolve(&name)?;
+    // `true`, `[ -f a ]` and `{ a; }` are shell lines too.
+    if attribute.value.root == Root::Command
+        && !(text.starts_with('"') && serde_json::from_str::<String>(text).is_ok())
+    {
+        return request.insert(&attribute, text.into());
+    }
     if serde_json::from_str::<IgnoredAny>(text).is_err() {
         if !text.trim_start().starts_with(['[', '{']) {
             return request.insert(&attribute, text.into());

@@ -66,7 +66,7 @@ impl TypedBuilder {
     /// As for [`BindingBuilder::build`], and when a tool's name or types are unusable.
     pub fn build(self) -> Result<Guarded<TypedServer>, ConfigError> {
         let (mut binding, mut tools) = (self.binding, BTreeMap::new());
-        for Parts { tool, function, action, resource, safeguards } in self.tools {
+        for Parts { tool, function, action, resource, command, workdir, safeguards } in self.tools {
             let name = tool.name.to_string();
             if let Some(flaw) =
                 flaw(&tool).or(tools.contains_key(&name).then_some("it is given twice"))
@@ -78,6 +78,12 @@ impl TypedBuilder {
             }
             if let Some(find) = resource {
                 binding = binding.resource(&name, move |args| find(args));
+            }
+            if let Some(argument) = command {
+                binding = binding.command(&name, argument);
+            }
+            if let Some(argument) = workdir {
+                binding = binding.workdir(&name, argument);
             }
             binding = binding.safeguards(&name, safeguards);
             tools.insert(name, (tool, function));

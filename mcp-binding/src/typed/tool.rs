@@ -35,6 +35,8 @@ pub(super) struct Parts {
     pub(super) function: Function,
     pub(super) action: Option<String>,
     pub(super) resource: Option<FindResource>,
+    pub(super) command: Option<String>,
+    pub(super) workdir: Option<String>,
     pub(super) safeguards: Safeguards,
 }
 
@@ -64,8 +66,11 @@ impl<I: DeserializeOwned + JsonSchema + 'static> TypedTool<I> {
                     .map_err(|_| "The tool ran, but its result cannot be written as JSON.".into())
             })
         });
-        let (action, resource, safeguards) = Default::default();
-        Self { parts: Parts { tool, function, action, resource, safeguards }, input: PhantomData }
+        let (action, resource, command, workdir, safeguards) = Default::default();
+        Self {
+            parts: Parts { tool, function, action, resource, command, workdir, safeguards },
+            input: PhantomData,
+        }
     }
 
     /// Decides the tool as `action`, in place of `SERVER.TOOL`.
@@ -78,6 +83,19 @@ impl<I: DeserializeOwned + JsonSchema + 'static> TypedTool<I> {
     pub fn resource(mut self, find: impl Fn(&I) -> String + Send + Sync + 'static) -> Self {
         let find = move |args: &JsonObject| I::deserialize(args).ok().map(|input| find(&input));
         self.parts.resource = Some(Arc::new(find));
+        self
+    }
+
+    /// Says that this argument is a shell line; see
+    /// [`BindingBuilder::command`](crate::BindingBuilder::command).
+    pub fn command(mut self, argument: impl Into<String>) -> Self {
+        self.parts.command = Some(argument.into());
+        self
+    }
+
+    /// Says that this argument is the directory in which the shell line starts.
+    pub fn workdir(mut self, argument: impl Into<String>) -> Self {
+        self.parts.workdir = Some(argument.into());
         self
     }
 

@@ -4,6 +4,7 @@ mod check;
 mod diff;
 mod eval;
 mod fmt;
+mod init;
 mod lsp;
 mod test;
 
@@ -41,6 +42,7 @@ use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    Init(init::Args),
     Eval(eval::Args),
     Test(test::Args),
     Check(check::Args),
@@ -55,6 +57,7 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self, out: &mut Output) -> Result<Status, Error> {
         match self {
+            Self::Init(args) => init::run(&args, out),
             Self::Eval(args) => eval::run(&args, out),
             Self::Test(args) => test::run(&args, out),
             Self::Check(args) => check::run(&args, out),

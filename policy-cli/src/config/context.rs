@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use policy_eval::pattern_matches;
 use policy_eval::tooling::Supplies;
 use serde::Deserialize;
 use serde_json::Value;
 use toml::Spanned;
 
 use super::Config;
+use super::tools::overlap;
 use crate::error::Error;
 
 /// A JSON object.
@@ -90,12 +90,16 @@ impl Config {
         let auth = self.keys.auth.as_ref().map(Spanned::get_ref);
         let tokens = auth.into_iter().flat_map(|auth| &auth.tokens);
         let contexts = tokens.clone().map(|token| self.context_with(&token.context));
-        let mut resources = Vec::new();
-        for (key, _) in self.keys.tools.iter().filter(|(_, table)| table.resource.is_some()) {
-            let (key, tables) = (key.get_ref(), self.keys.tools.iter());
-            let overlaps = |other: &str| pattern_matches(key, other) || pattern_matches(other, key);
-            let actions = tables.filter(|(other, _)| overlaps(other.get_ref()));
-            resources.extend(actions.filter_map(|(_, it)| it.action.clone()).chain([key.clone()]));
+        let (mut resources, mut commands) = (Vec::new(), Vec::new());
+        for (key, table) in &self.keys.tools {
+            let others =
+                self.keys.tools.iter().filter(|(it, _)| overlap(key.get_ref(), it.get_ref()));
+            let actions =
+                others.filter_map(|(_, it)| it.action.clone()).chain([key.get_ref().clone()]);
+            for action in actions {
+                commands.extend(table.command.clone().map(|argument| (action.clone(), argument)));
+                resources.extend(table.resource.as_ref().map(|_| action));
+            }
         }
         Supplies {
             contexts: contexts.chain([self.context().clone()]).collect(),
@@ -105,6 +109,7 @@ impl Config {
                 || self.keys.cwd.is_some()
                 || tokens.clone().any(|it| it.cwd.is_some()),
             resources,
+            commands,
         }
     }
 }

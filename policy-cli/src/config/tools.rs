@@ -18,6 +18,8 @@ pub(super) struct Table {
     pub(super) name: Option<Spanned<String>>,
     pub(super) action: Option<String>,
     pub(super) resource: Option<String>,
+    pub(super) command: Option<String>,
+    pub(super) workdir: Option<Spanned<String>>,
     pub(super) timeout: Option<Timeout>,
     #[serde(default)]
     pub(super) redact: Vec<String>,
@@ -85,6 +87,14 @@ impl Config {
                 let cause = format!("there is no [connections.{}]", name.get_ref());
                 return Err(self.source.error(name.span(), cause));
             }
+            let overlaps = |(other, table): (&Spanned<String>, &Table)| {
+                table.command.is_some() && overlap(key.get_ref(), other.get_ref())
+            };
+            if let Some(workdir) =
+                table.workdir.as_ref().filter(|_| !self.keys.tools.iter().any(overlaps))
+            {
+                return Err(self.source.error(workdir.span(), "`workdir` needs a `command`"));
+            }
             if let Some(scopes) = table.scopes.as_ref().filter(|_| !has_connections) {
                 return Err(self.source.error(scopes.span(), "`scopes` needs a `connection`"));
             }
@@ -138,6 +148,10 @@ impl Config {
         }
         tables
     }
+}
+
+pub(super) fn overlap(key: &str, other: &str) -> bool {
+    pattern_matches(key, other) || pattern_matches(other, key)
 }
 
 /// What can be left of `pattern` once it has matched `SERVER.`. A `*` can span that border.

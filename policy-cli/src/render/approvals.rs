@@ -53,6 +53,9 @@ fn write_one(out: &mut Output, approval: &Approval) -> io::Result<()> {
             writeln!(out, "  {label:<9} {}", printable(value))?;
         }
     }
+    for step in approval.steps() {
+        writeln!(out, "  {:<9} {}", "step", printable(step))?;
+    }
     // As JSON, so that no key or value can pass for another, or for one of the lines above.
     let mut label = "args";
     for line in approval.restore_digits(&serde_json::to_string_pretty(approval.args())?).lines() {

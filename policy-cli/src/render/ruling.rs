@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use policy_eval::{Call, Decision, Doubt, Explanation, Policy, Rule, RuleTrace, Truth, printable};
+use policy_eval::{
+    Call, Decision, Doubt, Explanation, Policy, Rule, RuleTrace, Step, Truth, printable,
+};
 use serde::{Serialize, Serializer};
 
 use super::{cite_rule, paint_verdict, write_limit};
@@ -13,6 +15,11 @@ use crate::output::{Output, Tone};
 pub(crate) struct Ruling<'p> {
     #[serde(flatten)]
     decision: Decision<'p>,
+    /// The step of a shell line that decided.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<Step<'p>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    steps: Vec<Step<'p>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     doubts: Vec<Doubt>,
     #[serde(skip_serializing_if = "names_no_channel")]
@@ -28,8 +35,11 @@ pub(crate) struct Ruling<'p> {
 
 impl<'p> Ruling<'p> {
     pub(crate) fn new(policy: &'p Policy, call: &impl Call, explain: bool) -> Self {
+        let (decision, steps) = (policy.decide(call), policy.steps(call));
         Self {
-            decision: policy.decide(call),
+            decision,
+            step: decision.step().and_then(|at| steps.get(at)).cloned(),
+            steps: if explain { steps } else { Vec::new() },
             doubts: policy.doubts(call),
             channels: policy.channels(call),
             limits: policy.limits(call),
@@ -46,6 +56,9 @@ impl<'p> Ruling<'p> {
     /// The verdict alone on the first line, for scripts; the details indented below it.
     pub(crate) fn write_text(&self, out: &mut Output) -> io::Result<()> {
         writeln!(out, "{}", paint_verdict(out, self.decision.verdict()))?;
+        if let Some(step) = &self.step {
+            writeln!(out, "  step    {step}")?;
+        }
         match self.decision.rule() {
             Some(rule) => writeln!(out, "  rule    {}", cite_rule(rule))?,
             None => writeln!(out, "  rule    none: what no rule grants is denied")?,
@@ -62,11 +75,18 @@ impl<'p> Ruling<'p> {
         for limit in &self.limits {
             write_limit(out, limit)?;
         }
+        if !self.steps.is_empty() {
+            writeln!(out, "\n  Steps (* decided):")?;
+        }
+        for (at, step) in self.steps.iter().enumerate() {
+            write_step(out, step, self.decision.step() == Some(at))?;
+        }
+        let subject = if self.step.is_some() { "that step" } else { "this action" };
         match self.explanation.as_ref().map(Explanation::rules) {
             None => Ok(()),
-            Some([]) => writeln!(out, "\n  No statement covers this action."),
+            Some([]) => writeln!(out, "\n  No statement covers {subject}."),
             Some(traces) => {
-                writeln!(out, "\n  Statements that cover this action (* fired):")?;
+                writeln!(out, "\n  Statements that cover {subject} (* fired):")?;
                 traces.iter().try_for_each(|trace| write_trace(out, trace))
             }
         }
@@ -82,6 +102,17 @@ fn serialize_traces<S: Serializer>(
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(explanation.iter().flat_map(Explanation::rules))
+}
+
+fn write_step(out: &mut Output, step: &Step<'_>, has_decided: bool) -> io::Result<()> {
+    let (mark, decision) = (if has_decided { '*' } else { ' ' }, step.decision());
+    let (verdict, gap) =
+        (paint_verdict(out, decision.verdict()), 6 - decision.verdict().as_str().len());
+    let place = decision.rule().map_or_else(
+        || "no rule".to_owned(),
+        |it| format!("{}:{}", printable(it.file()), it.line()),
+    );
+    writeln!(out, "  {mark} {verdict}{:gap$} {step}  {}", "", out.paint(Tone::Quiet, place))
 }
 
 fn write_trace(out: &mut Output, trace: &RuleTrace<'_>) -> io::Result<()> {

@@ -52,7 +52,7 @@ impl<'a> Fit<'a> {
             Leaf::Bool(value) => values.admits(&Literal::Bool(value)),
             Leaf::Object => values.free.meets(Kinds::OBJECT),
             Leaf::Absent => self.may_be_absent,
-            Leaf::Unknown | Leaf::Broken => false,
+            Leaf::Unknown | Leaf::Broken | Leaf::Gaps(_) => false,
         }
     }
 

@@ -128,7 +128,9 @@ fn items(check: &Check) -> Vec<String> {
             check.literals().iter().map(literal).collect()
         }
         Check::Compare(_, value) => vec![number(*value)],
-        Check::Like(patterns) => patterns.iter().map(|pattern| string(pattern)).collect(),
+        Check::Like(patterns) | Check::Runs(patterns) => {
+            patterns.iter().map(|pattern| string(pattern)).collect()
+        }
         Check::Matches(patterns) => patterns.iter().map(|it| string(it.as_str())).collect(),
         Check::Under(patterns) => patterns.iter().map(path).collect(),
         Check::At(patterns) => patterns.iter().map(host).collect(),

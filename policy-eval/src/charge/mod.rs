@@ -10,6 +10,7 @@ use policy_lang::tree::{Attribute, Grouping, Limit, Number, StatementKind};
 
 pub(crate) use self::identity::Identity;
 use crate::condition::{Leaf, each_leaf};
+use crate::shell::Line;
 use crate::{Call, Policy, Rule};
 
 /// The most totals of one limit that one call may add to.
@@ -31,8 +32,17 @@ pub struct Charge<'p> {
 
 impl Policy {
     /// What the call adds under each of its [`limits`](Self::limits), for a host that enforces them.
+    ///
+    /// A shell line may have several charges under one limit, for steps in different groups.
     pub fn charges(&self, call: &impl Call) -> Vec<Charge<'_>> {
-        self.limits(call).into_iter().filter_map(|rule| Charge::new(rule, call)).collect()
+        let charges = |call: &dyn Call| {
+            self.limits_of(call).into_iter().filter_map(|rule| Charge::new(rule, call)).collect()
+        };
+        let Some(line) = Line::of(&self.layers, call) else { return charges(call) };
+        let (mut charges, mut seen) = (line.of_each(charges), std::collections::HashSet::new());
+        charges
+            .retain(|it| seen.insert((std::ptr::from_ref(it.rule), it.amount, it.values.clone())));
+        charges
     }
 }
 
@@ -120,6 +130,7 @@ fn values(by: &Grouping, call: &dyn Call) -> Vec<String> {
     match by {
         Grouping::Action => leaves.push(Leaf::String(call.action())),
         Grouping::Attribute(attribute) => each_leaf(attribute, call, &mut |leaf| {
+            let leaf = leaf.without_gaps();
             let is_plain = matches!(leaf, Leaf::String(_) | Leaf::Number(_) | Leaf::Bool(_));
             let leaf = if is_plain { leaf } else { Leaf::Absent };
             if !leaves.contains(&leaf) {

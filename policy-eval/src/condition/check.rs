@@ -8,9 +8,10 @@ use smol_str::SmolStr;
 use super::{Leaf, Templates};
 use crate::Truth;
 use crate::matching::{
-    CaselessSet, DirectorySet, Glob, GlobSet, HostIndex, Place, RegexSet, Site, StringMap,
+    CaselessSet, DirectorySet, Glob, GlobSet, HostIndex, Place, RegexSet, Site, StringMap, gaps,
 };
 use crate::request::Call;
+use crate::shell::Patterns;
 
 /// Cheap to clone, so that the tests that use one `let` share its compiled list.
 #[derive(Clone)]
@@ -35,6 +36,7 @@ pub(crate) enum Check {
     Matches(Arc<RegexSet>),
     Under(Arc<DirectorySet>),
     At(Arc<HostIndex>),
+    Runs(Arc<Patterns>),
     Relates(Relation, Arc<Attribute>),
     Templates(Arc<Templates>),
 }
@@ -71,7 +73,11 @@ impl Check {
                 }
                 Self::At(index.into())
             }
+            tree::Check::Runs(patterns) if !patterns.is_empty() => {
+                Self::Runs(Patterns::new(patterns).into())
+            }
             tree::Check::Like(_)
+            | tree::Check::Runs(_)
             | tree::Check::Matches(_)
             | tree::Check::Under(_)
             | tree::Check::At(_) => Self::Never,
@@ -132,6 +138,8 @@ impl Check {
                 Leaf::String(text),
             ) => self.of_text(text, call),
             (Self::Templates(templates), _) => templates.of(leaf, call),
+            (Self::Runs(patterns), _) => patterns.holds(call),
+            (_, Leaf::Gaps(path)) => self.of_gaps(path, call),
             (Self::Never, _)
             | (Self::NoItem, Leaf::String(_) | Leaf::Number(_) | Leaf::Bool(_))
             | (Self::Has, Leaf::Absent | Leaf::Unknown) => Truth::False,
@@ -139,6 +147,14 @@ impl Check {
             (Self::Has, _) => Truth::True,
             (_, Leaf::Absent) => Truth::False,
             _ => Truth::Unsure,
+        }
+    }
+
+    #[inline(never)]
+    fn of_gaps(&self, path: &str, call: &dyn Call) -> Truth {
+        match self {
+            Self::Under(set) => gaps::is_under(path, set.directories(), call),
+            _ => self.of(Leaf::Gaps(path).without_gaps(), call),
         }
     }
 

@@ -7,6 +7,7 @@ use policy_lang::tree::{Attribute, Number, Target};
 use smol_str::SmolStr;
 
 use super::everything;
+use crate::matching::gaps;
 use crate::request::{Call, MAX_REQUEST_DEPTH, Shape, Value};
 
 /// What stands at the end of an attribute's path.
@@ -24,6 +25,8 @@ pub(crate) enum Leaf<'a> {
     Unknown,
     /// The path goes on below a plain value, or the value cannot be read.
     Broken,
+    /// A step's path that is a glob, a whole directory, or not known.
+    Gaps(&'a str),
 }
 
 impl<'a> Leaf<'a> {
@@ -37,9 +40,17 @@ impl<'a> Leaf<'a> {
             Shape::Null if root == Root::Args => Self::Absent,
             Shape::Null => Self::Unknown,
             Shape::NotFinite => Self::Broken,
+            Shape::Command(command) => command.text().map_or(Self::Broken, Self::String),
+            Shape::Gaps(path) => Self::Gaps(path),
             Shape::JsonObject(_) | Shape::ParsedObject(..) | Shape::HostObject(_) => Self::Object,
             Shape::JsonList(_) | Shape::ParsedList(..) | Shape::HostList(_) => return None,
         })
+    }
+
+    /// What it is to every test but `under`.
+    pub(crate) fn without_gaps(self) -> Self {
+        let Self::Gaps(path) = self else { return self };
+        gaps::plain(path).map_or(Self::Broken, Self::String)
     }
 }
 
@@ -79,7 +90,7 @@ pub(crate) fn count(members: &[Attribute], call: &dyn Call) -> Leaf<'static> {
     let (mut count, mut doubt) = (0_u64, None);
     for member in members {
         each_leaf(member, call, &mut |leaf| {
-            match leaf {
+            match leaf.without_gaps() {
                 Leaf::Absent => {}
                 Leaf::Unknown => doubt = Some(Leaf::Unknown),
                 Leaf::Broken => doubt = Some(Leaf::Broken),

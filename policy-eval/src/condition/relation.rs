@@ -11,7 +11,7 @@ use policy_lang::tree::{Attribute, Relation, Target};
 use super::leaf::descend;
 use super::{Leaf, Test};
 use crate::Truth;
-use crate::matching::{CaselessSet, Glob, Path, Place, equal_ignoring_case};
+use crate::matching::{CaselessSet, Directory, Glob, Path, Place, equal_ignoring_case, gaps};
 use crate::request::{Call, Shape, Value};
 
 /// After this many comparisons, hashing the operand's items is cheaper than scanning them again.
@@ -87,6 +87,8 @@ impl<'a> Operand<'a> {
     /// The result for one leaf, before any negation.
     pub(crate) fn of(&self, leaf: Leaf<'_>, call: &dyn Call) -> Truth {
         match self.relation {
+            Relation::Under => self.under(leaf, call),
+            _ if let Leaf::Gaps(_) = leaf => self.of(leaf.without_gaps(), call),
             _ if self.ignores_case
                 && let Leaf::String(text) = leaf =>
             {
@@ -99,7 +101,6 @@ impl<'a> Operand<'a> {
             },
             Relation::In if self.comparisons.get() > MOST_COMPARISONS => self.find_hashed(leaf),
             Relation::In => self.any_item(|item| equals(leaf, item)),
-            Relation::Under => self.under(leaf, call),
         }
     }
 
@@ -175,6 +176,9 @@ impl<'a> Operand<'a> {
             let Leaf::String(text) = item else { return Truth::Unsure };
             match (Path::plain_directory(text), &place) {
                 (Some(directory), Some(place)) => place.is_under(&directory),
+                (Some(directory), None) if let Leaf::Gaps(path) = leaf => {
+                    gaps::is_under(path, &[Directory::of_path(&directory)], call)
+                }
                 (Some(_), None) if leaf == Leaf::Absent => Truth::False,
                 _ => Truth::Unsure,
             }

@@ -5,9 +5,10 @@ use policy_lang::tree::StatementKind;
 use policy_lang::{Diagnostic, Fix};
 
 use super::Findings;
+use crate::Request;
 use crate::catalog::Catalogs;
 use crate::layer::Layer;
-use crate::{Call, Request};
+use crate::policy::decide_call;
 
 /// Each trial of one fix checks the whole file again, so a large file gets few.
 const MOST_TRIALS: usize = 16;
@@ -52,7 +53,7 @@ pub(super) fn failing(layer: &Layer, catalogs: &Catalogs) -> Vec<u32> {
         let StatementKind::Expect(expect) = &statement.kind else { return false };
         let request = catalogs.complete(&expect.request);
         Request::from_value(&request)
-            .is_ok_and(|it| layer.decide(it.action(), &it).verdict != expect.verdict)
+            .is_ok_and(|it| decide_call(std::slice::from_ref(layer), &it).verdict != expect.verdict)
     });
     failing.map(|statement| statement.line).collect()
 }

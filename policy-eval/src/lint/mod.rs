@@ -12,6 +12,8 @@ mod impossible_value;
 mod missing_has;
 mod omitted_argument;
 mod redundant_rule;
+mod runs_without_command;
+mod shell_as_text;
 mod subject;
 mod type_mismatch;
 mod unanchored_regex;
@@ -44,6 +46,8 @@ pub const LINTS: &[Lint] = &[
     unanchored_regex::LINT,
     wildcard_in_equality::LINT,
     dollar_in_string::LINT,
+    shell_as_text::LINT,
+    runs_without_command::LINT,
     unknown_action::LINT,
     unknown_argument::LINT,
     type_mismatch::LINT,
@@ -97,7 +101,7 @@ pub fn check_with(
 }
 
 fn run(file: &str, text: &str, catalogs: &Catalogs, supplies: Option<&Supplies>) -> Findings {
-    let layer = match policy_lang::parse(file, text) {
+    let layer = match crate::builder::parse(file, text) {
         Ok(document) => Layer::compile(document, 0),
         Err(diagnostics) => return Findings { diagnostics, ..Findings::default() },
     };

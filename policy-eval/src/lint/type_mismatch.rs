@@ -62,6 +62,7 @@ fn needed(test: &Test) -> Option<Kinds> {
         | Check::Matches(_)
         | Check::Under(_)
         | Check::At(_)
+        | Check::Runs(_)
         | Check::Templated(_)
         | Check::Relates(Relation::Under, _) => Some(Kinds::STRING),
     }

@@ -6,6 +6,7 @@ use policy_lang::tree::{Attribute, Root, Test};
 use serde_json::Value;
 
 use super::{Context, Lint};
+use crate::shell::ACTIONS;
 use crate::wording::code;
 use crate::{Rule, pattern_matches, walk};
 
@@ -26,6 +27,8 @@ pub struct Supplies {
     pub cwd: bool,
     /// Patterns for the actions that have a `resource`, beyond resources and prompts.
     pub resources: Vec<String>,
+    /// Patterns for the actions that have a `command`, each with the argument that holds it.
+    pub commands: Vec<(String, String)>,
 }
 
 fn check(context: &mut Context<'_>) {
@@ -72,9 +75,19 @@ impl Supplies {
                 rule.patterns().any(|pattern| self.has_resource(pattern)),
                 "name the argument that holds it, with `resource` under [tools.\"SERVER.TOOL\"]",
             ),
+            Root::Command => (
+                rule.patterns().any(|pattern| self.has_command(pattern)),
+                "name the argument that holds the shell line, with `command` under [tools.\"SERVER.TOOL\"]",
+            ),
             _ => return None,
         };
         (!is_supplied).then_some(remedy)
+    }
+
+    fn has_command(&self, pattern: &str) -> bool {
+        let steps = ACTIONS.into_iter().filter(|_| !self.commands.is_empty());
+        let mut actions = self.commands.iter().map(|(action, _)| &**action).chain(steps);
+        actions.any(|it| pattern_matches(pattern, it) || pattern_matches(it, pattern))
     }
 
     fn has_resource(&self, pattern: &str) -> bool {

@@ -10,7 +10,7 @@ use crate::Truth;
 use crate::request::Call;
 
 pub(crate) struct Directory {
-    anchor: Anchor,
+    pub(super) anchor: Anchor,
     exact: Route,
     /// Only where folding changes it.
     folded: Option<Box<Route>>,
@@ -50,6 +50,18 @@ impl Directory {
         Self { anchor, exact: Route::new(parts), folded }
     }
 
+    pub(crate) fn of_path(path: &Path<'_>) -> Self {
+        Self::of_parts(Anchor::Root, names(path.exact()))
+    }
+
+    /// Its components after the anchor, as a file system that ignores case sees them.
+    pub(super) fn folded_parts(&self) -> Vec<Option<Glob>> {
+        match self.folded.as_deref().unwrap_or(&self.exact) {
+            Route::Plain(path) => names(path).collect(),
+            Route::Wild(parts) => parts.to_vec(),
+        }
+    }
+
     /// The directory that testing `place` needs and the call lacks.
     pub(crate) fn lacks(&self, place: &Place<'_>, call: &dyn Call) -> Option<Root> {
         if !place.absolute && self.anchor != Anchor::Anywhere {
@@ -79,6 +91,10 @@ impl Directory {
             reaches(folded, path.folded(), start.folded())
         })
     }
+}
+
+pub(super) fn names(path: &str) -> impl Iterator<Item = Option<Glob>> {
+    path.split('/').filter(|name| !name.is_empty()).map(|name| Some(Glob::of_pieces([name])))
 }
 
 impl Place<'_> {

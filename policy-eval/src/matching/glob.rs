@@ -24,7 +24,12 @@ impl Glob {
 
     /// The same pattern, with each literal text spelt anew.
     pub(super) fn respelt(&self, spell: fn(&str) -> String) -> Self {
-        Self::of_pieces(std::iter::once(&self.prefix).chain(&self.pieces).map(|it| spell(it)))
+        Self::of_pieces(self.texts().map(spell))
+    }
+
+    /// Its literal texts, between each two of which stands a wildcard.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.prefix).chain(&self.pieces).map(SmolStr::as_str)
     }
 
     #[inline]

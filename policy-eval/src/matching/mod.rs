@@ -8,6 +8,7 @@ mod byte_classes;
 mod caseless;
 mod directory;
 mod directory_index;
+pub(crate) mod gaps;
 mod glob;
 mod glob_index;
 mod host;

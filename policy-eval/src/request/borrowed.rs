@@ -88,6 +88,8 @@ impl<'a> Request<'a> {
         tool => Tool,
         claims => Claims,
         context => Context,
+        command => Command,
+        workdir => Workdir,
     }
 }
 

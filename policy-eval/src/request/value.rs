@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use policy_lang::tree::Number;
 
 use super::JsonRequest;
+use crate::shell::bash::Command;
 
 /// A string, number, boolean, list, object or null, borrowed from wherever the host keeps it.
 #[derive(Clone, Copy)]
@@ -27,6 +28,10 @@ pub(crate) enum Shape<'a> {
     ParsedObject(&'a JsonRequest, u32),
     HostList(&'a dyn Items),
     HostObject(&'a dyn Fields),
+    /// A step's command.
+    Command(&'a Command),
+    /// A step's argument that is no plain text; see [`gaps`](crate::matching::gaps).
+    Gaps(&'a str),
 }
 
 /// Your own type, read as an object. See [`Call`](crate::Call) for an example.
@@ -129,7 +134,7 @@ impl fmt::Debug for Value<'_> {
             Shape::Null => "null",
             Shape::Bool(_) => "boolean",
             Shape::Number(_) | Shape::NotFinite => "number",
-            Shape::String(_) => "string",
+            Shape::String(_) | Shape::Command(_) | Shape::Gaps(_) => "string",
             _ if self.is_list() => "list",
             _ => "object",
         })

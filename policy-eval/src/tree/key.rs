@@ -13,6 +13,8 @@ pub(super) enum Kind {
     Text,
     /// `=`, `in` and `like`, with `ignoring case`.
     Caseless,
+    /// `runs`.
+    Program,
     Directory,
     Host,
     Number,
@@ -22,7 +24,7 @@ pub(super) enum Kind {
 impl Kind {
     /// Whether finding a clause in such an index shows its test to be true.
     pub(super) fn is_exact(self) -> bool {
-        !matches!(self, Self::Text | Self::Caseless | Self::Directory)
+        !matches!(self, Self::Text | Self::Caseless | Self::Program | Self::Directory)
     }
 }
 
@@ -64,6 +66,9 @@ impl<'d> Key<'d> {
             _ if inverted => return None,
             _ if let Check::Caseless(patterns) = &compiled.check => {
                 (Kind::Caseless, patterns.literal_count())
+            }
+            _ if let Check::Runs(patterns) = &compiled.check => {
+                (Kind::Program, patterns.programs()?.len())
             }
             tree::Check::Equals(item) => (kind_of(item), 1),
             tree::Check::In(items) => (kind_of(items.first()?), items.len()),

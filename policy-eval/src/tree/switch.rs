@@ -8,9 +8,11 @@ use super::ranges::Ranges;
 use super::{EMPTY, NodeId};
 use crate::condition::{Check, Compiler, Condition, Leaf};
 use crate::matching::{
-    DirectoryIndex, GlobIndex, Hits, HostIndex, Place, Shelves, Site, Slot, StringMap, spellings,
+    DirectoryIndex, GlobIndex, Hits, HostIndex, Place, Shelves, Site, Slot, StringMap, gaps,
+    spellings,
 };
 use crate::request::Call;
+use crate::shell::with_command;
 
 pub(super) struct Switch {
     pub(super) target: Target,
@@ -27,6 +29,7 @@ pub(super) enum Table {
     Ranges(Ranges),
     Globs(Box<GlobIndex>),
     Caseless(Box<GlobIndex>),
+    Programs(StringMap<NodeId>),
     Directories(DirectoryIndex),
     Hosts(Box<HostIndex>),
 }
@@ -41,6 +44,7 @@ impl Table {
             Kind::Range => Self::Ranges(Ranges::new(bounds)),
             Kind::Text => Self::Globs(Box::default()),
             Kind::Caseless => Self::Caseless(Box::default()),
+            Kind::Program => Self::Programs(StringMap::default()),
             Kind::Directory => Self::Directories(DirectoryIndex::default()),
             Kind::Host => Self::Hosts(Box::default()),
         }
@@ -72,6 +76,13 @@ impl Table {
                     _ => {}
                 }
             }
+            (Self::Programs(map), _) => {
+                let Some(Condition::Test(test)) = compiler.conditions.get(key.id) else { return };
+                let Check::Runs(patterns) = &test.check else { return };
+                for program in patterns.programs().unwrap_or_default() {
+                    shelves.file(item, |fresh| *map.get_or_insert(program, fresh));
+                }
+            }
             (table, _) => {
                 for literal in key.test.check.literals() {
                     shelves.file(item, |fresh| table.insert_literal(literal, fresh));
@@ -94,7 +105,7 @@ impl Table {
         let node_for = |slot: Slot| nodes.get(slot as usize).copied().unwrap_or(EMPTY);
         let relabel = |slot: &mut Slot| *slot = node_for(*slot);
         match self {
-            Self::Strings(map) => map.values_mut().for_each(relabel),
+            Self::Strings(map) | Self::Programs(map) => map.values_mut().for_each(relabel),
             Self::Numbers(map) => map.values_mut().for_each(relabel),
             Self::Bools(map) => map.values_mut().for_each(relabel),
             Self::Ranges(ranges) => ranges.finish(nodes),
@@ -126,6 +137,16 @@ impl Table {
             (Self::Directories(index), Leaf::String(it)) => {
                 return Place::of(it, call).is_ok_and(|place| index.find(&place, call, hits));
             }
+            (Self::Programs(map), _) => {
+                let found = with_command(call, |it| Some(map.get(it.program()?).copied()));
+                return found.map(|node| node.map(add)).is_some();
+            }
+            // A pattern that holds for every name holds for the sample.
+            (Self::Directories(_), Leaf::Gaps(path)) => {
+                gaps::sample(path).map(|it| self.find(Leaf::String(it), call, hits));
+                return false;
+            }
+            (_, Leaf::Gaps(_)) => return self.find(leaf.without_gaps(), call, hits),
             (Self::Ranges(_), _) => return false,
             (_, other) => return other == Leaf::Absent,
         }

@@ -13,6 +13,7 @@ use crate::{
     audit::{self, Entry, Kind},
     call::digits::Digits,
     call::hints::GivenHints,
+    call::shell::ShellArguments,
     store::{Table, Taken, Transaction},
 };
 
@@ -56,6 +57,11 @@ pub(crate) struct HeldCall {
     /// The statement that asked.
     pub(crate) rule: Option<String>,
     pub(crate) reason: Option<String>,
+    #[serde(default, skip_serializing_if = "ShellArguments::is_unset")]
+    pub(crate) shell: ShellArguments,
+    /// The steps of its shell line that need approval.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) steps: Vec<String>,
 }
 
 impl Record {

@@ -63,6 +63,11 @@ impl Approval {
         self.held.resource.as_deref()
     }
 
+    /// For a shell line, each step that needs approval, as one line of text.
+    pub fn steps(&self) -> &[String] {
+        &self.held.steps
+    }
+
     /// The user who made the call.
     pub fn user(&self) -> Option<&str> {
         self.record.requester.user.as_deref()
@@ -161,7 +166,7 @@ impl<'a> ChannelProgress<'a> {
 impl Serialize for Approval {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let channel = |ChannelProgress { name, approvals, needed }| json!({"name": name, "approvals": approvals, "needed": needed});
-        json!({
+        let mut approval = json!({
             "id": self.id(),
             "action": self.action(),
             "tool": self.tool(),
@@ -177,8 +182,11 @@ impl Serialize for Approval {
             "approvedBy": self.approved_by().collect::<Vec<_>>(),
             "createdAt": rfc3339(self.record.created),
             "expiresAt": rfc3339(self.record.expires),
-        })
-        .serialize(serializer)
+        });
+        if let Some(fields) = approval.as_object_mut().filter(|_| !self.steps().is_empty()) {
+            fields.insert("steps".into(), self.steps().into());
+        }
+        approval.serialize(serializer)
     }
 }
 

@@ -9,6 +9,7 @@ use crate::{
     Caller, Cause, Hints, Object, Refusal, Safeguards,
     call::args_text::{ArgsText, NOT_AN_OBJECT},
     call::digits::Digits,
+    call::shell::ShellArguments,
 };
 
 type FindResource = Arc<dyn Fn(&Object) -> Option<String> + Send + Sync>;
@@ -28,6 +29,7 @@ pub struct Invocation {
     pub(crate) bar: Option<Refusal>,
     pub(crate) caller: Arc<Caller>,
     pub(crate) resource: Option<String>,
+    pub(crate) shell: ShellArguments,
     pub(crate) attended: bool,
     pub(crate) round: Round,
     pub(crate) scope: Option<String>,
@@ -70,6 +72,7 @@ impl Invocation {
             caller: Arc::default(),
             scope: None,
             resource: None,
+            shell: ShellArguments::default(),
             hints: None,
             attended: false,
             round: Round::First,
@@ -151,6 +154,22 @@ impl Invocation {
     ) -> Self {
         self.resource = find(&self.args);
         self.find_resource = Some(Arc::new(find));
+        self
+    }
+
+    /// Says that this top-level argument is a shell line, so that the call is decided as the
+    /// line's [steps](Policy::steps). If it is missing or no string, the command is unknown.
+    #[must_use]
+    pub fn command_argument(mut self, name: impl Into<String>) -> Self {
+        self.shell.command = Some(name.into());
+        self
+    }
+
+    /// Says that this top-level argument, where it is given, is the directory in which the shell
+    /// line starts. Otherwise that is the caller's `cwd`.
+    #[must_use]
+    pub fn workdir_argument(mut self, name: impl Into<String>) -> Self {
+        self.shell.workdir = Some(name.into());
         self
     }
 
@@ -272,12 +291,13 @@ impl Invocation {
     }
 
     pub(crate) fn request(&self) -> Request<'_> {
+        let args = self.flat.as_ref().map_or(Attribute::from(&self.args), |it| it.0.value_at(0));
         let request = Request::new(&self.action)
-            .args(self.flat.as_ref().map_or(Attribute::from(&self.args), |it| it.0.value_at(0)))
+            .args(args)
             .resource(&self.resource)
             .scope(self.effective_scope().map_or(Attribute::NULL, Attribute::from))
             .tool(self.hints.as_ref().map_or(Attribute::NULL, Attribute::object));
-        self.caller.describe(request)
+        self.caller.describe(self.shell.describe(request, args))
     }
 }
 

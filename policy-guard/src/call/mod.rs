@@ -14,6 +14,7 @@ pub(crate) mod invocation;
 mod outcome;
 pub(crate) mod question;
 pub(crate) mod refusal;
+pub(crate) mod shell;
 
 pub use self::{
     caller::{Caller, Principal},

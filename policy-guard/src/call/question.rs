@@ -50,7 +50,12 @@ impl fmt::Debug for Question {
     }
 }
 
-pub(crate) fn word(call: &Invocation, rule: Option<&RuleRef>, doubts: &[Doubt]) -> String {
+pub(crate) fn word(
+    call: &Invocation,
+    rule: Option<&RuleRef>,
+    doubts: &[Doubt],
+    steps: &[String],
+) -> String {
     let mut lines = vec![format!("Allow this call of {}?", quote(&call.action)), String::new()];
     let string = |text: &str| shown(&Value::from(text).to_string());
     lines.extend(call.tool.iter().map(|it| format!("Tool: {}", string(it))));
@@ -65,6 +70,8 @@ pub(crate) fn word(call: &Invocation, rule: Option<&RuleRef>, doubts: &[Doubt]) 
         lines.push(format!("  [{} more arguments NOT SHOWN]", call.args.len() - MAX_ARGUMENTS));
     }
     lines.push(String::new());
+    lines.extend(steps.first().map(|_| "Steps that need approval:".to_owned()));
+    lines.extend(steps.iter().map(|step| format!("  {step}")));
     if let Some(rule) = rule {
         let (text, file) = (printable(&rule.text), printable(&rule.file));
         lines.push(format!("Rule: {text} ({file}:{})", rule.line));

@@ -17,7 +17,8 @@ use crate::{
 pub(crate) const NO_SUCH_APPROVAL: &str = "this caller has no such open approval";
 const GIVE_UP: &str = "Do not retry it or work around it; tell the user.";
 
-/// A call that did not run. It holds no argument's value.
+/// A call that did not run. It holds no argument's value, except that the message for a shell
+/// line quotes the step that decided.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Refusal {
@@ -136,6 +137,11 @@ impl Refusal {
     fn new(action: &str, cause: Cause, why: &str, next: &str, facts: Facts) -> Self {
         let message = format!("{} did not run: {why}. {next}", quote(action));
         Self { cause, message, facts: Box::new(facts) }
+    }
+
+    pub(crate) fn advising(mut self, advice: Option<String>) -> Self {
+        advice.iter().for_each(|advice| self.message.extend([" ", advice]));
+        self
     }
 
     /// For a cause other than the policy's verdict.

@@ -33,6 +33,8 @@ pub(super) struct Admission {
     pub(super) channels: Vec<Channel>,
     pub(super) default_channel: Option<Channel>,
     pub(super) reason: Option<String>,
+    /// The steps of a shell line that need approval.
+    pub(super) steps: Vec<String>,
     pub(super) charges: Charges,
     pub(super) entry: Entry,
     pub(super) run: String,
@@ -265,6 +267,8 @@ impl Admission {
             must_be_repeated: call.safeguards.is_some() || call.digits.is_some(),
             rule: self.entry.rule.as_ref().map(|rule| rule.text.clone()),
             reason: self.reason.clone(),
+            shell: call.shell.clone(),
+            steps: self.steps.clone(),
         };
         record.save(records)?;
         records.put(Table::HeldCalls, &record.id, &held)?;

@@ -13,7 +13,7 @@ use crate::{
     Cause, Channel, Continuation, Event, Invocation, Mode, Outcome, Question, Refusal, RunError,
     approvals::DEFAULT_CHANNEL,
     audit::{Entry, Kind},
-    call::{fingerprint::Fingerprint, invocation::Round, question},
+    call::{fingerprint::Fingerprint, invocation::Round, question, shell},
     ids,
     limits::Charges,
     rule_ref::RuleRef,
@@ -70,6 +70,10 @@ impl Run<'_> {
         // The transaction goes on even if this future is dropped. But until it commits, a host's
         // id may still name an earlier call, which must get no refund.
         self.outcome = (!self.is_hosted).then_some(Outcome::NotRun);
+        let steps = match decision.verdict() {
+            Verdict::Ask => shell::asked_steps(&self.loaded.policy, &call.request()),
+            _ => Vec::new(),
+        };
         // Boxed, since it is handed on several times.
         let admission = Box::new(Admission {
             call,
@@ -77,6 +81,7 @@ impl Run<'_> {
             channels,
             default_channel: default_channel.cloned(),
             reason: reason.map(str::to_owned),
+            steps,
             charges,
             entry,
             run: self.id.get_or_insert_with(ids::fresh).clone(),
@@ -99,11 +104,9 @@ impl Run<'_> {
         let policy = &self.loaded.policy;
         let mut names = match decision.verdict() {
             Verdict::Deny => {
-                return Err(Refusal::denied(
-                    &self.action,
-                    decision,
-                    &policy.doubts(&call.request()),
-                ));
+                let request = call.request();
+                let refusal = Refusal::denied(&self.action, decision, &policy.doubts(&request));
+                return Err(refusal.advising(shell::advice(policy, &request, decision)));
             }
             Verdict::Ask => policy.channels(&call.request()),
             Verdict::Allow => Vec::new(),
@@ -152,17 +155,26 @@ impl Run<'_> {
                     let listeners = channels.iter().flat_map(|channel| &channel.notify);
                     listeners.for_each(|notify| notify(&approval, &self.guard.approvals()));
                 }
-                let doubts = self.loaded.policy.doubts(&admission.call.request());
+                let (policy, request) = (&self.loaded.policy, admission.call.request());
+                let doubts = policy.doubts(&request);
+                let asks = decision.verdict() == Verdict::Ask;
+                let advice = asks.then(|| shell::advice(policy, &request, decision)).flatten();
                 let pending = Refusal::pending(
                     entry,
                     admission.reason.as_deref(),
                     &doubts,
                     id.clone(),
                     expires,
-                );
+                )
+                .advising(advice);
                 if admission.is_the_users() {
                     self.tell_of(&pending);
-                    let text = question::word(&admission.call, entry.rule.as_ref(), &doubts);
+                    let text = question::word(
+                        &admission.call,
+                        entry.rule.as_ref(),
+                        &doubts,
+                        &admission.steps,
+                    );
                     return Err(Stop::Question(Box::new(Question {
                         ticket: id,
                         text,

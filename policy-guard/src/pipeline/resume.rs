@@ -47,6 +47,7 @@ impl Guard {
         let mut call = Invocation::new(record.action).caller(caller);
         (call.tool, call.args, call.resource) = (held.tool, held.args, held.resource);
         (call.scope, call.hints) = (held.scope, held.hints.map(Hints));
+        call.shell = held.shell;
         call.round = Round::Held(record.id);
         call.is_hooked = true;
         if held.digits.is_some() {

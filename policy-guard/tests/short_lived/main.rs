@@ -1,6 +1,7 @@
 //! A program of its own, so that no other test's threads are counted.
 
-#![cfg(all(test, target_os = "linux", feature = "sqlite"))]
+#![cfg(test)]
+#![cfg(all(target_os = "linux", feature = "sqlite"))]
 
 #[path = "../calling/mod.rs"]
 #[allow(dead_code, reason = "other test programs use the rest")]

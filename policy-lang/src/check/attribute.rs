@@ -50,10 +50,10 @@ pub(super) fn parse(text: &str, span: Span) -> Checked<Attribute> {
     Ok(resolve(&node).map_err(|problem| problem.at(span))?.value)
 }
 
-/// Whether a bare word spells an attribute.
+/// Whether a bare word spells an attribute, and so cannot be text.
 pub fn is_attribute(word: &str) -> bool {
     let mut parts = word.split('.');
-    parts.next().and_then(Root::from_name).is_some_and(|root| {
+    parts.next().and_then(Root::from_name).filter(|root| root.is_reserved()).is_some_and(|root| {
         let keys: Vec<&str> = parts.collect();
         keys.iter().all(|key| !key.is_empty() && key.chars().all(is_key_char))
             && exists(root, &keys)
@@ -88,11 +88,15 @@ fn for_unknown_root(first: &str, written: &str) -> String {
             return "the action comes right after the verdict, as in `deny git.push`".to_owned();
         }
         "arguments" | "params" | "input" => Some("args"),
+        "run" | "executes" | "program" => {
+            return "to test a shell command, write `runs`, as in `runs \"git push\"`".to_owned();
+        }
         "principal" => Some("user"),
         _ => nearest(first, Root::ALL.map(Root::name)),
     };
-    let corrected =
-        meant.map(|root| written.replacen(first, root, 1)).filter(|text| is_attribute(text));
+    let corrected = meant
+        .map(|root| written.replacen(first, root, 1))
+        .filter(|text| is_attribute(text) || matches!(&**text, "command" | "workdir"));
     match corrected {
         Some(corrected) if written.contains('.') => format!("did you mean `{corrected}`?"),
         Some(corrected) => format!("did you mean `{corrected}`, or the argument `args.{written}`?"),

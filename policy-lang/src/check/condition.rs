@@ -9,7 +9,8 @@ use crate::problem::{Checked, Problem};
 use crate::syntax::{Node, Syntax};
 use crate::text::excerpt;
 use crate::tree::{
-    Check, Condition, Form, Literal, Operator, Quantifier, Root, Span, Spanned, Target, Test,
+    Attribute, Check, Condition, Form, Literal, Operator, Quantifier, Root, Span, Spanned, Target,
+    Test,
 };
 
 impl Checker<'_> {
@@ -45,6 +46,7 @@ impl Checker<'_> {
             Syntax::group => self.condition(node, depth)?,
             Syntax::reference => self.named(node, depth)?,
             Syntax::presence => Condition::Test(self.presence(node)?),
+            Syntax::running => Condition::Test(self.running(node)?),
             _ => Condition::Test(self.test(node)?),
         };
         if !is_group {
@@ -158,6 +160,22 @@ impl Checker<'_> {
             _ => return None,
         };
         Some(Problem::new(code, span, message).help(help))
+    }
+
+    fn running(&mut self, node: &Node<'_>) -> Checked<Box<Test>> {
+        let operand = node.first()?;
+        let Operand { check, binding, spliced } = self.operand(Operator::Runs, &operand)?;
+        Ok(Box::new(Test {
+            span: node.span(),
+            quantifier: Quantifier::Unanimous,
+            target: node.spanned(Target::One(Attribute { root: Root::Command, keys: Vec::new() })),
+            negated: false,
+            check,
+            ignores_case: false,
+            operand: operand.span(),
+            binding,
+            spliced,
+        }))
     }
 
     fn presence(&mut self, node: &Node<'_>) -> Checked<Box<Test>> {

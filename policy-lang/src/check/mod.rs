@@ -48,6 +48,7 @@ struct Checker<'a> {
     extent: Extent,
     regexes: Regexes,
     strings_with_sigils: Vec<Spanned<SmolStr>>,
+    command_patterns: Vec<Spanned<SmolStr>>,
     plain_default_line: Option<u32>,
 }
 
@@ -65,6 +66,7 @@ fn document(source: &Source) -> Result<Document, Vec<Problem>> {
         extent: Extent::default(),
         regexes: Regexes::default(),
         strings_with_sigils: Vec::new(),
+        command_patterns: Vec::new(),
         plain_default_line: None,
     };
     let mut check = |checker: &mut Checker<'_>, chunk: &mut Chunk<'_>| {
@@ -92,8 +94,8 @@ fn document(source: &Source) -> Result<Document, Vec<Problem>> {
         }
     }
     statements.sort_by_key(|statement| statement.span.start);
-    let strings_with_sigils = checker.strings_with_sigils;
-    Ok(Document { source: source.clone(), statements, strings_with_sigils })
+    let Checker { strings_with_sigils, command_patterns, .. } = checker;
+    Ok(Document { source: source.clone(), statements, strings_with_sigils, command_patterns })
 }
 
 pub(crate) fn diagnostics(problems: Vec<Problem>, source: &Source) -> Vec<Diagnostic> {

@@ -53,7 +53,7 @@ impl Checker<'_> {
     pub(super) fn define(&mut self, mut parts: Children<'_>) -> Checked<Let> {
         let node = parts.required()?;
         let (name, shown) = (node.text(), excerpt(node.text()));
-        if Root::from_name(name).is_some() {
+        if self.names.is_attribute(name) {
             return Err(Problem::new(
                 "bad-name",
                 node.span(),
@@ -109,8 +109,14 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// Whether `$name` is an attribute, and not a `let`.
+    pub(super) fn is_attribute(&self, name: &str) -> bool {
+        Root::from_name(name)
+            .is_some_and(|it| it.is_reserved() || !self.declarations.places.contains_key(name))
+    }
+
     pub(super) fn kind_of(&self, name: &str) -> Option<Kind> {
-        let place = self.declarations.places.get(name).filter(|_| Root::from_name(name).is_none());
+        let place = self.declarations.places.get(name).filter(|_| !self.is_attribute(name));
         Some(self.declarations.all.get(*place?)?.kind)
     }
 
@@ -118,7 +124,7 @@ impl<'a> Names<'a> {
     pub(super) fn look_up(&mut self, reference: &Node<'_>, wanted: Kind) -> Checked<Definition> {
         let (span, written) = (reference.span(), reference.text().trim_start_matches('$'));
         let shown = excerpt(written);
-        if Root::from_name(reference.first()?.text()).is_some() {
+        if self.is_attribute(reference.first()?.text()) {
             let message = format!("`${shown}` is an attribute, but {} is due", due(wanted));
             return Err(Problem::new("bad-value", span, message).help(match wanted {
                 Kind::Value => "write the value out, or write two tests joined by `or`",

@@ -47,7 +47,7 @@ impl Checker<'_> {
             return Ok(Operand { check, binding: None, spliced: self.spliced(operator, node)? });
         }
         let name = node.first()?.text();
-        if Root::from_name(name).is_some() {
+        if self.names.is_attribute(name) {
             return Ok(Operand { check: relation(operator, node)?, binding: None, spliced: None });
         }
         let constant = self.names.value(node)?;
@@ -112,6 +112,10 @@ impl Checker<'_> {
                 Check::Under(patterns(items, |text, span| path::pattern(text, span))?)
             }
             Operator::At => Check::At(patterns(items, |text, span| host::pattern(text, span))?),
+            Operator::Runs => Check::Runs(patterns(items, |text, span| {
+                self.command_patterns.push(Spanned { value: text.clone(), span });
+                Ok(text.clone())
+            })?),
             Operator::In => Check::In(literals.cloned().collect()),
             Operator::Equals | Operator::Compare(_) => match (operator, literals.next()) {
                 (Operator::Compare(order), Some(Literal::Number(bound))) => {
@@ -130,8 +134,10 @@ impl Checker<'_> {
 
 fn relation(operator: Operator, operand: &Node<'_>) -> Checked<Check> {
     let attribute = attribute::resolve(operand)?.value;
-    if attribute.root == Root::Args {
-        let message = "an argument cannot stand on the right of a test, since the model sets it";
+    if matches!(attribute.root, Root::Args | Root::Command) {
+        let what = if attribute.root == Root::Args { "an argument" } else { "`command`" };
+        let message =
+            format!("{what} cannot stand on the right of a test, since the model sets it");
         return Err(Problem::new("bad-operand", operand.span(), message)
             .help("put it on the left, as in `args.owner = $user`"));
     }

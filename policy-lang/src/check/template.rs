@@ -46,6 +46,9 @@ fn placeholder(name: &str, span: Span) -> Checked<Attribute> {
         Ok(attribute) if attribute.root == Root::Args => {
             refuse("bad-value", "is an argument, which the model sets")
         }
+        Ok(attribute) if attribute.root == Root::Command => {
+            refuse("bad-value", "is a shell line, which the model writes")
+        }
         Ok(attribute) => Ok(attribute),
         Err(_) => refuse("unknown-attribute", "names no attribute"),
     }

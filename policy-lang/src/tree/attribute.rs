@@ -42,12 +42,16 @@ pub enum Root {
     Claims,
     /// Anything else that the host knows.
     Context,
+    /// The shell line that the call runs. A call with one is decided as the line's steps.
+    Command,
+    /// The directory in which `command` starts, if that is not `cwd`.
+    Workdir,
 }
 
 impl Root {
     /// Every root, in the order of declaration.
     #[doc(hidden)]
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 14] = [
         Self::Args,
         Self::User,
         Self::Tenant,
@@ -60,7 +64,14 @@ impl Root {
         Self::Tool,
         Self::Claims,
         Self::Context,
+        Self::Command,
+        Self::Workdir,
     ];
+
+    /// Whether its name is closed to a `let` and to bare text.
+    pub(crate) fn is_reserved(self) -> bool {
+        !matches!(self, Self::Command | Self::Workdir)
+    }
 
     /// The word as a policy spells it.
     #[inline]
@@ -78,6 +89,8 @@ impl Root {
             Self::Tool => "tool",
             Self::Claims => "claims",
             Self::Context => "context",
+            Self::Command => "command",
+            Self::Workdir => "workdir",
         }
     }
 
@@ -98,6 +111,8 @@ impl Root {
             "tool" => Self::Tool,
             "claims" => Self::Claims,
             "context" => Self::Context,
+            "command" => Self::Command,
+            "workdir" => Self::Workdir,
             _ => return None,
         })
     }

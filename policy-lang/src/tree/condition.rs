@@ -81,6 +81,8 @@ pub enum Check {
     Matches(Arc<[Regex]>),
     Under(Arc<[PathPattern]>),
     At(Arc<[HostPattern]>),
+    /// The target is `command`.
+    Runs(Arc<[SmolStr]>),
     /// The operand is another attribute, outside `args`: `args.owner = $user`.
     Relates(Relation, Attribute),
     Templated(Arc<Templated>),
@@ -137,6 +139,7 @@ impl Check {
             Self::Matches(_) => Operator::Matches,
             Self::Under(_) | Self::Relates(Relation::Under, _) => Operator::Under,
             Self::At(_) => Operator::At,
+            Self::Runs(_) => Operator::Runs,
             Self::Templated(operand) => operand.operator,
         })
     }
@@ -184,7 +187,7 @@ impl Check {
         }
         match self {
             Self::In(items) => of(items),
-            Self::Like(items) => of(items),
+            Self::Like(items) | Self::Runs(items) => of(items),
             Self::Matches(items) => of(items),
             Self::Under(items) => of(items),
             Self::At(items) => of(items),

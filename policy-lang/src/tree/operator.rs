@@ -11,6 +11,8 @@ pub enum Operator {
     Matches,
     Under,
     At,
+    /// It has no left side, so it is not in the table.
+    Runs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,7 +62,7 @@ impl Operator {
 
     /// Stored totals are found by this, so it never changes.
     pub fn spelling(self) -> &'static str {
-        OPERATORS.iter().find(|row| row.1 == self).map_or("", |row| row.0)
+        OPERATORS.iter().find(|row| row.1 == self).map_or("runs", |row| row.0)
     }
 
     /// Every spelling that the formatter keeps.

@@ -14,6 +14,8 @@ pub struct Document {
     pub statements: Vec<Statement>,
     /// The plain strings after `=`, `in` or `like` that hold a `$` or a `{`.
     pub strings_with_sigils: Vec<Spanned<SmolStr>>,
+    /// The patterns after `runs`, which are still to be checked as commands.
+    pub command_patterns: Vec<Spanned<SmolStr>>,
 }
 
 #[derive(Clone, Debug)]

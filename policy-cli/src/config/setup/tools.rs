@@ -61,6 +61,9 @@ impl Config {
         let mut settings = Settings { actions: self.mapped_actions(server), ..Settings::default() };
         for (tools, table) in self.tables(server) {
             settings.safeguards.push((tools.to_owned(), table.safeguards()));
+            let of_tools = |argument: &String| (tools.to_owned(), argument.clone());
+            settings.commands.extend(table.command.as_ref().map(of_tools));
+            settings.workdirs.extend(table.workdir.as_ref().map(Spanned::get_ref).map(of_tools));
             if let Some(argument) = table.resource.clone() {
                 let find = move |args: &Object| as_resource(args.get(&argument)?);
                 settings.resources.push((tools.to_owned(), Arc::new(find)));

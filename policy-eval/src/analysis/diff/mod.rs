@@ -5,6 +5,7 @@
 //! strictly than the other, and are asked both ways round.
 
 mod channels;
+mod guesses;
 mod identity;
 mod limits;
 mod verdicts;
@@ -20,6 +21,7 @@ use super::layer_index::LayerIndex;
 use super::solver::Answer;
 use super::world::{Domain, World};
 use crate::catalog::Catalogs;
+use crate::policy::decide_in;
 use crate::{Call, Decision, Policy, Request, Rule};
 
 /// The changes from one policy to another.
@@ -79,6 +81,7 @@ pub fn diff_with<'p>(old: &'p Policy, new: &'p Policy, catalogs: &'p Catalogs) -
         let seen = HashSet::default();
         let mut search = Search { strict, lenient, widens, world, seen, diff: &mut diff };
         verdicts::find(&mut search);
+        guesses::find(&mut search);
         channels::find(&mut search);
         limits::find(&mut search);
         if widens {
@@ -136,7 +139,7 @@ impl<'s, 'p> Search<'s, 'p> {
     }
 
     fn record(&mut self, line: Line<'p>, kind: ChangeKind<'p>, answer: Answer<'_>) {
-        let request = match answer {
+        let mut request = match answer {
             Answer::Yes(request) => request,
             Answer::No(_) => return,
             Answer::Undecided => return self.diff.undecided.push(line.rule),
@@ -147,7 +150,14 @@ impl<'s, 'p> Search<'s, 'p> {
             ChangeKind::Limit(limit) => (None, Some(limit.index())),
         };
         let Ok(call) = Request::from_value(&request) else { return };
-        let [strict, lenient] = [self.strict, self.lenient].map(|side| side.policy.decide(&call));
+        let sides = [self.strict, self.lenient];
+        let [strict, lenient] = sides.map(|side| decide_in(&side.policy.layers, &call));
+        // An example is one step. Its line may have others, such as `ls` reading its directory.
+        let shows = |call: &Request<'_>| {
+            sides.map(|side| side.policy.decide(call).verdict) == [strict.verdict, lenient.verdict]
+        };
+        let needs_cwd =
+            !shows(&call) && request.get("cwd").is_none() && shows(&call.cwd("/project"));
         // One example of each change in a tool is enough.
         let is_tool = self.world.has_tool(call.action());
         let verdicts = || format!("{} {} {}", call.action(), strict.verdict(), lenient.verdict());
@@ -157,6 +167,9 @@ impl<'s, 'p> Search<'s, 'p> {
             limit,
         )) {
             return;
+        }
+        if needs_cwd && let Some(fields) = request.as_object_mut() {
+            fields.insert("cwd".to_owned(), "/project".into());
         }
         let (old, new) = if self.widens { (strict, lenient) } else { (lenient, strict) };
         let (widens, actions) = (self.widens, line.pattern);

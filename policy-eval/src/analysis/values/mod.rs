@@ -1,6 +1,7 @@
 //! Finds one leaf that meets some demands, or shows that there is none.
 
 mod caseless;
+mod commands;
 pub(super) mod globs;
 mod hosts;
 pub(super) mod numbers;
@@ -21,6 +22,8 @@ use crate::{Call, Request, Truth};
 
 /// What filling one template costs, against one step for a plain test.
 const TEMPLATE_STEPS: usize = 50;
+/// And what reading one command costs.
+const RUNS_STEPS: usize = 20;
 
 /// A [`Leaf`] that owns its text.
 #[derive(Clone, PartialEq)]
@@ -105,6 +108,13 @@ pub(super) fn find(
         fit.admits(leaf)
             && demands.iter().zip(&operands).all(|(demand, operand)| match operand {
                 Some(operand) => demand.admits(leaf, operand.of(leaf, call)),
+                // `runs` reads the call, and not the leaf.
+                None if let (Check::Runs(patterns), Leaf::String(text)) =
+                    (&demand.test.check, leaf) =>
+                {
+                    let call = Request::new("").command(text).home(call.attribute(Root::Home));
+                    demand.admits(leaf, patterns.holds(&call))
+                }
                 None => demand.admits(leaf, demand.test.check.of(leaf, call)),
             })
     };
@@ -114,6 +124,7 @@ pub(super) fn find(
     let strings = || strings::candidates(demands, &given, call, budget).map(Sample::String);
     let steps = demands.iter().map(|demand| match demand.written {
         tree::Check::Templated(operand) => TEMPLATE_STEPS * operand.templates.len(),
+        tree::Check::Runs(_) => RUNS_STEPS,
         _ => 1,
     });
     let steps = steps.sum();
@@ -149,6 +160,9 @@ pub(super) fn is_impossible(
         !budget.spend(demands.len()) || (fit.admits(leaf) && may_pass(leaf, demands))
     };
     let listed = fit.listed().into_iter().map(Sample::of);
+    if commands::is_impossible(demands, budget) {
+        return true;
+    }
     !other_samples(fit.attribute, may_break).chain(listed).any(|sample| may_do(sample.leaf()))
         && (!fit.is_free(Kinds::STRING) || strings::is_impossible(demands, budget))
         && !numbers::candidates(demands, &fit.edges().collect::<Vec<_>>())
@@ -175,6 +189,10 @@ pub(super) fn may_pass(leaf: Leaf<'_>, demands: &[Demand<'_>]) -> bool {
     demands.iter().all(|demand| match (demand.written, leaf) {
         (tree::Check::Relates(relation, _), _) => {
             may_agree(demand, demands, leaf, results_of(*relation, leaf))
+        }
+        // To other tests, a command with a word that is not known is as an object is.
+        (tree::Check::Runs(patterns), Leaf::String(_) | Leaf::Object) if !patterns.is_empty() => {
+            may_agree(demand, demands, leaf, &[Truth::False, Truth::Unsure, Truth::True])
         }
         (tree::Check::Templated(_), _) => may_agree(
             demand,

@@ -2,7 +2,7 @@
 
 use policy_lang::tree::{self, Literal};
 
-use super::{caseless, globs, hosts, literals, may_pass, paths, regexes, required_list};
+use super::{caseless, commands, globs, hosts, literals, may_pass, paths, regexes, required_list};
 use crate::Call;
 use crate::analysis::budget::Budget;
 use crate::analysis::demand::Demand;
@@ -102,6 +102,7 @@ pub(super) fn candidates<'c>(
         given.iter().filter_map(|it| if let Leaf::String(it) = it { Some(*it) } else { None });
     let mut seeds: Vec<_> = given.flat_map(|it| [it.to_owned(), format!("{it}/example")]).collect();
     seeds.extend(filled_templates(demands, call));
+    seeds.extend(commands::candidates(demands));
     seeds.extend(caseless::candidates(demands));
     seeds.extend(paths::candidates(demands, call));
     seeds.extend(hosts::candidates(demands));

@@ -1,0 +1,17 @@
+//! A call with `command` is decided as the steps of its line.
+
+#[cfg(not(feature = "shell"))]
+mod absent;
+mod line;
+mod patterns;
+mod step;
+
+pub(crate) use line::{Line, has_line};
+pub(crate) use patterns::{Patterns, bad_patterns, with_command};
+#[cfg(feature = "shell")]
+pub(crate) use policy_shell as bash;
+pub(crate) use step::ACTIONS;
+pub use step::Step;
+
+#[cfg(not(feature = "shell"))]
+pub(crate) use self::absent as bash;

@@ -1,0 +1,170 @@
+//! `find`, whose tests say which paths its actions get.
+
+use std::sync::Arc;
+
+use super::places::Outcome;
+use super::program::Use;
+use super::{Input, Walker};
+use crate::glob::{self, BETWEEN, DOT_ONE, DOT_STAR, ONE, STAR};
+use crate::table::Role;
+use crate::word::{Word, find_wildcards, push_unquoted};
+use crate::{Command, Kind};
+
+/// More names or starting points than this are one path that is not known.
+const MOST_PATHS: usize = 64;
+
+/// Globs of which a file's name matches one; `None` for any name.
+type Names = Option<Vec<Word>>;
+
+/// What one pair of brackets has shown so far.
+struct Group {
+    /// What holds where it opens.
+    outer: Names,
+    /// What holds at the end of its earlier alternatives.
+    earlier: Names,
+    /// What holds here.
+    current: Names,
+    is_negated: bool,
+}
+
+impl Group {
+    fn new(outer: Names, is_negated: bool) -> Self {
+        Self { current: outer.clone(), outer, earlier: Some(Vec::new()), is_negated }
+    }
+
+    fn end_alternative(&mut self) {
+        let both =
+            self.earlier.take().zip(std::mem::replace(&mut self.current, self.outer.clone()));
+        self.earlier = both.map(|(a, b)| [a, b].concat()).filter(|it| it.len() <= MOST_PATHS);
+    }
+
+    fn result(mut self) -> Names {
+        self.end_alternative();
+        if self.is_negated { self.outer } else { self.earlier }
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn find(
+        &mut self,
+        command: &Arc<Command>,
+        operands: &[&Word],
+        uses: Vec<Use>,
+    ) -> Option<Outcome> {
+        uses.iter().for_each(|(role, word)| self.apply(*role, word, command));
+        let reading = &command.reading;
+        // What a glob after `-name` spills over is no starting point.
+        let is_spilt = |word: &Word| {
+            reading.options.iter().any(|it| it.values.first() == Some(word) && word.many)
+        };
+        let mut starts: Vec<_> =
+            operands.iter().filter(|it| !is_spilt(it)).map(|&it| it.clone()).collect();
+        if starts.is_empty() {
+            self.apply(Role::Read, &Word::new("."), command);
+            starts.push(Word::new("."));
+        }
+        starts.iter().filter(|it| it.text == ",").for_each(|it| self.cannot_follow(it));
+        let (mut groups, mut group) = (Vec::new(), Group::new(None, false));
+        let (mut is_negated, mut printed, mut has_action) = (false, Some(Vec::new()), false);
+        for given in &reading.options {
+            let name = given.switch.map_or("", |it| it.name());
+            let negates = std::mem::take(&mut is_negated);
+            let found = |group: &Group| found(&starts, &group.current);
+            if !self.spend(
+                MOST_PATHS
+                    * (group
+                        .current
+                        .iter()
+                        .flatten()
+                        .chain(&starts)
+                        .map(|it| it.text.len() / 16)
+                        .sum::<usize>()),
+            ) {
+                return None;
+            }
+            match (name, given.values.first()) {
+                ("!", _) => is_negated = !negates,
+                ("(", _) => {
+                    let inner = Group::new(group.current.clone(), negates);
+                    groups.push(std::mem::replace(&mut group, inner));
+                }
+                (")", _) if let Some(outer) = groups.pop() => {
+                    group.current = std::mem::replace(&mut group, outer).result();
+                }
+                ("-o", _) => group.end_alternative(),
+                ("-name" | "-iname", Some(word)) if !negates && word.is_known() => {
+                    let globs = [name_glob(word, false)]
+                        .into_iter()
+                        .chain((name == "-iname").then(|| name_glob(word, true)));
+                    group.current = Some(globs.collect());
+                }
+                ("-print", _) => {
+                    has_action = true;
+                    printed.iter_mut().for_each(|it| it.extend(found(&group)));
+                }
+                ("-delete", _) => {
+                    found(&group).iter().for_each(|it| self.file(Kind::Write, it, true, command))
+                }
+                ("-exec", _) => self.run_found(&given.values, &found(&group)),
+                ("-execdir", _) => {
+                    let paths =
+                        found(&group).iter().flat_map(|it| self.paths(it)).collect::<Vec<_>>();
+                    let absolute = |path: Option<String>| {
+                        path.filter(|it| it.starts_with('/'))
+                            .map_or_else(|| Word::unknown("{}", false), Word::new)
+                    };
+                    let paths: Vec<_> = paths.into_iter().map(absolute).collect();
+                    self.elsewhere(|it| it.run_found(&given.values, &paths));
+                }
+                _ => {}
+            }
+            let writes = given.switch.is_some_and(|it| it.roles.first() == Some(&Role::Write));
+            if writes || matches!(name, "-exec" | "-execdir" | "-printf" | "-ls" | "-D") {
+                printed = None;
+            }
+        }
+        let printed =
+            printed.map(|it| if has_action { it } else { found(&starts, &group.result()) });
+        self.output =
+            printed.filter(|it| it.len() <= MOST_PATHS).map_or(Input::Unknown, Input::Found);
+        None
+    }
+
+    fn run_found(&mut self, words: &[Word], paths: &[Word]) {
+        let input = std::mem::take(&mut self.input);
+        let is_last = words.last().is_some_and(|it| it.text == "{}");
+        self.run_for_each(words, "{}", paths, is_last);
+        self.input = input;
+    }
+}
+
+fn found(starts: &[Word], names: &Names) -> Vec<Word> {
+    let paths: Vec<_> = match names {
+        _ if starts.len() > MOST_PATHS => return vec![Word::unknown("{}", true)],
+        None => starts.to_vec(),
+        Some(names) => starts
+            .iter()
+            .flat_map(|start| {
+                names.iter().map(|it| start.part(format!("{}/{BETWEEN}/{}", start.text, it.text)))
+            })
+            .collect(),
+    };
+    paths.into_iter().map(|it| Word { many: true, ..it }).collect()
+}
+
+/// The pattern after `-name` as a glob, in the other letter case if `is_swapped`.
+fn name_glob(word: &Word, is_swapped: bool) -> Word {
+    let mut marked = String::new();
+    push_unquoted(&mut marked, &word.text);
+    let text = match word.text.contains(['\\', '/']) || matches!(&*word.text, "" | "." | "..") {
+        true => DOT_STAR.into(),
+        false => glob::without_classes(&find_wildcards(&marked)),
+    };
+    let respelt = text.chars().map(|it| match it {
+        STAR => DOT_STAR,
+        ONE => DOT_ONE,
+        _ if is_swapped && it.is_ascii_alphabetic() => char::from(it as u8 ^ 32),
+        _ => it,
+    });
+    Word::new(String::from_iter(respelt))
+}
