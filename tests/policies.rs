@@ -52,6 +52,11 @@ fn precedence_cases() {
 }
 
 #[test]
+fn shell_cases() {
+    assert_passes("tests/cases/shell.policy");
+}
+
+#[test]
 fn coding_agent_example() {
     assert_passes("docs/examples/coding-agent.policy");
 }

@@ -25,6 +25,8 @@ pub(crate) const HOME: char = '\u{fdd9}';
 pub const BETWEEN: &str = "\u{fdda}";
 /// Ends the path of a directory that goes with all that it holds.
 pub const WHOLE: char = '\u{fddb}';
+/// Follows the place where `find` starts, in a word that may be any path below it.
+pub(crate) const FOUND: char = '\u{fddf}';
 /// The brackets around the number of a piece that was set aside.
 pub(crate) const PIECE: [char; 2] = ['\u{fddc}', '\u{fddd}'];
 /// A `[` that the parser must not take for the start of a subscript.
@@ -55,7 +57,7 @@ pub(crate) fn spelling(gap: char) -> Option<&'static str> {
         ONE | DOT_ONE => "?",
         HOME => "~",
         UNKNOWN | NUMBER => "…",
-        WHOLE => "",
+        WHOLE | FOUND => "",
         _ if gap == CLASS[0] => "[",
         _ if gap == CLASS[1] => "]",
         _ if BETWEEN.starts_with(gap) => "**",
@@ -78,10 +80,13 @@ pub fn meets<'p>(glob: &str, pieces: impl Iterator<Item = &'p str>) -> bool {
     overlap(glob, &Vec::from_iter(pieces).join(ANY.encode_utf8(&mut [0; 4])))
 }
 
-/// Whether some text matches both.
+/// Whether some text matches both. Very long ones are taken to.
 pub(crate) fn overlap(left: &str, right: &str) -> bool {
     if is_literal(left) && is_literal(right) {
         return left == right;
+    }
+    if left.len() + right.len() > 2 * crate::path::LONGEST_PATH {
+        return true;
     }
     let [left, right] = [left, right].map(|it| Vec::from_iter(without_classes(it).chars()));
     let hides_dot = [&left, &right].iter().any(|it| matches!(it.first(), Some(&(STAR | ONE))));

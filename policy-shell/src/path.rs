@@ -2,6 +2,9 @@
 
 use crate::glob::{self, BETWEEN};
 
+/// In bytes, on Linux.
+pub(crate) const LONGEST_PATH: usize = 4096;
+
 /// `path` taken from `directory`, with no `.`, and no `..` but at the start of a relative path.
 /// `None` if it climbs out of a depth that is not known.
 pub(crate) fn join(directory: &str, path: &str) -> Option<String> {
@@ -25,6 +28,7 @@ pub(crate) fn join(directory: &str, path: &str) -> Option<String> {
 
 /// The path, and what it is where a glob such as `.*` matches `..`, as it does before bash 5.2.
 pub(crate) fn readings(path: &str) -> Option<Vec<String>> {
+    let path = &path.replace(glob::FOUND, "");
     let climbs =
         |part: &&str| part.starts_with('.') && !glob::is_literal(part) && glob::overlap(part, "..");
     let mut readings = vec![glob::without_classes(path)];

@@ -6,7 +6,7 @@ use crate::glob::{self, ANY, HOME};
 use crate::syntax::{self, Part, Piece};
 use crate::table::{Given, Reading};
 use crate::word::Word;
-use crate::{Command, Unknown};
+use crate::{Command, Unknown, path};
 
 /// Whether a command is one that a pattern describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -172,11 +172,14 @@ impl Test<'_> {
 
     fn may_be(&self, wanted: &Word, word: &Word) -> bool {
         // `build/` and `./build` may name what `build` does.
-        fn tidy(text: &str) -> &str {
-            let tidy = text.trim_start_matches("./").trim_end_matches("/.").trim_end_matches('/');
-            if tidy.is_empty() { text.get(..1).unwrap_or(text) } else { tidy }
-        }
-        word.is_anything() || glob::overlap(tidy(&self.at_home(&wanted.text)), tidy(&word.text))
+        let tidy = |text: &str| {
+            path::join(".", text).map_or_else(|| text.to_owned(), |it| it.replacen("./", "", 1))
+        };
+        let wanted = self.at_home(&wanted.text);
+        let is_path = || wanted.contains('/') || word.text.contains('/');
+        word.is_anything()
+            || glob::overlap(&wanted, &word.text)
+            || (is_path() && glob::overlap(&tidy(&wanted), &tidy(&word.text)))
     }
 
     fn starts_so(&self) -> bool {

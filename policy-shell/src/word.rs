@@ -149,6 +149,27 @@ pub(crate) fn push_unquoted(text: &mut String, unquoted: &str) {
     }
 }
 
+/// A pattern that a program matches by itself, whose wildcards match a leading dot.
+pub(crate) fn program_glob(pattern: &str) -> String {
+    let mut marked = String::new();
+    push_unquoted(&mut marked, pattern);
+    let respell = |it| match it {
+        STAR => DOT_STAR,
+        ONE => DOT_ONE,
+        other => other,
+    };
+    glob::without_classes(&find_wildcards(&marked)).chars().map(respell).collect()
+}
+
+/// Such a pattern as a glob, if it is after names with a leading dot, as `'.env*'` is.
+pub(crate) fn hidden_names(pattern: &str) -> Option<String> {
+    let name = crate::path::last_component(pattern).trim_start_matches('*');
+    let is_after_them = pattern.contains(['*', '?', '['])
+        && name.starts_with('.')
+        && name.contains(['*', '?', '[']);
+    is_after_them.then(|| program_glob(name))
+}
+
 pub(crate) fn is_name(text: &str) -> bool {
     let in_name = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
     text.bytes().next().is_some_and(|it| !it.is_ascii_digit()) && text.bytes().all(in_name)

@@ -106,3 +106,31 @@ fn the_configuration_and_flags_give_cwd_and_context() {
         client.finish();
     }
 }
+
+#[test]
+fn a_tools_command_is_decided_as_its_steps() {
+    let desk = Desk::new(
+        "allow shell.run where runs [ls, cat]\nallow file.read where args.path under \".\"",
+    );
+    desk.write(
+        "gavel.toml",
+        "policies = ['a.policy']
+        cwd = '/app'
+        tools.'t.*' = { action = 'shell.run', command = 'value' }
+        tools.'t.count'.workdir = 'misspelt'",
+    );
+    let mut client = desk.connect("--config gavel.toml", Era::Session, "session");
+    for (line, status) in [
+        ("ls && cat a", Value::Null),
+        ("cat /etc/a", json!("denied")),
+        ("ls; rm a", json!("denied")),
+    ] {
+        assert_eq!(refusal(&client.call("echo", json!(line))), &status, "{line}");
+    }
+    let misnamed = client.call("count", json!("ls")).to_string();
+    assert!(misnamed.contains("which the tool does not take"), "{misnamed}");
+    client.finish();
+
+    desk.write("gavel.toml", "policies = ['a.policy']\ntools.'t.echo'.workdir = 'value'");
+    desk.assert_will_not_start("--name t --config gavel.toml", "`workdir` needs a `command`");
+}

@@ -28,9 +28,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
 fn written(input: &[u8]) -> Option<(String, Vec<Value>)> {
     let text = str::from_utf8(input).ok()?;
+    policy_eval::Policy::builder().host_enforces_limits().layer("", text).build().ok()?;
     let statements = policy_lang::parse("fuzz.policy", text).ok()?.statements;
     let requests = statements.into_iter().filter_map(|statement| match statement.kind {
-        StatementKind::Expect(expect) => Some(expect.request),
+        StatementKind::Expect(expect) if expect.request.get("command").is_none() => {
+            Some(expect.request)
+        }
         _ => None,
     });
     Some((text.to_owned(), requests.collect()))

@@ -94,3 +94,26 @@ fn an_unusable_tool_is_an_error_at_build() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[tokio::test]
+async fn a_tool_with_a_command_is_decided_as_its_steps() {
+    #[derive(Deserialize, JsonSchema)]
+    struct Shell {
+        line: String,
+        from: String,
+    }
+    let run = async |input: Shell, _| Ok::<_, &str>(Receipt { note: input.from + &input.line });
+    let guard =
+        guard("allow shop.sh where runs cat\nallow file.read where args.path under \"/srv\"");
+    let tool = TypedTool::new("sh", "Runs a line", run).command("line").workdir("from");
+    for client in Client::both(shop(&guard.build().unwrap()).tool(tool)).await {
+        for (line, from, wanted) in
+            [("cat a", "/srv", "ran"), ("cat a", "/etc", "denied"), ("rm a", "/srv", "denied")]
+        {
+            assert_eq!(
+                status(&client.call("sh", json!({"line": line, "from": from})).await),
+                wanted
+            );
+        }
+    }
+}

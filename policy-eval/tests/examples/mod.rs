@@ -9,6 +9,7 @@ mod own_struct;
 mod policies;
 mod readings;
 mod requests;
+mod shell;
 
 use policy_eval::Verdict;
 use serde_json::{Value, json};

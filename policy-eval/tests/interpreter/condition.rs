@@ -134,6 +134,8 @@ fn check(check: &Check, ignores_case: bool, leaf: Leaf, request: &Value) -> Trut
             any_pattern(leaf, patterns, |pattern, text| path::under(text, pattern, request))
         }
         Check::At(patterns) => any_pattern(leaf, patterns, |pattern, text| host::at(text, pattern)),
+        // The interpreter is given no request with a `command`.
+        Check::Runs(patterns) => any_pattern(leaf, patterns, |_, _| Truth::Unsure),
         Check::Relates(relation, attribute) => match lookup::operand(attribute, request) {
             Some(operand) => relates(leaf, *relation, operand, ignores_case, request),
             None => Truth::Unsure,

@@ -32,8 +32,9 @@ fn codes(text: &str, catalogs: &Catalogs) -> Vec<&'static str> {
 fn each_lint_reports_its_hits_and_no_near_miss() {
     let mut reports = Vec::new();
     let contexts = vec![serde_json::json!({"region": {"name": "eu"}})];
+    let commands = vec![("shop.terminal".into(), "line".into())];
     let supplies =
-        Supplies { contexts, resources: vec!["shop.ann*".into()], ..Supplies::default() };
+        Supplies { contexts, resources: vec!["shop.ann*".into()], commands, ..Supplies::default() };
     for lint in LINTS {
         let text = read(&format!("tests/lints/fixtures/{}.policy", lint.name));
         let mut found = check_with("test.policy", &text, &shop(), Some(&supplies)).diagnostics;

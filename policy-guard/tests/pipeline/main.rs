@@ -10,6 +10,7 @@ mod events;
 #[cfg(feature = "sqlite")]
 mod hosted;
 mod refunds;
+mod shell;
 
 use policy_guard::{Guard, GuardBuilder, Store};
 use serde_json::Value;

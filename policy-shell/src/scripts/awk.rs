@@ -12,8 +12,9 @@ pub(crate) fn files(program: &str) -> Files<'_> {
         let rest = name.trim_start_matches(|it: char| it.is_alphanumeric() || "_:".contains(it));
         rest.len() < name.len() && rest.trim_start().starts_with(['(', '"'])
     };
-    let unsure = ["system", "getline", "ARGV", "SYMTAB", "\\\n", "\\\r"];
+    let unsure = ["getline", "ARGV", "SYMTAB", "\\\n", "\\\r"];
     if unsure.iter().any(|word| program.contains(word))
+        || program.split("system").skip(1).any(|it| it.trim_start().starts_with('('))
         || program.match_indices('@').any(is_call)
         || program.matches("print").count() > MOST_PRINTS
     {

@@ -9,8 +9,9 @@ pub(crate) fn files(script: &str) -> Files<'_> {
     // Other seds end `s/[/]…` at the slash in brackets, and most scripts then fail to parse.
     let (mut naive, mut more) = (Reader { rest: script, knows_classes: false }, Vec::new());
     let runs = naive.read(&mut more).is_none() && naive.rest == RUNS;
-    more.retain(|file| !files.contains(file));
-    files.extend(more);
+    if more != files {
+        files.extend(more);
+    }
     (!runs).then_some(files)
 }
 

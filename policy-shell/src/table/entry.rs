@@ -20,6 +20,8 @@ pub(crate) enum Role {
     Remote,
     Directory,
     Revision,
+    Filter,
+    Report,
     Unknown,
     Subcommand,
     Command,
@@ -37,7 +39,7 @@ pub(crate) enum Role {
     Placeholder,
 }
 
-const ROLES: [(&str, Role); 32] = [
+const ROLES: [(&str, Role); 34] = [
     ("data", Role::Data),
     ("guess", Role::Guess),
     ("read", Role::Read),
@@ -55,6 +57,8 @@ const ROLES: [(&str, Role); 32] = [
     ("remote", Role::Remote),
     ("directory", Role::Directory),
     ("revision", Role::Revision),
+    ("filter", Role::Filter),
+    ("report", Role::Report),
     ("unknown", Role::Unknown),
     ("subcommand", Role::Subcommand),
     ("command", Role::Command),
@@ -83,6 +87,8 @@ pub(crate) enum Style {
     Strict,
     Open,
     Versioned,
+    Forwards,
+    Streams,
     Builtin,
     Foreign,
     Nibbles,
@@ -99,7 +105,7 @@ pub(crate) enum Style {
     Xargs,
 }
 
-const STYLES: [(&str, Style); 22] = [
+const STYLES: [(&str, Style); 24] = [
     ("plain", Style::Plain),
     ("ordered", Style::Ordered),
     ("words", Style::Words),
@@ -108,6 +114,8 @@ const STYLES: [(&str, Style); 22] = [
     ("strict", Style::Strict),
     ("open", Style::Open),
     ("versioned", Style::Versioned),
+    ("forwards", Style::Forwards),
+    ("streams", Style::Streams),
     ("builtin", Style::Builtin),
     ("foreign", Style::Foreign),
     ("nibbles", Style::Nibbles),

@@ -99,7 +99,7 @@ impl Reader<'_> {
         if self.options_ended {
             self.operand(at, word, false);
         } else if text == "--" {
-            self.options_ended = !may_be_value && !self.is(Style::Find);
+            self.options_ended = !may_be_value && !self.is(Style::Forwards);
             self.may_have_ended |= may_be_value;
         } else if let Some(switch) = listed {
             self.option(at, switch, None, is_sure);

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use super::Walker;
 use crate::glob::{self, UNKNOWN, WHOLE};
+use crate::path::LONGEST_PATH;
 use crate::scripts::{Files, awk, sed};
 use crate::table::Role;
-use crate::word::{Word, is_name};
+use crate::word::{Word, hidden_names, is_name};
 use crate::{Command, Kind, Step, Unknown, path};
 
-/// No path is longer.
-const LONGEST_GUESS: usize = 4096;
 /// How many of a word's `=`, `@` and `:` start a guess, besides the last.
 const MOST_GUESSES: usize = 8;
 
@@ -19,6 +18,7 @@ impl Walker<'_> {
     pub(super) fn apply(&mut self, role: Role, word: &Word, command: &Arc<Command>) {
         let text = word.text.as_str();
         match role {
+            _ if !self.spend(text.len()) => {}
             Role::Data | Role::Subcommand | Role::Placeholder => {}
             Role::Guess => self.guess(word, command),
             Role::Read if text == "-" => {}
@@ -62,9 +62,27 @@ impl Walker<'_> {
             Role::Remote => self.remote(word, command),
             Role::Revision => {
                 self.apply(Role::Read, word, command);
-                if let Some((_, file)) = text.rsplit_once(':').filter(|(_, it)| !it.is_empty()) {
+                let after = text
+                    .rsplit_once(')')
+                    .filter(|_| text.starts_with(":("))
+                    .or(text.rsplit_once(':'));
+                let file = after.map(|(_, file)| file.trim_start_matches('/'));
+                for file in
+                    file.map(str::to_owned).into_iter().chain(hidden_names(file.unwrap_or(text)))
+                {
                     self.file(Kind::Read, &word.part(file), false, command);
                 }
+            }
+            Role::Filter if text.starts_with('!') => {}
+            Role::Filter => {
+                let names = hidden_names(text).unwrap_or_else(|| text.to_owned());
+                for path in self.paths(&word.part(names)).into_iter().flatten() {
+                    self.add_guess(Kind::Read, path, command);
+                }
+            }
+            Role::Report => {
+                let file = text.split_once(':').map_or(text, |(_, file)| file);
+                self.file(Kind::Write, &word.part(file), false, command);
             }
             Role::Sed => self.script_files(word, sed::files, command),
             Role::Awk => self.script_files(word, awk::files, command),
@@ -75,13 +93,13 @@ impl Walker<'_> {
             Role::Export | Role::Declare => self.declare(word, role == Role::Export, command),
             Role::Arithmetic => self.arithmetic(word),
             Role::Format
-                if assigns_count(text) || text.contains("%output{") || !word.is_known() =>
+                if assigns_count(text) || text.contains("%output{") || text.contains(UNKNOWN) =>
             {
                 self.cannot_follow(word)
             }
             Role::Format => {}
             Role::Setting => self.setting(word),
-            Role::Line => drop(self.child_shell(word)),
+            Role::Line => self.child_shell(word, command),
             Role::Unknown | Role::Command | Role::Script => self.cannot_follow(word),
         }
     }
@@ -100,6 +118,7 @@ impl Walker<'_> {
         if word.text.is_empty() {
             return;
         }
+        let is_whole = is_whole || (kind == Kind::Write && word.text.ends_with(glob::FOUND));
         for path in self.paths(word) {
             let Some(mut path) = path else {
                 let unknown = match word.is_known() {
@@ -136,7 +155,9 @@ impl Walker<'_> {
         };
         match word.literal() {
             Some(text) => add(text),
-            None => match path::readings(&word.text).filter(|_| word.is_known()) {
+            None => match path::readings(&word.text)
+                .filter(|_| word.is_known() && word.text.len() <= LONGEST_PATH)
+            {
                 Some(readings) => readings.iter().for_each(|reading| add(reading)),
                 None => return vec![None],
             },
@@ -233,7 +254,7 @@ impl Walker<'_> {
 
     pub(super) fn guess(&mut self, word: &Word, command: &Arc<Command>) {
         let text = word.text.as_str();
-        if text.len() > LONGEST_GUESS || text.contains('\n') || !word.is_known() {
+        if text.len() > LONGEST_PATH || text.contains('\n') || !word.is_known() {
             return;
         }
         let tails = text.match_indices(['=', '@', ':']).map(|(at, _)| at + 1);
@@ -295,6 +316,7 @@ fn fixed_host(word: &Word) -> Option<&str> {
 
 /// Whether a format of `printf` may have `%n`, which sets a variable.
 fn assigns_count(format: &str) -> bool {
+    let format = format.replace("%%", "").replace(glob::NUMBER, "");
     let conversions = format.split('%').skip(1);
     let mut conversions = conversions.map(|it| {
         it.trim_start_matches(|it: char| it.is_ascii_digit() || "#'-+ .*hjlLtz".contains(it))

@@ -1,14 +1,15 @@
 //! `find`, whose tests say which paths its actions get.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::places::Outcome;
 use super::program::Use;
 use super::{Input, Walker};
-use crate::glob::{self, BETWEEN, DOT_ONE, DOT_STAR, ONE, STAR};
+use crate::glob::{self, BETWEEN, DOT_STAR, FOUND};
 use crate::table::Role;
-use crate::word::{Word, find_wildcards, push_unquoted};
-use crate::{Command, Kind};
+use crate::word::{Word, hidden_names, program_glob};
+use crate::{Command, Kind, path};
 
 /// More names or starting points than this are one path that is not known.
 const MOST_PATHS: usize = 64;
@@ -54,11 +55,11 @@ impl Walker<'_> {
         uses.iter().for_each(|(role, word)| self.apply(*role, word, command));
         let reading = &command.reading;
         // What a glob after `-name` spills over is no starting point.
-        let is_spilt = |word: &Word| {
-            reading.options.iter().any(|it| it.values.first() == Some(word) && word.many)
-        };
-        let mut starts: Vec<_> =
-            operands.iter().filter(|it| !is_spilt(it)).map(|&it| it.clone()).collect();
+        let values: HashSet<_> =
+            reading.options.iter().filter(|it| !it.values.is_empty()).map(|it| it.at + 1).collect();
+        let starts =
+            reading.operands.iter().zip(operands).filter(|(it, _)| !values.contains(&it.at));
+        let mut starts: Vec<_> = starts.map(|(_, &word)| word.clone()).collect();
         if starts.is_empty() {
             self.apply(Role::Read, &Word::new("."), command);
             starts.push(Word::new("."));
@@ -70,16 +71,9 @@ impl Walker<'_> {
             let name = given.switch.map_or("", |it| it.name());
             let negates = std::mem::take(&mut is_negated);
             let found = |group: &Group| found(&starts, &group.current);
-            if !self.spend(
-                MOST_PATHS
-                    * (group
-                        .current
-                        .iter()
-                        .flatten()
-                        .chain(&starts)
-                        .map(|it| it.text.len() / 16)
-                        .sum::<usize>()),
-            ) {
+            let size = |words: &[Word]| words.iter().map(|it| it.text.len() + 16).sum::<usize>();
+            let names = group.current.as_deref().unwrap_or_default();
+            if !self.spend((size(&starts) + size(names)) * (names.len() + 1)) {
                 return None;
             }
             match (name, given.values.first()) {
@@ -97,6 +91,9 @@ impl Walker<'_> {
                         .into_iter()
                         .chain((name == "-iname").then(|| name_glob(word, true)));
                     group.current = Some(globs.collect());
+                }
+                ("-path" | "-ipath", Some(word)) if !negates && group.current.is_none() => {
+                    group.current = named_by_path(word).map(|name| vec![name]);
                 }
                 ("-print", _) => {
                     has_action = true;
@@ -141,30 +138,41 @@ impl Walker<'_> {
 fn found(starts: &[Word], names: &Names) -> Vec<Word> {
     let paths: Vec<_> = match names {
         _ if starts.len() > MOST_PATHS => return vec![Word::unknown("{}", true)],
-        None => starts.to_vec(),
+        None => starts.iter().map(|it| it.part(format!("{}{FOUND}", it.text))).collect(),
         Some(names) => starts
             .iter()
             .flat_map(|start| {
-                names.iter().map(|it| start.part(format!("{}/{BETWEEN}/{}", start.text, it.text)))
+                let own = path::last_component(&start.text);
+                let itself = names
+                    .iter()
+                    .any(|it| glob::overlap(own, &it.text))
+                    .then(|| start.part(format!("{}{FOUND}", start.text)));
+                let below =
+                    |name: &Word| start.part(format!("{}/{BETWEEN}/{}", start.text, name.text));
+                names.iter().map(below).chain(itself)
             })
             .collect(),
     };
     paths.into_iter().map(|it| Word { many: true, ..it }).collect()
 }
 
+/// The end of the pattern after `-path`, if it singles out a name. A `*` there crosses `/`.
+fn named_by_path(word: &Word) -> Option<Word> {
+    let pattern = word.literal()?;
+    let parts = pattern
+        .rsplit('/')
+        .take_while(|it| !it.contains(['*', '?', '[', '\\']) && !matches!(*it, "" | "." | ".."));
+    let end = parts.map(str::to_owned).reduce(|end, part| format!("{part}/{end}"));
+    end.or_else(|| hidden_names(path::last_component(pattern))).map(Word::new)
+}
+
 /// The pattern after `-name` as a glob, in the other letter case if `is_swapped`.
 fn name_glob(word: &Word, is_swapped: bool) -> Word {
-    let mut marked = String::new();
-    push_unquoted(&mut marked, &word.text);
-    let text = match word.text.contains(['\\', '/']) || matches!(&*word.text, "" | "." | "..") {
-        true => DOT_STAR.into(),
-        false => glob::without_classes(&find_wildcards(&marked)),
+    if word.text.contains(['\\', '/']) || matches!(&*word.text, "" | "." | "..") {
+        return Word::new(DOT_STAR);
+    }
+    let swap = |it: char| {
+        if is_swapped && it.is_ascii_alphabetic() { char::from(it as u8 ^ 32) } else { it }
     };
-    let respelt = text.chars().map(|it| match it {
-        STAR => DOT_STAR,
-        ONE => DOT_ONE,
-        _ if is_swapped && it.is_ascii_alphabetic() => char::from(it as u8 ^ 32),
-        _ => it,
-    });
-    Word::new(String::from_iter(respelt))
+    Word::new(String::from_iter(program_glob(&word.text).chars().map(swap)))
 }

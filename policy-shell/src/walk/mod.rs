@@ -115,6 +115,8 @@ struct Walker<'d> {
     output: Input,
     /// This runs as another user, or without the line's variables.
     is_foreign: bool,
+    /// This may be run by a shell that has only POSIX's syntax.
+    is_posix: bool,
     is_deferred: bool,
     has_unknown: bool,
     depth: usize,
@@ -141,6 +143,7 @@ impl<'d> Walker<'d> {
             input: Input::Unknown,
             output: Input::Unknown,
             is_foreign: false,
+            is_posix: false,
             is_deferred: false,
             has_unknown: false,
             depth: 0,

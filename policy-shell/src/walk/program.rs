@@ -68,14 +68,9 @@ impl Walker<'_> {
         subcommands.filter(is_unlisted).for_each(|it| self.cannot_follow(it));
 
         let mut uses = self.option_uses(command, words);
-        for (_, directory) in
-            uses.extract_if(.., |(role, _)| *role == Role::Directory).collect::<Vec<_>>()
-        {
-            self.apply(Role::Directory, &directory, command);
-            let moved = self.places.moved(&directory);
-            // `tar` takes its archive, and the words before `-C`, from where it started.
-            if reading.is(Style::Bundled) { self.places.add(&moved) } else { self.places = moved }
-        }
+        let directories: Vec<_> =
+            uses.extract_if(.., |(role, _)| *role == Role::Directory).collect();
+        self.enter(&directories, command);
         let Some(entry) = reading.entry else {
             uses.into_iter().for_each(|(role, word)| self.apply(role, &word, command));
             operands.iter().for_each(|word| self.guess(word, command));
@@ -111,6 +106,24 @@ impl Walker<'_> {
         self.wrapped(command, &operands, uses)
     }
 
+    /// Follows options such as `-C DIR`. Some programs take each from the last, and some take
+    /// only the last.
+    fn enter(&mut self, directories: &[Use], command: &Arc<Command>) {
+        let Some((_, last)) = directories.last() else { return };
+        let start = self.places.clone();
+        for (_, directory) in directories {
+            self.apply(Role::Directory, directory, command);
+            let moved = self.places.moved(directory);
+            // `tar` takes its archive, and the words before `-C`, from where it started.
+            if command.reading.is(Style::Bundled) {
+                self.places.add(&moved)
+            } else {
+                self.places = moved
+            }
+        }
+        self.places.add(&start.moved(last));
+    }
+
     fn option_uses(&mut self, command: &Arc<Command>, words: &[Word]) -> Vec<Use> {
         let (reading, mut uses) = (&command.reading, Vec::<Use>::new());
         let mut guessed = None;
@@ -119,11 +132,10 @@ impl Walker<'_> {
             match given.switch {
                 Some(switch) if switch.roles.contains(&Role::Unknown) => self.cannot_follow(word),
                 Some(switch) if switch.roles == [Role::Command] => {}
-                // As an option's value, a dash is a standard stream.
                 Some(switch)
-                    if switch.roles.len() <= 2
-                        && given.values.iter().any(|it| it.text == "-")
-                        && is_file(switch) => {}
+                    if switch.roles == [Role::Write]
+                        && reading.is(Style::Streams)
+                        && given.values == [Word::new("-")] => {}
                 Some(switch) => {
                     uses.extend(switch.roles.iter().copied().zip(given.values.iter().cloned()))
                 }
@@ -134,7 +146,7 @@ impl Walker<'_> {
         for (word, entry) in
             reading.vague.iter().filter_map(|&(at, entry)| words.get(at).zip(entry))
         {
-            if !self.spend(entry.options.len() * word.text.len()) {
+            if !self.spend(entry.options.len() * (word.text.len() + 16) * 4) {
                 break;
             }
             let switches = entry.options.iter().filter(|it| could_be(word, it, entry));
@@ -143,10 +155,15 @@ impl Walker<'_> {
             roles.dedup();
             for role in roles {
                 match role {
-                    Role::Data | Role::Guess | Role::Placeholder => {}
+                    Role::Data | Role::Guess | Role::Filter | Role::Placeholder => {}
                     // It would name a file beside the ones that it is taken for anyway.
                     Role::Read if word.is_known() => {}
-                    Role::Read | Role::Write | Role::Edit | Role::Into | Role::Fetch => {
+                    Role::Read
+                    | Role::Write
+                    | Role::Edit
+                    | Role::Into
+                    | Role::Fetch
+                    | Role::Report => {
                         uses.push((
                             role,
                             Word::unknown(
@@ -173,9 +190,9 @@ impl Walker<'_> {
             .filter(|(role, _)| matches!(role, Role::Read | Role::Link | Role::Download));
         let is_whole = ["-r", "-a"].iter().any(|it| command.reading.has(it))
             || uses.iter().any(|it| it.0 == Role::Remove);
-        for target in targets {
+        let keeps_path = command.reading.has("--parents");
+        for target in targets.take_while(|_| sources.clone().next().is_some()) {
             for (role, source) in sources.clone() {
-                let keeps_path = command.reading.has("--parents");
                 let name =
                     if keeps_path { &source.text } else { path::last_component(&source.text) };
                 let mut inside = target.part(format!(
@@ -209,11 +226,11 @@ impl Walker<'_> {
             many: false,
         });
         let Some(mut script) = joined else { return };
-        // In BSD's `sed -i '' SCRIPT`, the empty word is the suffix.
+        // In `sed -i '' WORD`, GNU's sed takes the word for a file, and BSD's for the script.
         if script.text.is_empty()
-            && let Some(at) = uses.iter().position(|it| it.0 == Role::Edit)
+            && let Some((_, next)) = uses.iter().find(|it| it.0 == Role::Edit)
         {
-            script = uses.remove(at).1;
+            script = next.clone();
         }
         for suffix in command.reading.given("-i").flat_map(|it| &it.values).take(2) {
             if suffix.literal().is_none_or(|it| it.contains(['*', '/'])) {
@@ -227,10 +244,6 @@ impl Walker<'_> {
         }
         uses.insert(0, (Role::Sed, script));
     }
-}
-
-fn is_file(switch: &Switch) -> bool {
-    switch.roles.iter().all(|role| matches!(role, Role::Read | Role::Write | Role::Edit))
 }
 
 /// Whether a word with a gap could be the option, with a value if it takes one.

@@ -5,6 +5,7 @@ use brush_parser::ast::{
     IoFileRedirectTarget as Target, IoRedirect,
 };
 
+use super::expansion::PIPE;
 use super::places::Outcome;
 use super::{Input, NO_COMMAND, Walker};
 use crate::syntax::Script;
@@ -56,7 +57,7 @@ impl Walker<'_> {
             }
         }
         let start = self.steps.len();
-        for (item, _) in items {
+        for (item, _) in items.clone() {
             if let Item::IoRedirect(redirect) = item {
                 input = self.redirect(script, redirect).or(input);
                 is_redirected = true;
@@ -64,8 +65,15 @@ impl Walker<'_> {
         }
         let (redirections, before) = (self.steps.len() - start, self.places.clone());
         let outer = input.map(|input| std::mem::replace(&mut self.input, input));
-        self.output = Input::Unknown;
+        let prints_paths = name == Some("find")
+            && items
+                .clone()
+                .all(|(item, _)| !matches!(item, Item::IoRedirect(it) if !is_of_errors(it)))
+            && words.iter().all(|word| !word.text.contains(PIPE));
         let mut outcome = self.program(words);
+        if !prints_paths {
+            self.output = Input::Unknown;
+        }
         if let Some(outer) = outer {
             self.input = outer;
         }
@@ -165,4 +173,14 @@ impl Walker<'_> {
             Input::Unknown
         })
     }
+}
+
+/// Whether it is `2>/dev/null`.
+fn is_of_errors(redirect: &IoRedirect) -> bool {
+    let IoRedirect::File(Some(2), Direction::Write | Direction::Append, Target::Filename(file)) =
+        redirect
+    else {
+        return false;
+    };
+    file.value == "/dev/null"
 }

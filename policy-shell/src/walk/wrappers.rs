@@ -68,8 +68,11 @@ impl Walker<'_> {
                 source: operands.iter().find_map(|it| it.source.clone()),
                 ..Word::new(texts.join(" "))
             };
-            outcome =
-                if reading.is(Style::Builtin) { self.line(&line) } else { self.child_shell(&line) };
+            if reading.is(Style::Builtin) {
+                outcome = self.line(&line);
+            } else {
+                self.child_shell(&line, command);
+            }
         } else if reading.is(Style::Trap) {
             let action =
                 operands.first().filter(|it| it.text != "-" && (operands.len() > 1 || it.many));
@@ -117,6 +120,11 @@ impl Walker<'_> {
             return None;
         };
         self.spend(4 * text.len()).then_some(())?;
+        if self.is_posix
+            && let Some(form) = bash_only(text)
+        {
+            self.unknown(Unknown::text(form, "means something else where `sh` is not bash"));
+        }
         let input = self.share_input();
         let walked =
             self.deeper(|it| syntax::parse(text, it.depth).map(|script| it.script(&script)));
@@ -125,11 +133,12 @@ impl Walker<'_> {
     }
 
     /// Reads a word as the line of a new shell.
-    pub(super) fn child_shell(&mut self, word: &Word) -> Option<Outcome> {
+    pub(super) fn child_shell(&mut self, word: &Word, command: &Command) {
         let bound = std::mem::take(&mut self.bound);
+        let is_posix = !matches!(command.program(), Some("bash" | "zsh"));
+        let was_posix = std::mem::replace(&mut self.is_posix, is_posix);
         self.subshell(|it| it.line(word));
-        self.bound = bound;
-        None
+        (self.bound, self.is_posix) = (bound, was_posix);
     }
 
     fn script_file(&mut self, word: &Word, command: &Arc<Command>) {
@@ -155,7 +164,7 @@ impl Walker<'_> {
     fn script_from_input(&mut self, command: &Command) {
         match std::mem::replace(&mut self.input, Input::Script) {
             Input::Text(text) if !command.reading.is(Style::Builtin) => {
-                self.child_shell(&text);
+                self.child_shell(&text, command);
                 self.input = Input::Unknown;
             }
             Input::File => self.input = Input::File,
@@ -172,8 +181,10 @@ impl Walker<'_> {
             words.push(Word::new("echo"));
         }
         let splits_otherwise = ["-a", "-d"].iter().any(|it| reading.has(it));
+        let is_split =
+            |it: &Word| !reading.has("-0") && it.text.contains([' ', '\t', '\n', '\'', '"', '\\']);
         let items = match std::mem::take(&mut self.input) {
-            Input::Found(paths) if !splits_otherwise => paths,
+            Input::Found(paths) if !splits_otherwise && !paths.iter().any(is_split) => paths,
             _ => vec![Word::unknown("the input of xargs", true)],
         };
         let placeholders = reading
@@ -213,6 +224,8 @@ impl Walker<'_> {
                 return;
             }
             let filled = words.iter().map(|word| match word.text.contains(placeholder) {
+                // How far up this leads depends on how deep the item lies.
+                true if word.text.contains("..") => Word::unknown(&word.shown(), many),
                 true => Word {
                     text: word.text.replace(placeholder, &item.text),
                     many: word.many || many,
@@ -253,4 +266,10 @@ impl Walker<'_> {
             }
         }
     }
+}
+
+/// A form of bash's that dash accepts too, and reads as other commands.
+fn bash_only(line: &str) -> Option<&'static str> {
+    let line = line.replace("\\\n", "").replace("$((", "").replace("[[:", "");
+    ["[[", "((", "$'", "&>"].into_iter().find(|form| line.contains(form))
 }
