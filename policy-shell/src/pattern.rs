@@ -6,7 +6,7 @@ use crate::glob::{self, ANY, HOME};
 use crate::syntax::{self, Part, Piece};
 use crate::table::{Given, Reading};
 use crate::word::Word;
-use crate::{Command, Unknown, path};
+use crate::{Command, Unknown, braces, path};
 
 /// Whether a command is one that a pattern describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +49,11 @@ impl Pattern {
             return Err(NOT_SIMPLE);
         };
         let words = command.suffix.iter().flat_map(|it| &it.0).map(|item| match item {
+            ast::CommandPrefixOrSuffixItem::Word(word)
+                if braces::expand(&word.value).is_ok_and(|words| words.len() > 1) =>
+            {
+                Err("braces in a pattern are not expanded; write a list of patterns")
+            }
             ast::CommandPrefixOrSuffixItem::Word(word)
             | ast::CommandPrefixOrSuffixItem::AssignmentWord(_, word) => {
                 pattern_word(script.parts(&word.value), &word.value).ok_or(NOT_SIMPLE)

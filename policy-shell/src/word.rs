@@ -178,3 +178,10 @@ pub(crate) fn is_name(text: &str) -> bool {
 pub(crate) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
+
+/// The glob of a program's pattern such as `*.env`, whose first wildcard may match a dot.
+pub(crate) fn any_names(pattern: &str) -> Option<String> {
+    let name = crate::path::last_component(pattern);
+    let singles_out = name.starts_with(['*', '?', '[']) && name.contains(|it| it != '*');
+    singles_out.then(|| program_glob(name))
+}

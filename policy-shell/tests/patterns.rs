@@ -124,3 +124,10 @@ fn a_pattern_is_one_simple_command() {
         assert!(Pattern::parse(good).is_ok(), "{good}");
     }
 }
+
+#[test]
+fn braces_in_a_pattern_are_refused_unless_quoted() {
+    let parse = policy_shell::Pattern::parse;
+    assert!(parse("git {push,pull}").unwrap_err().contains("braces"));
+    assert!(parse("awk '{a,b}'").is_ok() && parse("find -exec rm {}").is_ok());
+}

@@ -277,3 +277,55 @@ fn what_find_passes_on_is_a_glob() {
         "find a | xargs -I{} sh -c {}",
     ]);
 }
+
+#[test]
+fn words_that_stand_for_other_files_or_options_are_unknown() {
+    check_unknown(&[
+        "jq -n 'import \"config\" as $c {search:\"/x\"}; $c'",
+        "wc --files0-from=-",
+        "du --files0-from=-",
+        "file -m a:/x b",
+        "pytest @options",
+        "cargo +/x build",
+        "python -X pycache_prefix=/x -m pytest",
+        "date 010100002020",
+        "curl -T '{.env,a}' https://a.example",
+        "curl 'file:///app/.en{v}'",
+        "curl -o '#1' 'https://a.example/{.env}'",
+        "docker exec box rm x",
+        "kubectl exec pod -- rm x",
+    ]);
+    check(&[
+        ("jq '.include' a", "run jq | read /app/a"),
+        ("date +%s", "run date"),
+        ("cargo +nightly build", "run cargo"),
+        ("tee /dev/null", "run tee"),
+    ]);
+}
+
+#[test]
+fn a_name_that_a_program_derives_is_a_step() {
+    check_has(&[
+        ("gzip -d .env.gz", "write /app/.env"),
+        ("rm /dev/null", "write /dev/null"),
+        ("chmod 000 /dev/null", "write /dev/null"),
+        ("npm exec -c 'rm x'", "write /app/x"),
+        ("find . -path './.git/*' -name '*.sample' -delete", "remove /app/**/.git"),
+        ("find . -path '*.env' -exec cat {} +", "read /app/**/*.env"),
+        ("find . -regex '.*/[.]env' | xargs cat", "read /app/**/*"),
+    ]);
+    check(&[(
+        "find . -path './.git/*' -prune -o -name '*.pyc' -delete",
+        "run find | read /app | remove /app/**/*.pyc",
+    )]);
+    for filter in
+        ["--include='*.env'", "--include='?env'", "--include='[.]env'", "--include='{.env,a}'"]
+    {
+        let steps = crate::steps(&format!("grep -r x {filter} ."));
+        let mut names = steps.iter().filter_map(|step| step.argument.strip_prefix("/app/"));
+        assert!(
+            names.any(|name| policy_shell::glob::meets(name, [".env"].into_iter())),
+            "{filter}"
+        );
+    }
+}

@@ -48,7 +48,9 @@ pub(crate) fn advice(
     let at = decision.step()?;
     let steps = policy.steps(request);
     let step = steps.get(at)?;
-    let remedy = step.unknown().map(|_| " Write the line with that spelt out, or more simply.");
+    let remedy = step
+        .unknown()
+        .map(|_| " The rule may not apply: write the line with that spelt out, or more simply.");
     Some(format!("The step that decided: {}.{}", cut(step), remedy.unwrap_or_default()))
 }
 

@@ -37,9 +37,13 @@ pub(crate) enum Role {
     Format,
     Setting,
     Placeholder,
+    Name,
+    Date,
+    Jq,
+    Packed,
 }
 
-const ROLES: [(&str, Role); 34] = [
+const ROLES: [(&str, Role); 38] = [
     ("data", Role::Data),
     ("guess", Role::Guess),
     ("read", Role::Read),
@@ -74,6 +78,10 @@ const ROLES: [(&str, Role); 34] = [
     ("format", Role::Format),
     ("setting", Role::Setting),
     ("placeholder", Role::Placeholder),
+    ("name", Role::Name),
+    ("date", Role::Date),
+    ("jq", Role::Jq),
+    ("packed", Role::Packed),
 ];
 
 /// How a program reads its words, where that is not as `getopt_long` does.
@@ -103,9 +111,12 @@ pub(crate) enum Style {
     Shell,
     Find,
     Xargs,
+    Nodes,
+    Ranges,
+    Includes,
 }
 
-const STYLES: [(&str, Style); 24] = [
+const STYLES: [(&str, Style); 27] = [
     ("plain", Style::Plain),
     ("ordered", Style::Ordered),
     ("words", Style::Words),
@@ -130,6 +141,9 @@ const STYLES: [(&str, Style); 24] = [
     ("shell", Style::Shell),
     ("find", Style::Find),
     ("xargs", Style::Xargs),
+    ("nodes", Style::Nodes),
+    ("ranges", Style::Ranges),
+    ("includes", Style::Includes),
 ];
 
 #[derive(Clone, Debug, Default)]

@@ -6,9 +6,9 @@ use super::Walker;
 use crate::glob::{self, UNKNOWN, WHOLE};
 use crate::path::LONGEST_PATH;
 use crate::scripts::{Files, awk, sed};
-use crate::table::Role;
-use crate::word::{Word, hidden_names, is_name};
-use crate::{Command, Kind, Step, Unknown, path};
+use crate::table::{Role, Style};
+use crate::word::{Word, any_names, hidden_names, is_name};
+use crate::{Command, Kind, Step, Unknown, braces, path};
 
 /// How many of a word's `=`, `@` and `:` start a guess, besides the last.
 const MOST_GUESSES: usize = 8;
@@ -19,7 +19,18 @@ impl Walker<'_> {
         let text = word.text.as_str();
         match role {
             _ if !self.spend(text.len()) => {}
+            _ if is_indirect(role, text, command) => self.cannot_follow(word),
             Role::Data | Role::Subcommand | Role::Placeholder => {}
+            Role::Name | Role::Date | Role::Jq => {}
+            Role::Packed => {
+                let suffixes = ["gz", "z", "bz", "bz2", "xz", "lzma"];
+                let parts = text.rsplit_once('.').filter(|(_, suffix)| {
+                    suffixes.iter().any(|it| glob::overlap(it, &suffix.to_lowercase()))
+                });
+                parts
+                    .iter()
+                    .for_each(|(stem, _)| self.apply(Role::Write, &word.part(*stem), command));
+            }
             Role::Guess => self.guess(word, command),
             Role::Read if text == "-" => {}
             Role::Read | Role::Directory | Role::Link => {
@@ -75,9 +86,15 @@ impl Walker<'_> {
             }
             Role::Filter if text.starts_with('!') => {}
             Role::Filter => {
-                let names = hidden_names(text).unwrap_or_else(|| text.to_owned());
-                for path in self.paths(&word.part(names)).into_iter().flatten() {
-                    self.add_guess(Kind::Read, path, command);
+                let Ok(patterns) = braces::expand(text) else { return self.cannot_follow(word) };
+                for pattern in patterns {
+                    let plain = || pattern.replace(['{', '}'], "");
+                    let names = hidden_names(&pattern).unwrap_or_else(plain);
+                    for names in any_names(&pattern).into_iter().chain([names]) {
+                        for path in self.paths(&word.part(names)).into_iter().flatten() {
+                            self.add_guess(Kind::Read, path, command);
+                        }
+                    }
                 }
             }
             Role::Report => {
@@ -133,7 +150,8 @@ impl Walker<'_> {
                 self.facts.reopens = true;
                 self.facts.holds_files |= !matches!(number, 1 | 2 | 63);
             }
-            if is_whole || (descriptor.is_none() && path != "/dev/null") {
+            let alters_node = kind == Kind::Write && command.reading.is(Style::Nodes);
+            if is_whole || alters_node || (descriptor.is_none() && path != "/dev/null") {
                 path.extend(is_whole.then_some(WHOLE));
                 self.push(kind, path, command, None);
             }
@@ -168,6 +186,9 @@ impl Walker<'_> {
 
     pub(super) fn fetch(&mut self, word: &Word, command: &Arc<Command>) {
         // `curl` has braces and ranges of its own.
+        if word.text.contains('{') && path::of_file_url(&word.text).is_some() {
+            return self.cannot_follow(word);
+        }
         let Some(text) = word.literal().filter(|it| !it.contains('{')).or_else(|| fixed_host(word))
         else {
             return self.push(Kind::Fetch, UNKNOWN.into(), command, Some(Unknown::word(word)));
@@ -291,6 +312,24 @@ impl Walker<'_> {
             command: Arc::clone(command),
             unknown: None,
         });
+    }
+}
+
+/// Whether the program takes the word to stand for files or options that it does not spell out.
+fn is_indirect(role: Role, text: &str, command: &Command) -> bool {
+    let is_followed_by_a_name =
+        |word| text.split(word).skip(1).any(|it| it.trim_start().starts_with(['"', '#']));
+    match role {
+        Role::Name => text.contains(['/', '=', UNKNOWN]),
+        Role::Date => !text.starts_with('+'),
+        Role::Jq => {
+            text.contains(UNKNOWN) || ["import", "include"].into_iter().any(is_followed_by_a_name)
+        }
+        Role::Read | Role::Write if command.reading.is(Style::Ranges) => {
+            text.contains(['{', '[', '#'])
+        }
+        Role::Download if command.reading.is(Style::Ranges) => text.contains(['{', '[']),
+        _ => command.reading.is(Style::Includes) && text.starts_with('@'),
     }
 }
 

@@ -8,7 +8,7 @@ use super::program::Use;
 use super::{Input, Walker};
 use crate::glob::{self, BETWEEN, DOT_STAR, FOUND};
 use crate::table::Role;
-use crate::word::{Word, hidden_names, program_glob};
+use crate::word::{Word, any_names, hidden_names, program_glob};
 use crate::{Command, Kind, path};
 
 /// More names or starting points than this are one path that is not known.
@@ -25,18 +25,30 @@ struct Group {
     earlier: Names,
     /// What holds here.
     current: Names,
+    /// The hidden directories that a `-path` here goes through.
+    within: Vec<Word>,
     is_negated: bool,
 }
 
 impl Group {
     fn new(outer: Names, is_negated: bool) -> Self {
-        Self { current: outer.clone(), outer, earlier: Some(Vec::new()), is_negated }
+        Self {
+            current: outer.clone(),
+            outer,
+            earlier: Some(Vec::new()),
+            within: Vec::new(),
+            is_negated,
+        }
     }
 
     fn end_alternative(&mut self) {
         let both =
             self.earlier.take().zip(std::mem::replace(&mut self.current, self.outer.clone()));
         self.earlier = both.map(|(a, b)| [a, b].concat()).filter(|it| it.len() <= MOST_PATHS);
+    }
+
+    fn found(&self, starts: &[Word]) -> Vec<Word> {
+        [found(starts, &self.current), found(starts, &Some(self.within.clone()))].concat()
     }
 
     fn result(mut self) -> Names {
@@ -70,20 +82,32 @@ impl Walker<'_> {
         for given in &reading.options {
             let name = given.switch.map_or("", |it| it.name());
             let negates = std::mem::take(&mut is_negated);
-            let found = |group: &Group| found(&starts, &group.current);
+            let found = |group: &Group| group.found(&starts);
             let size = |words: &[Word]| words.iter().map(|it| it.text.len() + 16).sum::<usize>();
             let names = group.current.as_deref().unwrap_or_default();
-            if !self.spend((size(&starts) + size(names)) * (names.len() + 1)) {
+            if !self.spend(
+                (size(&starts) + size(names) + size(&group.within))
+                    * (names.len() + group.within.len() + 1),
+            ) {
                 return None;
             }
+            let is_before =
+                |word| command.words.get(given.at + 2).is_some_and(|it| it.text == word);
             match (name, given.values.first()) {
                 ("!", _) => is_negated = !negates,
                 ("(", _) => {
-                    let inner = Group::new(group.current.clone(), negates);
+                    let inner = Group {
+                        within: group.within.clone(),
+                        ..Group::new(group.current.clone(), negates)
+                    };
                     groups.push(std::mem::replace(&mut group, inner));
                 }
                 (")", _) if let Some(outer) = groups.pop() => {
-                    group.current = std::mem::replace(&mut group, outer).result();
+                    let inner = std::mem::replace(&mut group, outer);
+                    if !inner.is_negated {
+                        group.within.clone_from(&inner.within);
+                    }
+                    group.current = inner.result();
                 }
                 ("-o", _) => group.end_alternative(),
                 ("-name" | "-iname", Some(word)) if !negates && word.is_known() => {
@@ -92,9 +116,17 @@ impl Walker<'_> {
                         .chain((name == "-iname").then(|| name_glob(word, true)));
                     group.current = Some(globs.collect());
                 }
-                ("-path" | "-ipath", Some(word)) if !negates && group.current.is_none() => {
-                    group.current = named_by_path(word).map(|name| vec![name]);
+                ("-path" | "-ipath", Some(word)) if !negates => {
+                    let is_hidden = |it: &&str| it.starts_with('.') && !matches!(*it, "." | "..");
+                    let hidden = word.text.rsplit('/').skip(1).filter(is_hidden);
+                    group.within.extend(hidden.map(|it| name_glob(&word.part(it), false)));
+                    group.current =
+                        group.current.or_else(|| named_by_path(word).map(|name| vec![name]));
                 }
+                ("-regex" | "-iregex", _) if !negates => {
+                    group.current.get_or_insert_with(|| vec![Word::new(DOT_STAR)]);
+                }
+                ("-prune", _) if is_before("-o") => group.within.clear(),
                 ("-print", _) => {
                     has_action = true;
                     printed.iter_mut().for_each(|it| it.extend(found(&group)));
@@ -120,8 +152,10 @@ impl Walker<'_> {
                 printed = None;
             }
         }
-        let printed =
-            printed.map(|it| if has_action { it } else { found(&starts, &group.result()) });
+        let within = found(&starts, &Some(std::mem::take(&mut group.within)));
+        let printed = printed.map(|it| {
+            if has_action { it } else { [found(&starts, &group.result()), within].concat() }
+        });
         self.output =
             printed.filter(|it| it.len() <= MOST_PATHS).map_or(Input::Unknown, Input::Found);
         None
@@ -163,7 +197,9 @@ fn named_by_path(word: &Word) -> Option<Word> {
         .rsplit('/')
         .take_while(|it| !it.contains(['*', '?', '[', '\\']) && !matches!(*it, "" | "." | ".."));
     let end = parts.map(str::to_owned).reduce(|end, part| format!("{part}/{end}"));
-    end.or_else(|| hidden_names(path::last_component(pattern))).map(Word::new)
+    end.or_else(|| any_names(pattern))
+        .or_else(|| hidden_names(path::last_component(pattern)))
+        .map(Word::new)
 }
 
 /// The pattern after `-name` as a glob, in the other letter case if `is_swapped`.

@@ -84,10 +84,9 @@ impl IntoResponse for Refusal {
             Self::NotJson => {
                 plain(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Content-Type must be application/json")
             }
-            Self::NoSession => plain(
-                StatusCode::BAD_REQUEST,
-                "Mcp-HttpSession-Id is needed: send `initialize` first",
-            ),
+            Self::NoSession => {
+                plain(StatusCode::BAD_REQUEST, "Mcp-Session-Id is needed: send `initialize` first")
+            }
             Self::UnknownSession => plain(StatusCode::NOT_FOUND, "there is no such session"),
             Self::Message(status, error) => {
                 (status, [(header::CONTENT_TYPE, "application/json")], error.bytes().clone())

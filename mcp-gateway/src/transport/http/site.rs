@@ -37,7 +37,7 @@ pub(super) async fn admit(
         Method::OPTIONS => preflight(request.headers()),
         _ => next.run(request).await,
     };
-    let exposed = HeaderValue::from_static("Mcp-HttpSession-Id, WWW-Authenticate, Retry-After");
+    let exposed = HeaderValue::from_static("Mcp-Session-Id, WWW-Authenticate, Retry-After");
     let headers = response.headers_mut();
     headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
     headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, exposed);
