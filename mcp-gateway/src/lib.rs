@@ -20,6 +20,7 @@ mod proxy;
 mod runtime;
 pub mod search;
 mod sync;
+mod telemetry;
 mod transport;
 mod upstream;
 
@@ -43,6 +44,7 @@ pub use proxy::{
     server::ProxiedServer,
     wrap::{Reloads, wrap},
 };
+pub use telemetry::metrics::{note_event, note_reload};
 pub use transport::http::HttpSettings;
 pub use upstream::{
     endpoint::{Endpoint, ServerUrl},

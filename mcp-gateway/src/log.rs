@@ -5,7 +5,7 @@ use std::{
     fmt::{self, Write as _},
     io::{self, Write as _},
     sync::Mutex,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use policy_eval::printable;
@@ -55,11 +55,14 @@ impl Once {
 }
 
 /// Prints gavel's own logs on standard error, a line each, unless a subscriber is set already.
-pub fn log_to_stderr() {
+pub fn log_to_stderr(as_json: bool) {
     let ours = Targets::new().with_targets(OUR_CRATES.map(|name| (name, Level::INFO)));
-    let _ = tracing_subscriber::registry().with(Lines).with(ours).try_init();
+    let json = tracing_subscriber::fmt::layer().json().flatten_event(true).with_writer(io::stderr);
+    let layers = Layer::and_then(as_json.then_some(json), (!as_json).then_some(Lines));
+    let _ = tracing_subscriber::registry().with(layers).with(ours).try_init();
 }
 
+/// The library's own text format would pass a peer's line breaks on.
 struct Lines;
 
 impl<S: Subscriber> Layer<S> for Lines {
@@ -77,7 +80,8 @@ impl<S: Subscriber> Layer<S> for Lines {
             _ => "note",
         };
         // One write, so that the server's own output cannot split the line.
-        let line = format!("gavel: {level}:{}\n", printable(&text));
+        let time = humantime::format_rfc3339_millis(SystemTime::now());
+        let line = format!("{time} gavel: {level}:{}\n", printable(&text));
         let _ = io::stderr().write_all(line.as_bytes());
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use tokio::runtime::Builder;
 use tokio_util::sync::CancellationToken;
 
-use crate::{bulk::STACK_BYTES, error::Error, upstream::children::Children};
+use crate::{bulk::STACK_BYTES, error::Error, telemetry::Exporter, upstream::children::Children};
 
 /// Runs `job` until it ends or a signal does, then stops every child that it started.
 ///
@@ -46,8 +46,12 @@ fn run_on<T>(
             signal.cancel();
         });
         let children = Children::default();
+        Exporter::start();
         let result = job(children.clone(), stop).await;
         children.stop_all().await;
+        if let Some(exporter) = Exporter::current() {
+            exporter.flush().await;
+        }
         result
     });
     // A blocking read of a terminal cannot be cancelled, so it is not waited for.

@@ -7,6 +7,7 @@ use policy_guard::{Guard, Mode, Policy, Store, Watcher};
 use crate::config::Config;
 use crate::error::Error;
 use crate::input::load_layers;
+use crate::output::Format;
 use crate::store::StoreArgs;
 
 #[derive(Clone, clap::Args)]
@@ -25,6 +26,9 @@ pub(crate) struct GuardArgs {
     no_numbers: bool,
     #[command(flatten)]
     store: StoreArgs,
+    /// How to write the log on standard error
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    log_format: Format,
 }
 
 /// A guard whose policy follows its files. Dropping it writes what is still in memory.
@@ -36,6 +40,10 @@ pub(crate) struct Running {
 }
 
 impl GuardArgs {
+    pub(crate) fn start_log(&self) {
+        mcp_gateway::log_to_stderr(matches!(self.log_format, Format::Json));
+    }
+
     pub(crate) fn start(
         &self,
         config: &Config,
@@ -78,7 +86,10 @@ impl GuardArgs {
         if self.no_numbers {
             builder = builder.without_numbers();
         }
-        let guard = builder.build()?;
+        if let Some(age) = config.retention() {
+            builder = builder.retention(age);
+        }
+        let guard = builder.on_event(mcp_gateway::note_event).build()?;
         let watcher = (!layers.is_empty()).then(|| guard.watch(layers, reloaded)).transpose();
         let watcher = watcher.unwrap_or_else(|error| {
             tracing::warn!("the policy will not be reloaded: {error}");

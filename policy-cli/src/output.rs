@@ -123,3 +123,10 @@ impl Write for Output {
         self.unless_closed(|stream| stream.flush())
     }
 }
+
+/// For a command that writes for people or for programs.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+}

@@ -7,7 +7,7 @@ use crate::output::warn;
 
 const IS_SMALL: bool = cfg!(not(feature = "full"));
 
-pub(crate) const MISSING: [&str; 12] = [
+pub(crate) const MISSING: [&str; 13] = [
     "tools",
     "wrap",
     "serve",
@@ -18,6 +18,7 @@ pub(crate) const MISSING: [&str; 12] = [
     "suggest",
     "approvals",
     "audit",
+    "limits",
     "console",
     "completions",
 ];

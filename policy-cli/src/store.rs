@@ -1,12 +1,14 @@
 //! Where commands keep their state.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use etcetera::{BaseStrategy, choose_base_strategy};
-use policy_guard::Store;
+use policy_guard::{Store, StoreError};
 
 use crate::config::Config;
 use crate::error::Error;
+
+type Open<T> = fn(&T) -> Result<Store, StoreError>;
 
 #[derive(Clone, clap::Args)]
 pub(crate) struct StoreArgs {
@@ -62,14 +64,23 @@ impl StoreArgs {
 
     /// Opens the store for a command that only reads, so that a mistyped path creates nothing.
     pub(crate) fn open_existing(&self) -> Result<Store, Error> {
+        self.open_by(Store::postgres_existing, |path| Store::sqlite_existing(path))
+    }
+
+    /// The same, but it upgrades nothing.
+    pub(crate) fn open_current(&self) -> Result<Store, Error> {
+        self.open_by(Store::postgres_current, Store::sqlite_current)
+    }
+
+    fn open_by(&self, postgres: Open<str>, sqlite: Open<Path>) -> Result<Store, Error> {
         if let Some(url) = self.database_url() {
-            return Ok(Store::postgres_existing(url)?);
+            return Ok(postgres(url)?);
         }
         let path = self.path()?;
         if !path.try_exists().map_err(Error::reading(&path))? {
             return Err(Error::NoStore(path));
         }
-        Ok(Store::sqlite_existing(path)?)
+        Ok(sqlite(&path)?)
     }
 
     fn database_url(&self) -> Option<&str> {

@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    sync::mpsc::{self, RecvTimeoutError},
+    sync::mpsc::{self, RecvTimeoutError, TryRecvError},
     thread::{self, JoinHandle},
     time::Duration,
 };
@@ -19,11 +19,21 @@ impl Repeating {
         interval: Duration,
         mut round: impl FnMut() + Send + 'static,
     ) -> io::Result<Self> {
+        Self::interruptible(name, first, interval, move |_| round())
+    }
+
+    /// For a long round, which is given a way to ask whether it is still wanted.
+    pub(crate) fn interruptible(
+        name: &str,
+        first: Duration,
+        interval: Duration,
+        mut round: impl FnMut(&dyn Fn() -> bool) + Send + 'static,
+    ) -> io::Result<Self> {
         let (stop, stopped) = mpsc::channel();
         let thread = thread::Builder::new().name(name.into()).spawn(move || {
             let mut wait = first;
             while wait.is_zero() || stopped.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
-                round();
+                round(&|| stopped.try_recv() == Err(TryRecvError::Empty));
                 wait = interval;
             }
         })?;

@@ -1,6 +1,6 @@
 //! A guard's settings.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use policy_eval::Policy;
 
@@ -25,6 +25,7 @@ pub struct GuardBuilder {
     connections: Connections,
     listeners: Listeners,
     is_short_lived: bool,
+    retention: Option<Duration>,
 }
 
 impl Guard {
@@ -58,6 +59,7 @@ impl GuardBuilder {
             connections,
             listeners: Listeners::default(),
             is_short_lived: false,
+            retention: None,
         }
     }
 
@@ -108,6 +110,13 @@ impl GuardBuilder {
     /// block while they wait for the store, and it writes its inventory when it is dropped.
     pub fn short_lived(mut self) -> Self {
         self.is_short_lived = true;
+        self
+    }
+
+    /// Prunes the audit entries that are older than `age`, at start and then every hour. An
+    /// observer and a short-lived guard prune nothing.
+    pub fn retention(mut self, age: Duration) -> Self {
+        self.retention = Some(age);
         self
     }
 
@@ -164,7 +173,10 @@ impl GuardBuilder {
             tracing::warn!("observe mode: nothing is enforced, and every call runs");
         }
         let approvals = Approvals { store: store.clone(), clock: clock.clone() };
-        let janitor = if is_short_lived { Janitor::WhenDropped } else { Janitor::start };
+        let janitor = |approvals| match is_short_lived {
+            true => Janitor::WhenDropped(approvals),
+            false => Janitor::start(approvals, self.retention),
+        };
         let shared = Shared {
             loaded: Arc::new(loaded).into(),
             mode,

@@ -9,7 +9,7 @@ use std::{
 };
 
 /// The last millisecond of the year 9999, which is as far as RFC 3339 goes.
-const END_OF_TIME: u64 = 253_402_300_799_999;
+pub(crate) const END_OF_TIME: u64 = 253_402_300_799_999;
 
 /// Where a guard reads the time for approvals, limits and the audit log. Clones share it.
 #[derive(Debug, Clone, Default)]
@@ -44,7 +44,7 @@ impl Clock {
     }
 }
 
-fn since_1970(time: SystemTime) -> u64 {
+pub(crate) fn since_1970(time: SystemTime) -> u64 {
     later(0, time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default())
 }
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::{
     Approvals, BuildError, Channel, Clock, Event, Invocation, Mode, Object, Safeguards, Store,
-    StoreError,
+    StoreError, audit,
     event::Listeners,
     inventory::{Recorder, Settings},
     janitor::Janitor,
@@ -113,7 +113,8 @@ impl Guard {
     /// # Errors
     /// When the store cannot be written. What it did not take is kept for the next attempt.
     pub fn flush(&self) -> Result<(), StoreError> {
-        let outcomes = self.shared.store.drain();
+        let store = &self.shared.store;
+        let outcomes = store.drain().and_then(|()| audit::seal_queued(store));
         self.loaded().recorder.as_ref().map_or(Ok(()), Recorder::flush).and(outcomes)
     }
 

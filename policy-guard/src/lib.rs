@@ -67,7 +67,10 @@ pub mod testing;
 #[cfg(feature = "webhook")]
 pub use approvals::webhook::{Webhook, WebhookError};
 pub use approvals::{AnswerError, Approval, Approvals, Approver, Channel, ChannelProgress};
-pub use audit::{AuditError, AuditFinding, AuditHead, AuditLog, ParseHeadError, Verification};
+pub use audit::{
+    AuditEntry, AuditError, AuditFinding, AuditHead, AuditLog, AuditQuery, AuditRule,
+    ParseHeadError, Verification,
+};
 pub use builder::GuardBuilder;
 pub use call::{
     Caller, Cause, Cleared, Continuation, Hints, Invocation, Outcome, Question, Refusal, Status,
@@ -82,7 +85,7 @@ pub use error::{BuildError, RunError};
 pub use event::Event;
 pub use guard::Guard;
 pub use inventory::{ActionSummary, ArgumentSummary, Cut, Inventory, RuleSummary, Spread};
-pub use limits::RateLimit;
+pub use limits::{LimitUsage, RateLimit};
 pub use mode::Mode;
 pub use policy_eval::{self, CompileError, Policy, PolicyBuilder, RequestError, Verdict};
 #[doc(hidden)]

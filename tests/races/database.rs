@@ -20,6 +20,14 @@ enum Host {
     OwnServer(Cluster),
 }
 
+pub(super) fn psql(url: &str, arguments: [&str; 2]) -> String {
+    let mut psql = Command::new("psql");
+    let output =
+        psql.args(["-XAtq", "-v", "ON_ERROR_STOP=1", url]).args(arguments).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
 impl Database {
     pub(super) fn sqlite() -> Self {
         let folder = TempDir::new().unwrap();
@@ -32,6 +40,12 @@ impl Database {
         let server = server.expect("set GAVEL_TEST_POSTGRES, or use tests/interop/run");
         let database = FreshDatabase::on(&server).unwrap();
         Self { address: database.url.clone(), host: Host::SharedServer { _database: database } }
+    }
+
+    /// The same database, reached at another address.
+    #[cfg(unix)]
+    pub(super) fn at(self, address: String) -> Self {
+        Self { address, ..self }
     }
 
     pub(super) fn own_postgres() -> Self {

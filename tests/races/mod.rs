@@ -6,7 +6,10 @@ mod database;
 #[path = "../../benches/fresh_database.rs"]
 mod fresh_database;
 mod outage;
+#[cfg(unix)]
+mod pooler;
 mod site;
+mod upgrade;
 
 use self::database::Database;
 
@@ -36,5 +39,6 @@ on_each_store! {
     contention::a_call_asked_on_one_process_runs_on_another on shared_postgres,
     crashes::kills_lose_no_approval_and_run_nothing_twice on shared_postgres,
     crashes::a_call_cut_off_has_an_unknown_outcome on shared_postgres,
+    upgrade::a_killed_upgrade_loses_nothing on shared_postgres,
     outage::calls_are_refused_until_the_database_is_back on own_postgres,
 }

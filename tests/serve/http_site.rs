@@ -64,9 +64,8 @@ impl Site {
         std::fs::rename(self.path("new"), self.path(name)).unwrap();
     }
 
-    fn spawn(&self) -> Gateway {
-        let mut child = Command::new(GAVEL)
-            .args(["serve", "--config", "gavel.toml"])
+    fn spawn(&self, more: impl FnOnce(&mut Command) -> &mut Command) -> Gateway {
+        let mut child = more(Command::new(GAVEL).args(["serve", "--config", "gavel.toml"]))
             .current_dir(self.0.0.path())
             .env_remove("GAVEL_STORE")
             .envs([("ANA", ANA), ("BO", BO), ("CY", CY), ("SECRET", SECRET), ("EMPTY", "")])
@@ -89,7 +88,14 @@ impl Site {
     }
 
     pub(crate) async fn start(&self) -> Gateway {
-        let mut gateway = self.spawn();
+        self.start_with(|command| command).await
+    }
+
+    pub(crate) async fn start_with(
+        &self,
+        more: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Gateway {
+        let mut gateway = self.spawn(more);
         gateway.logs("listening on ").await;
         let log = gateway.log();
         let url = log.split_once("listening on ").unwrap().1;
@@ -98,7 +104,7 @@ impl Site {
     }
 
     pub(crate) async fn assert_will_not_start(&self, cause: &str) {
-        let mut gateway = self.spawn();
+        let mut gateway = self.spawn(|command| command);
         gateway.logs(cause).await;
         assert_eq!(gateway.exit_code().await, Some(2));
         assert!(!gateway.log().contains(ANA), "{}", gateway.log());
@@ -109,7 +115,7 @@ pub(crate) struct Gateway {
     pub(crate) child: Child,
     pub(crate) base: String,
     log: Arc<Mutex<String>>,
-    client: reqwest::Client,
+    pub(crate) client: reqwest::Client,
 }
 
 impl Drop for Gateway {

@@ -48,6 +48,8 @@ pub(crate) struct Request {
     pub(crate) params: Json,
     /// Why it cannot be decided, as a clause.
     pub(crate) flaw: Option<&'static str>,
+    /// The HTTP header that it came with.
+    pub(crate) traceparent: Option<String>,
     frame: Json,
 }
 
@@ -87,7 +89,14 @@ impl Message {
             _ if !members.is_whole() => {}
             Some(method) if id.is_absent() || is_id(&id) => {
                 let kind = if id.is_absent() { Self::Notification } else { Self::Request };
-                return Ok(kind(Request { id, method, params, flaw: None, frame }));
+                return Ok(kind(Request {
+                    id,
+                    method,
+                    params,
+                    flaw: None,
+                    traceparent: None,
+                    frame,
+                }));
             }
             _ if method.is_given() => {}
             _ if error.is_given() => return Ok(response(id, Err(error), frame)),
@@ -131,7 +140,14 @@ impl Request {
     /// One of gavel's own.
     pub(crate) fn new(method: &str, params: impl Into<Json>) -> Self {
         let (method, params) = (method.to_owned(), params.into());
-        Self { id: Json::ABSENT, frame: FRAME.with("method", &*method), method, params, flaw: None }
+        Self {
+            id: Json::ABSENT,
+            frame: FRAME.with("method", &*method),
+            method,
+            params,
+            flaw: None,
+            traceparent: None,
+        }
     }
 
     /// The whole message, as it came.

@@ -26,6 +26,7 @@ use crate::{
         vetting,
     },
     sync::lock,
+    telemetry::span::Span,
 };
 
 /// The bound on the requests that one caller has open.
@@ -102,7 +103,7 @@ impl Dispatcher {
         let size = request.frame().len();
         let work = async move {
             let (_held, method) = ((held, open), request.method.clone());
-            let text = request.frame();
+            let (text, span) = (request.frame(), Span::start(&request));
             request.flaw =
                 vetting::flaw(&if is_observing { text.repaired() } else { text.clone() });
             let response = tokio::select! {
@@ -112,6 +113,7 @@ impl Dispatcher {
                 () = closed.cancelled() => Response::failure("the session ended before the request did"),
                 response = handler.answer(request, &context) => response,
             };
+            span.into_iter().for_each(|mut span| span.end(&response));
             context
                 .outbox
                 .answer(context.id.clone(), &eras::fit(response, &method, context.greeting.era));

@@ -55,7 +55,7 @@ impl Reloaded for ConfigGeneration {
 }
 
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
-    mcp_gateway::log_to_stderr();
+    mcp_gateway::log_to_stderr(false);
     let config = Config::load(args.config.as_deref())?;
     let (generation, snapshot) = args.read(config)?;
     let place = args.store.or_configured(&generation.config)?;

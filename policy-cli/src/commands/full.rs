@@ -1,7 +1,7 @@
 //! The subcommands that the small build lacks.
 
 use super::{
-    Status, approvals, audit, completions, console, doctor, observe, report, search, serve,
+    Status, approvals, audit, completions, console, doctor, limits, observe, report, search, serve,
     suggest, tools, wrap,
 };
 use crate::error::Error;
@@ -19,6 +19,7 @@ pub(crate) enum Command {
     Suggest(suggest::Args),
     Approvals(approvals::Args),
     Audit(audit::Args),
+    Limits(limits::Args),
     Console(console::Args),
     Completions(completions::Args),
 }
@@ -36,6 +37,7 @@ impl Command {
             Self::Suggest(args) => suggest::run(&args, out),
             Self::Approvals(args) => approvals::run(&args, out),
             Self::Audit(args) => audit::run(&args, out),
+            Self::Limits(args) => limits::run(&args, out),
             Self::Console(args) => console::run(&args, out),
             Self::Completions(args) => completions::run(&args, out),
         }

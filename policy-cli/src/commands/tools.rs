@@ -40,7 +40,7 @@ impl Args {
 }
 
 pub(crate) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
-    mcp_gateway::log_to_stderr();
+    mcp_gateway::log_to_stderr(false);
     let list = mcp_gateway::catalog("the server", args.endpoint()?, None)?;
     write_json_text(out, &String::from_utf8_lossy(list.catalog().bytes()))?;
     Ok(Status::Success)

@@ -7,6 +7,7 @@ use mcp_calls::GuardedServer;
 use mcp_gateway::{ProxiedServer, Reloads, ServerCommand};
 
 use super::Status;
+use crate::config::password_variables;
 use crate::error::Error;
 use crate::guarding::GuardArgs;
 use crate::identity::CallerArgs;
@@ -30,7 +31,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
-    mcp_gateway::log_to_stderr();
+    args.guard.start_log();
     let config = args.caller.config(args.config.as_deref())?;
     let (name, reloads) = (&args.name, Reloads::default());
     let running = args.guard.start(&config, reloads.announcer())?;
@@ -41,7 +42,10 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
         tracing::warn!("`name` has no effect: `gavel wrap` changes nothing while it observes");
         renames.clear();
     }
-    let command = ServerCommand::new(args.command.clone()).withholding(config.secret_variables());
+    let store = args.guard.store_of(&config).ok().flatten();
+    let secrets: Vec<_> = config.secret_variables().collect();
+    let secrets = secrets.iter().map(String::as_str).chain(password_variables(store.as_deref()));
+    let command = ServerCommand::new(args.command.clone()).withholding(secrets);
     mcp_gateway::wrap(&command, &ProxiedServer::new(guarded, None, renames), caller, &reloads)?;
     Ok(Status::Success)
 }

@@ -1,5 +1,6 @@
-//! `[http]`: where the gateway listens, and for whom.
+//! `[http]` and `[metrics]`: where the gateway listens, and for whom.
 
+use std::net::SocketAddr;
 use std::num::{NonZeroU32, NonZeroUsize};
 
 use serde::Deserialize;
@@ -24,4 +25,10 @@ pub(super) struct Table {
 pub(super) struct Rate {
     pub(super) requests: NonZeroU32,
     pub(super) per: Span,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "the table [metrics]")]
+pub(super) struct Metrics {
+    pub(super) listen: SocketAddr,
 }

@@ -16,11 +16,14 @@ mod upstreams;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Deserialize;
 use toml::Spanned;
 
 use self::source::Source;
+#[cfg(feature = "full")]
+pub(crate) use self::store::password_variables;
 pub(crate) use self::tools::ToolsKey;
 #[cfg(feature = "full")]
 pub(crate) use self::upstreams::Upstream;
@@ -39,11 +42,13 @@ struct Keys {
     policies: Vec<PathBuf>,
     store: Option<Spanned<String>>,
     store_env: Option<Spanned<String>>,
+    retention: Option<channels::Span>,
     mode: ModeName,
     discovery: bool,
     cwd: Option<Spanned<PathBuf>>,
     context: context::Table,
     http: Option<http::Table>,
+    metrics: Option<http::Metrics>,
     auth: Option<Spanned<auth::Table>>,
     console: Option<Spanned<console::Table>>,
     channels: BTreeMap<String, Spanned<channels::Table>>,
@@ -79,7 +84,7 @@ impl Config {
         Ok(config)
     }
 
-    /// Whether its file has not been changed since it was read.
+    /// Whether neither its file nor a secret's has been changed since it was read.
     pub(crate) fn is_as_saved(&self) -> bool {
         self.source.is_as_saved()
     }
@@ -88,12 +93,26 @@ impl Config {
         self.keys.policies.iter().map(|path| self.source.resolve(path))
     }
 
+    pub(crate) fn retention(&self) -> Option<Duration> {
+        self.keys.retention.as_ref().map(|span| span.0)
+    }
+
+    pub(crate) fn metrics(&self) -> Option<std::net::SocketAddr> {
+        self.keys.metrics.as_ref().map(|table| table.listen)
+    }
+
+    pub(crate) fn secret_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.secret_variables()
+            .filter_map(|name| source::secret_file(&name))
+            .chain(self.source.read_files())
+    }
+
     pub(crate) fn discovery(&self) -> bool {
         self.keys.discovery
     }
 
     /// The environment variables that hold gavel's own secrets, which no server should inherit.
-    pub(crate) fn secret_variables(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn secret_variables(&self) -> impl Iterator<Item = String> {
         let auth = self.keys.auth.iter().flat_map(|it| it.get_ref().secret_variables());
         let webhooks = self.keys.channels.values().filter_map(|it| it.get_ref().secret_variable());
         let tokens = self.keys.connections.values().filter_map(|it| it.get_ref().secret_variable());
@@ -109,6 +128,7 @@ impl Config {
             .chain(manifest::secret_variables(&self.keys.manifest))
             .map(|name| name.get_ref().as_str());
         let holds_url = |name: &&str| std::env::var(name).is_ok_and(|it| it.contains("://"));
-        named.chain(Some("GAVEL_STORE").filter(holds_url))
+        let names = named.flat_map(|name| [name.to_owned(), source::file_variable(name)]);
+        names.chain(Some("GAVEL_STORE").filter(holds_url).map(str::to_owned))
     }
 }

@@ -1,6 +1,6 @@
 //! `store` and `store_env`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
@@ -32,6 +32,14 @@ impl Config {
             path => self.source.resolve(path),
         }))
     }
+}
+
+/// Those from which this store takes its password. Otherwise they are a server's own business.
+pub(crate) fn password_variables<'a>(
+    store: Option<&Path>,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    let url = store.and_then(Path::to_str).filter(|it| it.contains("://") && !has_password(it));
+    url.map(|_| ["PGPASSWORD", "PGPASSWORD_FILE"]).into_iter().flatten()
 }
 
 /// Not left to a URL parser: PostgreSQL's URLs may list several hosts.

@@ -12,5 +12,6 @@ pub(crate) mod words;
 pub(crate) use html::{STYLE, html_fragment, write_html};
 pub(crate) use markdown::write_markdown;
 pub(crate) use notices::Notice;
-pub(crate) use text::write_text;
+pub(crate) use table::{Kind, Table, name};
+pub(crate) use text::{write_table, write_text};
 pub(crate) use view::View;

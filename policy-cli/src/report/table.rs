@@ -4,7 +4,7 @@ use policy_eval::{printable, quote};
 
 /// What a column holds, which decides how each format aligns and escapes it.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     /// Text from a server, a client or a policy. It is never markup.
     Code,
     Words,
@@ -27,14 +27,14 @@ pub(super) struct Column {
 }
 
 /// Cells hold no control or invisible character, and so no line break.
-pub(super) struct Table {
+pub(crate) struct Table {
     pub(super) columns: Vec<Column>,
     pub(super) rows: Vec<Vec<String>>,
 }
 
 impl Table {
     /// Leaves out the columns in which no row has anything to say.
-    pub(super) fn new<const N: usize>(
+    pub(crate) fn new<const N: usize>(
         columns: [(&'static str, Kind); N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) -> Self {
@@ -66,7 +66,7 @@ fn only<T, const N: usize>(wanted: [bool; N], items: [T; N]) -> impl Iterator<It
 }
 
 /// A name, in quotes if it could otherwise be taken for another, or for the report's own words.
-pub(super) fn name(name: &str) -> String {
+pub(crate) fn name(name: &str) -> String {
     let is_odd = |c: char| c.is_whitespace() || matches!(c, '"' | '\\');
     if name.is_empty() || name.contains(is_odd) || printable(name) != name {
         return quote(name);

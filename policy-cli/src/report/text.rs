@@ -43,7 +43,7 @@ fn write_section(title: &str, table: &Table, out: &mut Output) -> io::Result<()>
     write_table(table, out)
 }
 
-fn write_table(table: &Table, out: &mut Output) -> io::Result<()> {
+pub(crate) fn write_table(table: &Table, out: &mut Output) -> io::Result<()> {
     let titles: Vec<_> = table.columns.iter().map(|column| column.title.to_owned()).collect();
     let mut widths: Vec<_> = titles.iter().map(|title| title.width()).collect();
     for row in &table.rows {

@@ -73,6 +73,20 @@ impl Approvals {
         Ok(open)
     }
 
+    /// How many are open, without reading their calls.
+    ///
+    /// # Errors
+    /// When the store fails.
+    pub fn count(&self) -> Result<u64, StoreError> {
+        let (now, mut count) = (self.clock.now(), 0);
+        self.store.transact(Access::Read, |records| {
+            records.scan(Table::Approvals, |_, record: Record| {
+                count += u64::from(now < record.expires && record.rejection.is_none());
+            })
+        })?;
+        Ok(count)
+    }
+
     /// Adds one person's approval, on each channel that lets them answer. A second one from the
     /// same user changes nothing.
     ///

@@ -11,8 +11,9 @@ use sha2::{Digest, Sha256};
 use super::{
     AuditHead, Entry,
     entry::Body,
-    head::{HASH_DIGITS, Mark, damaged},
+    head::{HASH_DIGITS, Mark, chain_keys, damaged},
 };
+pub(super) use crate::store::search::entry_key as key;
 use crate::{
     Store, StoreError, clock,
     ids::hex,
@@ -32,8 +33,6 @@ const TRIM_EVERY: u64 = 256;
 
 #[derive(Serialize)]
 struct Unsealed<'a> {
-    prev: &'a str,
-    seq: u64,
     time: String,
     #[serde(flatten)]
     body: &'a Body<'a>,
@@ -62,37 +61,72 @@ impl<'a> Link<'a> {
     }
 }
 
-/// Padded, so that the order of the keys is that of the numbers.
-pub(super) fn key(seq: u64) -> String {
-    // `format!` pads a character at a time, which shows in the cost of a call.
-    let digits = seq.to_string();
-    ["00000000000000000000".get(digits.len()..).unwrap_or_default(), &digits].concat()
-}
-
 pub(crate) fn append(records: &mut dyn Transaction, entry: &Entry) -> Result<(), StoreError> {
     write(records, entry.time, &entry.body())
 }
 
+/// Where writes run at once, the entry is only queued, so that they need not take turns at the head.
 pub(super) fn write(
     records: &mut dyn Transaction,
     time: u64,
     body: &Body<'_>,
 ) -> Result<(), StoreError> {
-    let head = Mark::Head.get(records)?;
+    let (head, entry) = (Mark::Head.get(records)?, unsealed(time, body)?);
+    if let Some(queue) = records.queue() {
+        return queue.push(entry);
+    }
+    let head = seal(records, head, [entry])?;
+    if head.is_multiple_of(TRIM_EVERY) { trim(records, head, time) } else { Ok(()) }
+}
+
+/// Gives the queued entries their places in the chain.
+pub(crate) fn seal_queued(store: &Store) -> Result<(), StoreError> {
+    let mut has_more = store.queues_entries();
+    while has_more {
+        store.transact(store.scope(Access::Write, chain_keys), |records| {
+            let entries = records.queue().map_or(Ok(Vec::new()), |queue| queue.take(CHUNK))?;
+            has_more = entries.len() == CHUNK;
+            if entries.is_empty() {
+                return Ok(());
+            }
+            let head = Mark::Head.get(records)?;
+            seal(records, head, entries).map(drop)
+        })?;
+    }
+    Ok(())
+}
+
+fn unsealed(time: u64, body: &Body<'_>) -> Result<String, StoreError> {
+    let mut json = Vec::with_capacity(768);
+    let entry = Unsealed { time: clock::rfc3339(time), body };
+    serde_json::to_writer(&mut json, &entry).map_err(|_| damaged())?;
+    String::from_utf8(json).map(printable).map_err(|_| damaged())
+}
+
+/// Gives the number of the last one.
+fn seal(
+    records: &mut dyn Transaction,
+    mut head: AuditHead,
+    entries: impl IntoIterator<Item = String>,
+) -> Result<u64, StoreError> {
     // To start again from 1 because the head is gone would overwrite the log.
     if head.seq == 0 && !read_after(records, None, 1)?.is_empty() {
         return Err(damaged());
     }
-    let seq = head.seq.checked_add(1).ok_or_else(damaged)?;
-    let unsealed = Unsealed { prev: &head.hash, seq, time: clock::rfc3339(time), body };
-    let mut json = Vec::with_capacity(768);
-    serde_json::to_writer(&mut json, &unsealed).map_err(|_| damaged())?;
-    let json = printable(String::from_utf8(json).map_err(|_| damaged())?);
-    let rest = json.strip_prefix('{').ok_or_else(damaged)?;
-    let hash = hex(&Sha256::digest(rest));
-    records.put_text(Table::Audit, &key(seq), [BEFORE_HASH, &hash, AFTER_HASH, rest].concat())?;
-    Mark::Head.set(records, &AuditHead { seq, hash })?;
-    if seq.is_multiple_of(TRIM_EVERY) { trim(records, seq, time) } else { Ok(()) }
+    for entry in entries {
+        let seq = head.seq.checked_add(1).ok_or_else(damaged)?;
+        let fields = entry.get(1..).unwrap_or_default();
+        let rest =
+            [r#""prev":""#, &head.hash, r#"","seq":"#, &seq.to_string(), ",", fields].concat();
+        let hash = hex(&Sha256::digest(&rest));
+        records.put_text(
+            Table::Audit,
+            &key(seq),
+            [BEFORE_HASH, &hash, AFTER_HASH, &rest].concat(),
+        )?;
+        head = AuditHead { seq, hash };
+    }
+    Mark::Head.set(records, &head).map(|()| head.seq)
 }
 
 /// Escapes all but printable ASCII, so that no terminal obeys a line and no pipe re-encodes it.
@@ -135,7 +169,8 @@ pub(super) fn cut_front(
 ) -> Result<(), StoreError> {
     (anchor.seq..through.seq).try_for_each(|seq| records.delete(Table::Audit, &key(seq + 1)))?;
     Mark::Anchor.set(records, through)?;
-    write(records, now, &Body::prune(through))
+    let head = Mark::Head.get(records)?;
+    seal(records, head, [unsealed(now, &Body::prune(through))?]).map(drop)
 }
 
 /// From now on, a log in memory prunes itself as it is written.

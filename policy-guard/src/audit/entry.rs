@@ -6,10 +6,11 @@ use policy_eval::Verdict;
 use serde::{Deserialize, Serialize};
 
 use super::AuditHead;
-use crate::rule_ref::RuleRef;
+use crate::{Cause, rule_ref::RuleRef};
 
 const MAX_NAME_BYTES: usize = 256;
 const MAX_RULE_BYTES: usize = 512;
+const MAX_DOUBTS: usize = 16;
 
 #[derive(Clone, Default)]
 pub(crate) struct Entry {
@@ -27,6 +28,9 @@ pub(crate) struct Entry {
     pub(crate) unsure: bool,
     pub(crate) rule: Option<RuleRef>,
     pub(crate) status: &'static str,
+    pub(crate) cause: Option<Cause>,
+    /// Attributes, as the policy spells them.
+    pub(crate) doubts: Vec<String>,
     /// Keyed, and in place of the arguments and the resource.
     pub(crate) digest: Option<String>,
     pub(crate) approval: Option<String>,
@@ -66,6 +70,8 @@ pub(super) struct Body<'a> {
     event: Kind,
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<&'static str>,
     #[serde(flatten)]
     subject: Option<Subject<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -76,6 +82,8 @@ pub(super) struct Body<'a> {
     verdict: Option<&'static str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     unsure: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    doubts: Vec<Cow<'a, str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rule: Option<RuleBody<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -117,10 +125,12 @@ impl Entry {
             policy: self.policy.as_deref(),
             verdict: self.verdict.map(Verdict::as_str),
             unsure: self.unsure,
+            cause: self.cause.map(Cause::as_str),
+            doubts: self.doubts.iter().take(MAX_DOUBTS).map(|it| name(it)).collect(),
             rule: self.rule.as_ref().map(|RuleRef { file, line, text }| RuleBody {
                 file,
                 line: *line,
-                text: cut(text, MAX_RULE_BYTES),
+                text: rule_text(text),
             }),
             digest: self.digest.as_deref(),
             approval: self.approval.as_deref(),
@@ -142,7 +152,11 @@ impl<'a> Body<'a> {
     }
 }
 
-fn name(text: &str) -> Cow<'_, str> {
+pub(crate) fn rule_text(text: &str) -> Cow<'_, str> {
+    cut(text, MAX_RULE_BYTES)
+}
+
+pub(crate) fn name(text: &str) -> Cow<'_, str> {
     cut(text, MAX_NAME_BYTES)
 }
 

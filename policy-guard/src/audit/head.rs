@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{
     StoreError,
-    store::{Table, Transaction},
+    store::{AUDIT_HEAD, Key, Table, Transaction},
 };
 
 pub(super) const HASH_DIGITS: usize = 64;
@@ -68,6 +68,11 @@ impl<'de> Deserialize<'de> for AuditHead {
     }
 }
 
+/// What a write to the chain locks.
+pub(super) fn chain_keys() -> Vec<Key> {
+    [Mark::Head, Mark::Anchor].map(|mark| (Table::Meta, mark.key().to_owned())).into()
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Mark {
     /// The last entry written.
@@ -79,7 +84,7 @@ pub(super) enum Mark {
 impl Mark {
     fn key(self) -> &'static str {
         match self {
-            Self::Head => "audit_head",
+            Self::Head => AUDIT_HEAD,
             Self::Anchor => "audit_anchor",
         }
     }

@@ -1,23 +1,23 @@
-//! The public handle: verify, export and prune.
+//! The public handle: verify and export.
 
-use std::{io, time::SystemTime};
+use std::io;
 
 use super::{
     AuditFinding, AuditHead, Verification,
     chain::{self, CHUNK},
     head::Mark,
-    verify::{Chunk, Walk, verify},
+    verify::{Chunk, verify},
 };
 use crate::{
     Clock, Store, StoreError,
-    store::{Access, Transaction},
+    store::{Access, Table},
 };
 
 /// The audit log in a store. Every method blocks, and works in short transactions, so guards can
 /// go on writing. Each first records the outcome "unknown" for calls whose process has died.
 #[derive(Debug, Clone)]
 pub struct AuditLog {
-    store: Store,
+    pub(super) store: Store,
 }
 
 /// Why a log was not exported or pruned to the end.
@@ -42,6 +42,20 @@ impl Store {
     /// The audit log here.
     pub fn audit_log(&self) -> AuditLog {
         AuditLog { store: self.clone() }
+    }
+
+    /// Tries a write of the size that a call makes, for a readiness check.
+    ///
+    /// # Errors
+    /// When a call could not be recorded now: the store is down, full, read-only or replaced.
+    pub async fn check(&self) -> Result<(), StoreError> {
+        const PROBE: &str = "probe";
+        let scope = self.scope(Access::Write, || vec![(Table::Meta, PROBE.to_owned())]);
+        let written = self.submit(scope, |records| {
+            Mark::Head.get(records)?;
+            records.put(Table::Meta, PROBE, &crate::ids::fresh().repeat(512))
+        });
+        written.await
     }
 }
 
@@ -86,13 +100,14 @@ impl AuditLog {
     }
 
     /// For the console: up to `most` of the last lines numbered below `before`, oldest first and
-    /// unverified, with the `before` of the older ones if there are any. It writes nothing.
+    /// unverified, with the `before` of the older ones if there are any. It adds no entry.
     #[doc(hidden)]
     pub fn lines_before(
         &self,
         before: u64,
         most: u64,
     ) -> Result<(Vec<String>, Option<u64>), StoreError> {
+        chain::seal_queued(&self.store).unwrap_or_else(|error| warn_unsettled(&error));
         let mut found = (Vec::new(), None);
         self.store.transact(Access::Read, |records| {
             let last = Mark::Head.get(records)?.seq.min(before.saturating_sub(1));
@@ -107,61 +122,13 @@ impl AuditLog {
         Ok(found)
     }
 
-    /// Deletes the oldest entries, up to the first that is not from before `time`, and counts
-    /// them. The log records the prune, and what is left still verifies.
-    ///
-    /// # Errors
-    /// When the log does not verify, or the store fails. A prune that stops halfway leaves a log
-    /// that verifies as it did.
-    pub fn prune(&self, time: SystemTime) -> Result<u64, AuditError> {
-        let Verification { head, findings, .. } = self.verify(None)?;
-        unverified(findings)?;
-        let mut total = 0;
-        loop {
-            let mut pruned = Ok(0);
-            self.store.transact(Access::Durable, |records| {
-                pruned = prune_chunk(records, time, head.seq)?;
-                Ok(())
-            })?;
-            match pruned? {
-                0 => return Ok(total),
-                count => total += count,
-            }
-        }
-    }
-
     /// A log that cannot be written can still be read.
-    fn settle(&self) {
+    pub(super) fn settle(&self) {
         let tended = self.store.drain().and(super::tend(&self.store, Clock::system().now()));
-        if let Err(error) = tended {
-            tracing::warn!(%error, "some calls may be missing their outcome");
-        }
+        tended.and(chain::seal_queued(&self.store)).unwrap_or_else(|error| warn_unsettled(&error));
     }
 }
 
-/// Checks again what it deletes, now that nobody else can write.
-fn prune_chunk(
-    records: &mut dyn Transaction,
-    before: SystemTime,
-    last: u64,
-) -> Result<Result<u64, AuditError>, StoreError> {
-    let (anchor, mut walk) = (Mark::Anchor.get(records)?, Walk::new(None));
-    walk.reach(anchor.clone());
-    let mut through = anchor.clone();
-    for (key, line) in chain::read_after(records, None, CHUNK)? {
-        let time = walk.step(&key, &line).and_then(|time| humantime::parse_rfc3339(time).ok());
-        if through.seq >= last || time.is_none_or(|time| time >= before) {
-            break;
-        }
-        through.clone_from(&walk.report.head);
-    }
-    let verified = unverified(walk.report.findings);
-    if verified.is_ok() && through != anchor {
-        chain::cut_front(records, &anchor, &through, Clock::system().now())?;
-    }
-    Ok(verified.map(|()| through.seq - anchor.seq))
-}
-
-fn unverified(findings: Vec<AuditFinding>) -> Result<(), AuditError> {
-    findings.into_iter().next().map_or(Ok(()), |first| Err(AuditError::Unverified(first)))
+fn warn_unsettled(error: &StoreError) {
+    tracing::warn!(%error, "the latest entries, or some calls' outcomes, may be missing");
 }

@@ -53,13 +53,14 @@ impl Continuation {
         let now = clock.now();
         let issued_for = fingerprint.at(state);
         let ticket = Ticket { issued_for, expires: clock::later(now, LIFETIME), clearance };
+        let scope = store.scope(Access::Write, || vec![(Table::Running, run.clone())]);
         let issue = move |records: &mut dyn Transaction| {
             let id = ids::fresh();
             records.put(Table::Continuations, &id, &ticket)?;
             audit::finish(records, &run, "input_required", now, Some(micros_since(started)))?;
             Ok(id)
         };
-        store.submit(Access::Write, issue).await
+        store.submit(scope, issue).await
     }
 }
 
@@ -96,7 +97,8 @@ pub(crate) fn tend(store: &Store, now: u64) -> Result<(), StoreError> {
     if stale.is_empty() {
         return Ok(());
     }
-    store.transact(Access::Write, |records| {
+    let keys = || stale.iter().map(|id| (Table::Continuations, id.clone())).collect();
+    store.transact(store.scope(Access::Write, keys), |records| {
         stale.iter().try_for_each(|id| records.delete(Table::Continuations, id))
     })
 }

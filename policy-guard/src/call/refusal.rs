@@ -1,6 +1,9 @@
 //! A call that did not run, told to the model and to programs.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    collections::BTreeSet,
+    time::{Duration, SystemTime},
+};
 
 use policy_eval::{Decision, Doubt, Verdict, printable};
 use serde_json::{Value, json};
@@ -44,16 +47,35 @@ struct PolicyView {
     rule: Option<Value>,
     reason: Option<String>,
     doubts: Vec<String>,
+    doubted: Vec<String>,
+}
+
+/// The attributes in doubt, each once.
+pub(crate) fn attributes(doubts: &[Doubt]) -> Vec<String> {
+    let names: BTreeSet<_> = doubts.iter().map(Doubt::attribute).collect();
+    names.into_iter().map(str::to_owned).collect()
 }
 
 impl PolicyView {
     fn new(verdict: Verdict, rule: Option<&RuleRef>, reason: Option<&str>) -> Self {
         let rule = rule.map(|it| json!({"file": it.file, "line": it.line, "text": it.text}));
-        Self { verdict, unsure: false, rule, reason: reason.map(Into::into), doubts: Vec::new() }
+        Self {
+            verdict,
+            unsure: false,
+            rule,
+            reason: reason.map(Into::into),
+            doubts: Vec::new(),
+            doubted: Vec::new(),
+        }
     }
 
     fn doubting(self, unsure: bool, doubts: &[Doubt]) -> Self {
-        Self { unsure, doubts: doubts.iter().map(Doubt::to_string).collect(), ..self }
+        Self {
+            unsure,
+            doubts: doubts.iter().map(Doubt::to_string).collect(),
+            doubted: attributes(doubts),
+            ..self
+        }
     }
 
     fn ground(&self) -> String {
@@ -114,7 +136,7 @@ impl Refusal {
         let mut details = Object::new();
         let mut add = |key: &str, value| details.insert(key.into(), value);
         add("status", json!(self.status().as_str()));
-        if let Some(PolicyView { verdict, unsure, rule, reason, doubts }) = policy {
+        if let Some(PolicyView { verdict, unsure, rule, reason, doubts, .. }) = policy {
             add("verdict", json!(verdict.as_str()));
             add("unsure", json!(unsure));
             add("rule", json!(rule));
@@ -132,6 +154,16 @@ impl Refusal {
             optional.into_iter().filter(|(_, it)| !it.is_null()).map(|(key, it)| (key.into(), it)),
         );
         details.into()
+    }
+
+    pub(crate) fn doubted(&self) -> &[String] {
+        self.facts.policy.as_ref().map_or(&[], |policy| &policy.doubted)
+    }
+
+    /// The deciding statement, as `FILE:LINE`.
+    pub(crate) fn rule_place(&self) -> Option<String> {
+        let rule = self.facts.policy.as_ref()?.rule.as_ref()?;
+        Some(format!("{}:{}", rule.get("file")?.as_str()?, rule.get("line")?))
     }
 
     fn new(action: &str, cause: Cause, why: &str, next: &str, facts: Facts) -> Self {

@@ -11,7 +11,7 @@ use super::{
     bounds::{self, Usage},
     rules::Watched,
 };
-use crate::store::{StoreError, Table, Transaction};
+use crate::store::{Key, StoreError, Table, Transaction};
 
 pub(super) const TOTALS: &str = "inventory";
 
@@ -78,6 +78,13 @@ impl Delta {
         } else {
             self.totals.cut_listings += 1;
         }
+    }
+
+    /// The first stands for the whole inventory, and the others are only read ahead.
+    pub(super) fn keys(&self) -> Vec<Key> {
+        let actions = self.actions.keys().map(|name| (Table::Actions, name.clone()));
+        let listed = self.listed.keys().map(|name| (Table::Listed, name.clone()));
+        [(Table::Meta, TOTALS.to_owned())].into_iter().chain(actions).chain(listed).collect()
     }
 
     pub(super) fn save(

@@ -129,7 +129,8 @@ impl Shared {
 
     fn save(&self, delta: &mut Delta) -> Result<(), StoreError> {
         if !delta.is_empty() {
-            self.store.transact(Access::Write, |records| delta.save(records, &self.rules))?;
+            let scope = self.store.scope(Access::Write, || delta.keys());
+            self.store.transact(scope, |records| delta.save(records, &self.rules))?;
             *delta = Delta::default();
         }
         Ok(())

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Reminders sort after the totals, whose keys are hex.
-const REMINDERS: &str = "~";
+pub(super) const REMINDERS: &str = "~";
 
 /// For one transaction, so that calls do not wait long for the store.
 const BATCH: usize = 256;
@@ -38,14 +38,15 @@ pub(super) fn schedule(
 }
 
 pub(crate) fn tend(store: &Store, now: u64) -> Result<(), StoreError> {
-    let mut is_due = false;
-    store
-        .transact(Access::Read, |records| due(records, now).map(|due| is_due = !due.is_empty()))?;
-    while is_due {
-        store.transact(Access::Write, |records| {
-            let due = due(records, now)?;
-            is_due = due.len() == BATCH;
-            due.iter().try_for_each(|(reminder, key)| {
+    loop {
+        let mut batch = Vec::new();
+        store.transact(Access::Read, |records| due(records, now).map(|due| batch = due))?;
+        if batch.is_empty() {
+            return Ok(());
+        }
+        let keys = || batch.iter().map(|(_, key)| (Table::Totals, key.clone())).collect();
+        store.transact(store.scope(Access::Write, keys), |records| {
+            batch.iter().try_for_each(|(reminder, key)| {
                 records.delete(Table::Totals, reminder)?;
                 match records.get::<Total>(Table::Totals, key)? {
                     Some(total) if now < total.ends() => schedule(records, key, total.ends()),
@@ -54,7 +55,6 @@ pub(crate) fn tend(store: &Store, now: u64) -> Result<(), StoreError> {
             })
         })?;
     }
-    Ok(())
 }
 
 /// The keys of the reminders that are due, each with its total's.
@@ -86,7 +86,9 @@ mod tests {
         let charge = |action, user: &str, now| {
             let charges = Charges::of(&policy, &Request::new(action).user(user), &store);
             store
-                .transact(Access::Write, |records| charges.reserve(records, now).map(drop))
+                .transact(Access::Write, |records| {
+                    charges.reserve(records, now, (None, None)).map(drop)
+                })
                 .unwrap();
         };
         let records_left_at = |now| {

@@ -4,6 +4,7 @@ mod amount;
 mod expiry;
 mod rate;
 mod total;
+mod usage;
 
 use std::collections::BTreeMap;
 
@@ -14,13 +15,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(crate) use self::expiry::tend;
-pub use self::rate::RateLimit;
-use self::total::Total;
+use self::total::{Label, Total};
+pub use self::{rate::RateLimit, usage::LimitUsage};
 use crate::{
-    Store, StoreError,
+    Store, StoreError, audit,
     ids::hex,
     rule_ref::RuleRef,
-    store::{Table, Transaction},
+    store::{Key, Table, Transaction},
 };
 
 /// What one call adds to which totals.
@@ -99,6 +100,10 @@ impl Charges {
         charges
     }
 
+    pub(crate) fn keys(&self) -> impl Iterator<Item = Key> {
+        self.additions.keys().map(|key| (Table::Totals, key.clone()))
+    }
+
     /// Whether some limit says `else ask`.
     pub(crate) fn may_ask(&self) -> bool {
         self.limits.iter().any(|limit| limit.excess.verdict == Verdict::Ask)
@@ -152,6 +157,7 @@ impl Charges {
         &self,
         records: &mut dyn Transaction,
         now: u64,
+        (user, tenant): (Option<&str>, Option<&str>),
     ) -> Result<Vec<Reservation>, StoreError> {
         let mut reserved = Vec::new();
         for (key, Addition { amount, period }) in &self.additions {
@@ -162,6 +168,11 @@ impl Charges {
             }
             let mut total = stored.unwrap_or_default();
             total.add(amount, ends, now);
+            let limits = self.limits.iter().filter(|limit| limit.keys.contains(key));
+            let show =
+                |it: &Limit| (audit::rule_text(&it.excess.rule.text).into(), it.bound.clone());
+            let [user, tenant] = [user, tenant].map(|it| it.map(|it| audit::name(it).into()));
+            total.label = Some(Label { limits: limits.map(show).collect(), user, tenant });
             records.put(Table::Totals, key, &total)?;
             reserved.push(Reservation { total: key.clone(), amount: amount.clone(), ends });
         }

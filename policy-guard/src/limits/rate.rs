@@ -1,11 +1,19 @@
 //! A bound on requests, for a host to apply before it reads them.
 
-use std::{num::NonZeroU32, time::Duration};
+use std::{
+    collections::HashMap,
+    num::NonZeroU32,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
 use bigdecimal::BigDecimal;
 use hmac::Mac;
 
-use super::{expiry, total::Total};
+use super::{
+    expiry,
+    total::{Label, Total},
+};
 use crate::{
     Caller, Clock, Store, StoreError,
     clock::later,
@@ -24,13 +32,15 @@ pub struct RateLimit {
     requests: NonZeroU32,
     period: Duration,
     clock: Clock,
+    /// Until when each key is full. No process can empty it sooner, so a refusal needs no store.
+    full: Arc<Mutex<HashMap<String, u64>>>,
 }
 
 impl RateLimit {
     /// Admits `requests` in each `period`, which is at least a millisecond.
     pub fn new(store: Store, requests: NonZeroU32, period: Duration) -> Self {
         let period = period.max(Duration::from_millis(1));
-        Self { store, requests, period, clock: Clock::system() }
+        Self { store, requests, period, clock: Clock::system(), full: Arc::default() }
     }
 
     /// Sets the clock, for a test.
@@ -47,8 +57,15 @@ impl RateLimit {
     /// When the store cannot be used. Refuse the request then.
     pub async fn admit(&self, caller: &Caller) -> Result<Result<(), Duration>, StoreError> {
         let (key, period, clock) = (self.key(caller), self.period, self.clock.clone());
-        let room = BigDecimal::from(self.requests.get() - 1);
-        let admitted = self.store.submit(Access::Write, move |records| {
+        let full = || self.full.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = clock.now();
+        if let Some(until) = full().get(&key).filter(|until| now < **until) {
+            return Ok(Err(Duration::from_millis(until - now)));
+        }
+        let (requests, own_key) = (self.requests.get(), key.clone());
+        let room = BigDecimal::from(requests - 1);
+        let scope = self.store.scope(Access::Write, || vec![(Table::Totals, key.clone())]);
+        let admitted = self.store.submit(scope, move |records| {
             let now = clock.now();
             let ends = later(now, period);
             let stored: Option<Total> = records.get(Table::Totals, &key)?;
@@ -58,12 +75,21 @@ impl RateLimit {
             let mut total = stored.unwrap_or_default();
             let fits_at = total.falls_to(room, now).unwrap_or(ends);
             if now < fits_at {
-                return Ok(Err(Duration::from_millis(fits_at - now)));
+                return Ok(Err((now, fits_at)));
             }
             total.add(&1.into(), ends, now);
+            let text = format!("{requests} requests per {}", humantime::format_duration(period));
+            total.label = Some(Label { limits: vec![(text, requests.into())], ..Label::default() });
             records.put(Table::Totals, &key, &total).map(Ok)
         });
-        admitted.await
+        Ok(admitted.await?.map_err(|(now, fits_at)| {
+            let mut full = full();
+            if full.len() == full.capacity() {
+                full.retain(|_, until| now < *until);
+            }
+            full.insert(own_key, fits_at);
+            Duration::from_millis(fits_at - now)
+        }))
     }
 
     /// A keyed digest, so the store holds no name.
@@ -101,5 +127,18 @@ mod tests {
         limit.clock.advance(6 * second);
         assert_eq!(admit(acme("cy")).await, Ok(()));
         assert_eq!(admit(acme("cy")).await, Err(4 * second));
+    }
+
+    #[tokio::test]
+    async fn a_repeated_refusal_needs_no_store() {
+        let (store, caller, hour) = (Store::memory(), Caller::new(), Duration::from_secs(3600));
+        let limit =
+            RateLimit::new(store.clone(), NonZeroU32::MIN, hour).clock(Clock::manual(UNIX_EPOCH));
+        assert_eq!(limit.admit(&caller).await.unwrap(), Ok(()));
+        assert_eq!(limit.admit(&caller).await.unwrap(), Err(hour));
+        store.transact(Access::Write, |it| it.put(Table::Totals, &limit.key(&caller), &0)).unwrap();
+        assert_eq!(limit.admit(&caller).await.unwrap(), Err(hour));
+        limit.clock.advance(hour);
+        limit.admit(&caller).await.unwrap_err();
     }
 }

@@ -15,12 +15,29 @@ const MAX_ENTRIES: usize = 128;
 pub(super) struct Total {
     /// In the order of their ends, no two of which are the same.
     amounts: Vec<(u64, Amount)>,
+    /// For people only. It is as of the latest call, and version 0.1.0 kept none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) label: Option<Label>,
+}
+
+/// What a total is held to, and who last added to it. Its group's values are not kept.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Label {
+    /// The text and the bound of each limit.
+    pub(super) limits: Vec<(String, BigDecimal)>,
+    pub(super) user: Option<String>,
+    pub(super) tenant: Option<String>,
 }
 
 impl Total {
     /// When the last amount stops counting.
     pub(super) fn ends(&self) -> u64 {
         self.amounts.last().map_or(0, |(ends, _)| *ends)
+    }
+
+    pub(super) fn at(&self, now: u64) -> BigDecimal {
+        let counting = self.amounts.iter().filter(|(ends, _)| now < *ends);
+        counting.map(|(_, amount)| amount).sum::<Amount>().to_decimal()
     }
 
     /// The first time, from `now` on, when the total is at most `level`.
@@ -30,7 +47,7 @@ impl Total {
             return None;
         }
         let counting = || self.amounts.iter().rev().take_while(|(ends, _)| now < *ends);
-        if counting().map(|(_, amount)| amount).sum::<Amount>().to_decimal() <= level {
+        if self.at(now) <= level {
             return Some(now);
         }
         for (ends, amount) in counting() {

@@ -8,7 +8,7 @@ use std::time::Instant;
 use policy_eval::Verdict;
 
 use crate::{
-    Approval, Channel, Clock, Invocation, StoreError,
+    Approval, Cause, Channel, Clock, Invocation, StoreError,
     approvals::{HeldCall, Record, Requester, Terms},
     audit::{self, Entry},
     call::{
@@ -19,7 +19,7 @@ use crate::{
     clock::{self, micros_since},
     ids,
     limits::{Charges, Excess, Reservation},
-    store::{Table, Taken, Transaction},
+    store::{Key, Table, Taken, Transaction},
 };
 
 /// Open approvals for one caller. Each rejection takes a person, so those need no bound.
@@ -71,6 +71,26 @@ pub(super) struct Committed {
 }
 
 impl Admission {
+    /// All that [`commit`](Self::commit) depends on, and that a refund puts back.
+    pub(super) fn keys(&self) -> Vec<Key> {
+        let Self { fingerprint, channels, default_channel, .. } = self;
+        // The prefix stands for the count of the caller's open approvals.
+        let may_open = !channels.is_empty() || default_channel.is_some();
+        let approvals = [Some(fingerprint.key()), fingerprint.former_key()]
+            .into_iter()
+            .chain([may_open.then(|| fingerprint.caller_prefix())]);
+        let approvals = approvals.flatten().map(|key| (Table::Approvals, key));
+        let mut keys: Vec<_> = approvals.chain(self.charges.keys()).collect();
+        if let Round::Resume { ticket, .. } = &self.call.round {
+            keys.push((Table::Continuations, ticket.clone()));
+        }
+        // Any other run has a new id.
+        if self.instance.is_none() {
+            keys.push((Table::Running, self.run.clone()));
+        }
+        keys
+    }
+
     pub(super) fn commit(
         mut self: Box<Self>,
         records: &mut dyn Transaction,
@@ -84,14 +104,16 @@ impl Admission {
             None => self.rule(records)?,
         };
         self.entry.latency_us = micros_since(self.started);
-        self.entry.status = match &ruling {
-            Ruling::Cleared(_) if continued.is_some() => "continued",
-            Ruling::Cleared(_) => "cleared",
-            Ruling::Pending { .. } => "pending",
-            Ruling::Rejected(_) => "rejected",
-            Ruling::Limited(_) | Ruling::TooManyOpen => "limited",
-            Ruling::Ended => "denied",
+        self.entry.cause = match &ruling {
+            Ruling::Cleared(_) => None,
+            Ruling::Pending { .. } => Some(Cause::AwaitingApproval),
+            Ruling::Rejected(_) => Some(Cause::Rejected),
+            Ruling::Limited(_) => Some(Cause::Limit),
+            Ruling::TooManyOpen => Some(Cause::TooManyApprovals),
+            Ruling::Ended => Some(Cause::ApprovalEnded),
         };
+        let cleared = if continued.is_some() { "continued" } else { "cleared" };
+        self.entry.status = self.entry.cause.map_or(cleared, |cause| cause.status().as_str());
         match ruling {
             Ruling::Cleared(_) => {
                 let reserved = std::mem::take(&mut self.reserved);
@@ -125,6 +147,7 @@ impl Admission {
             if self.entry.verdict < Some(excess.verdict) {
                 (self.entry.verdict, self.entry.unsure) = (Some(excess.verdict), false);
                 (self.entry.rule, self.reason) = (Some(excess.rule.clone()), excess.reason.clone());
+                self.entry.doubts.clear();
             }
             let asked = self.default_channel.take().filter(|_| excess.verdict == Verdict::Ask);
             let Some(asked) = asked else { return Ok(Ruling::Limited(excess)) };
@@ -136,7 +159,8 @@ impl Admission {
         if let Some(refusal) = self.take_approval(records)? {
             return Ok(refusal);
         }
-        self.reserved = self.charges.reserve(records, now)?;
+        let caller = (self.entry.user.as_deref(), self.entry.tenant.as_deref());
+        self.reserved = self.charges.reserve(records, now, caller)?;
         let channels = self.channels.iter().map(|channel| channel.terms.name.clone()).collect();
         Ok(Ruling::Cleared(Clearance { call: self.entry.call.clone(), channels }))
     }

@@ -13,7 +13,7 @@ use crate::{
     Cause, Channel, Continuation, Event, Invocation, Mode, Outcome, Question, Refusal, RunError,
     approvals::DEFAULT_CHANNEL,
     audit::{Entry, Kind},
-    call::{fingerprint::Fingerprint, invocation::Round, question, shell},
+    call::{fingerprint::Fingerprint, invocation::Round, question, refusal::attributes, shell},
     ids,
     limits::Charges,
     rule_ref::RuleRef,
@@ -70,10 +70,12 @@ impl Run<'_> {
         // The transaction goes on even if this future is dropped. But until it commits, a host's
         // id may still name an earlier call, which must get no refund.
         self.outcome = (!self.is_hosted).then_some(Outcome::NotRun);
-        let steps = match decision.verdict() {
-            Verdict::Ask => shell::asked_steps(&self.loaded.policy, &call.request()),
-            _ => Vec::new(),
-        };
+        let mut steps = Vec::new();
+        if decision.verdict() == Verdict::Ask {
+            let (policy, request) = (&self.loaded.policy, call.request());
+            steps = shell::asked_steps(policy, &request);
+            entry.doubts = attributes(&policy.doubts(&request));
+        }
         // Boxed, since it is handed on several times.
         let admission = Box::new(Admission {
             call,
@@ -91,7 +93,11 @@ impl Run<'_> {
             reserved: Vec::new(),
             taken: self.taken.clone(),
         });
-        match store.submit(access, move |records| admission.commit(records)).await {
+        let scope = store.scope(access, || {
+            self.keys = admission.keys();
+            self.keys.clone()
+        });
+        match store.submit(scope, move |records| admission.commit(records)).await {
             Ok(committed) => self.conclude(decision, committed),
             Err(error) => {
                 Err(Stop::Refused(self.refused(Refusal::unrecorded(&self.action, &error))))

@@ -4,7 +4,7 @@ use super::run::Run;
 use crate::{
     Event, Outcome, StoreError, audit,
     clock::micros_since,
-    store::{Access, Transaction},
+    store::{Access, Scope, Table, Transaction},
 };
 
 /// It is harmless to repeat.
@@ -14,13 +14,13 @@ impl<F: Fn(&mut dyn Transaction) -> Result<(), StoreError> + Clone + Send + 'sta
 
 impl Run<'_> {
     pub(super) async fn finish(&mut self) {
-        let Some((outcome, ending)) = self.end() else { return };
+        let Some((outcome, scope, ending)) = self.end() else { return };
         let store = &self.guard.shared.store;
         // A refund is waited for, since the caller may send the call again at once.
         if outcome != Outcome::NotRun
-            || Box::pin(store.submit(Access::Write, ending.clone())).await.is_err()
+            || Box::pin(store.submit(scope.clone(), ending.clone())).await.is_err()
         {
-            store.post(ending);
+            store.post(scope, ending);
         }
     }
 
@@ -29,7 +29,7 @@ impl Run<'_> {
     }
 
     /// Tells of the outcome, once. Returns it with what the store must do, if anything.
-    fn end(&mut self) -> Option<(Outcome, impl Ending + use<>)> {
+    fn end(&mut self) -> Option<(Outcome, Scope, impl Ending + use<>)> {
         let outcome = self.outcome.take()?;
         let outcome = if self.delivery.is_held() { Outcome::NotRun } else { outcome };
         if outcome == Outcome::Error {
@@ -41,7 +41,11 @@ impl Run<'_> {
         }
         let (id, taken) = (self.id.take()?, self.taken.clone());
         let (now, latency) = (self.guard.shared.clock.now(), Some(micros_since(self.started)));
-        Some((outcome, move |records: &mut dyn Transaction| {
+        let scope = self.guard.shared.store.scope(Access::Write, || {
+            let refunded = self.keys.drain(..).filter(|_| outcome == Outcome::NotRun);
+            refunded.chain([(Table::Running, id.clone())]).collect()
+        });
+        Some((outcome, scope, move |records: &mut dyn Transaction| {
             let was_open = audit::finish(records, &id, outcome.as_str(), now, latency)?.is_some();
             if was_open && outcome == Outcome::NotRun { taken.restore(records) } else { Ok(()) }
         }))
@@ -51,8 +55,8 @@ impl Run<'_> {
 /// For a call that is cancelled, or whose handler panics.
 impl Drop for Run<'_> {
     fn drop(&mut self) {
-        if let Some((_, ending)) = self.end() {
-            self.guard.shared.store.post(ending);
+        if let Some((_, scope, ending)) = self.end() {
+            self.guard.shared.store.post(scope, ending);
         }
     }
 }

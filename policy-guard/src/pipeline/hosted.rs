@@ -7,7 +7,7 @@ use hmac::Mac;
 use super::run::Run;
 use crate::{
     Cleared, Event, Guard, Invocation, Mode, Outcome, RunError, StoreError, audit, ids,
-    store::Access,
+    store::{Access, Table},
 };
 
 impl Guard {
@@ -50,9 +50,15 @@ impl Guard {
         if self.mode() != Mode::Observe {
             let (run, now, status) =
                 (self.hosted_run(id, action), self.shared.clock.now(), outcome.as_str());
-            let ending = self.shared.store.submit(Access::Write, move |records| {
-                audit::finish(records, &run, status, now, None)
-            });
+            // Only the run's record says which totals a refund touches.
+            let scope = match outcome {
+                Outcome::NotRun => Access::Write.into(),
+                _ => self.shared.store.scope(Access::Write, || vec![(Table::Running, run.clone())]),
+            };
+            let ending = self
+                .shared
+                .store
+                .submit(scope, move |records| audit::finish(records, &run, status, now, None));
             let Some(micros) = ending.await? else { return Ok(false) };
             duration = (outcome != Outcome::Unknown).then(|| Duration::from_micros(micros));
         }

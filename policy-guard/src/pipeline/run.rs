@@ -7,9 +7,8 @@ use crate::{
     audit::{self, Entry, Kind},
     clock::micros_since,
     ids,
-    quote::quote,
     reload::Loaded,
-    store::{Access, Taken},
+    store::{Access, Key, Taken},
 };
 
 /// One call on its way. Dropping it records how it ended, if nothing else has.
@@ -30,6 +29,10 @@ pub(super) struct Run<'g> {
     pub(super) delivery: Delivery,
     /// The approval or the ticket that it has used up.
     pub(super) taken: Taken,
+    /// What its admission locked, which a refund locks too.
+    pub(super) keys: Vec<Key>,
+    /// Its user and tenant, for the log.
+    caller: [Option<String>; 2],
 }
 
 impl<'g> Run<'g> {
@@ -49,12 +52,15 @@ impl<'g> Run<'g> {
             is_cleared,
             delivery,
             taken,
+            keys: Vec::new(),
+            caller: [call.caller.user.clone(), call.caller.tenant.clone()],
         }
     }
 
     /// Puts a refusal on record, and says whether it could. It stands either way.
     pub(super) async fn record(&self, refusal: &Refusal, mut entry: Entry) -> bool {
         (entry.status, entry.latency_us) = (refusal.status().as_str(), micros_since(self.started));
+        (entry.cause, entry.doubts) = (Some(refusal.cause()), refusal.doubted().to_vec());
         // Boxed, as are the other rare steps, or every call would carry their state.
         let logged = Box::pin(log(self.guard, entry)).await;
         logged
@@ -66,7 +72,9 @@ impl<'g> Run<'g> {
     pub(super) fn refused(&self, refusal: Refusal) -> Refusal {
         // The message is left out: it can quote keys of the arguments.
         let (status, cause) = (refusal.status().as_str(), refusal.cause().as_str());
-        tracing::info!(action = %quote(&self.action), status, cause, "refused a call");
+        let [user, tenant] = self.caller.each_ref().map(Option::as_deref);
+        let (action, rule) = (&*audit::name(&self.action), refusal.rule_place());
+        tracing::info!(action, status, cause, rule, user, tenant, "refused a call");
         self.tell_of(&refusal);
         refusal
     }
@@ -93,5 +101,8 @@ pub(super) fn entry(guard: &Guard, loaded: &Loaded, call: &Invocation, event: Ki
 }
 
 pub(super) async fn log(guard: &Guard, entry: Entry) -> Result<(), StoreError> {
-    guard.shared.store.submit(Access::Write, move |records| audit::append(records, &entry)).await
+    let store = &guard.shared.store;
+    store
+        .submit(store.scope(Access::Write, Vec::new), move |records| audit::append(records, &entry))
+        .await
 }

@@ -4,9 +4,15 @@ use std::{ops::ControlFlow, time::Instant};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::StoreError;
+use super::{
+    StoreError,
+    search::{Found, Search},
+};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// The record in [`Table::Meta`] that names the audit log's last entry.
+pub(crate) const AUDIT_HEAD: &str = "audit_head";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Table {
     /// Single records, by name.
     Meta,
@@ -50,7 +56,7 @@ impl Table {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Access {
     Read,
-    /// Excludes other writers from the start, so that what was read still holds at the commit.
+    /// Excludes other writers of its [`Scope`], so that what it read still holds at the commit.
     Write,
     /// A write that survives a power cut once it is acknowledged.
     Durable,
@@ -65,12 +71,46 @@ impl Access {
     }
 }
 
+pub(crate) type Key = (Table, String);
+
+/// What a transaction may do, and whom it keeps waiting.
+#[derive(Clone)]
+pub(crate) struct Scope {
+    pub(super) access: Access,
+    /// Writes that share no key may run at once. `None` is the whole store.
+    ///
+    /// A write may touch a record that it does not name only if one that it does name stands for
+    /// it, as an approval does for its held call.
+    pub(super) keys: Option<Vec<Key>>,
+}
+
+impl From<Access> for Scope {
+    fn from(access: Access) -> Self {
+        Self { access, keys: None }
+    }
+}
+
+impl Scope {
+    /// For one transaction that does the work of all these writes.
+    pub(super) fn union<'s>(scopes: impl Iterator<Item = &'s Self>) -> Self {
+        let mut all = Self { access: Access::Write, keys: Some(Vec::new()) };
+        for Self { access, keys } in scopes {
+            all.access = if *access == Access::Write { all.access } else { *access };
+            all.keys = all.keys.zip(keys.as_ref()).map(|(mut all, keys)| {
+                all.extend_from_slice(keys);
+                all
+            });
+        }
+        all
+    }
+}
+
 pub(super) type Work<'a> = dyn FnMut(&mut dyn Transaction) -> Result<(), StoreError> + 'a;
 pub(crate) type Visit<'a> = dyn FnMut(&str, &str) -> Result<ControlFlow<()>, StoreError> + 'a;
 
 pub(super) trait Backend: Send {
     /// Runs `work` at most once, and commits only if it succeeds. `work` does not panic.
-    fn transact(&mut self, access: Access, work: &mut Work<'_>) -> Result<(), StoreError>;
+    fn transact(&mut self, scope: &Scope, work: &mut Work<'_>) -> Result<(), StoreError>;
 
     /// The same, or `None` without running `work` if it would have to wait.
     fn try_transact(&mut self, _: Access, _: &mut Work<'_>) -> Option<Result<(), StoreError>> {
@@ -96,6 +136,27 @@ pub(crate) trait Transaction {
     /// Visits each key from `start` on, in byte order, until `visit` breaks or fails.
     fn visit(&mut self, table: Table, start: &str, visit: &mut Visit<'_>)
     -> Result<(), StoreError>;
+
+    /// The audit entries that match, latest first.
+    fn search(&mut self, search: &Search) -> Result<Vec<Found>, StoreError> {
+        search.scan(self, 0, Vec::new())
+    }
+
+    /// Only a store whose writes run at once has one.
+    fn queue(&mut self) -> Option<&mut dyn Queue> {
+        None
+    }
+
+    /// Runs between the jobs that share a transaction, and takes back the writes of one that
+    /// failed. Jobs share one only in a store whose writes run at once.
+    fn end_job(&mut self, _has_failed: bool) {}
+}
+
+/// Audit entries that are committed, and wait for their place in the chain.
+pub(crate) trait Queue {
+    fn push(&mut self, entry: String) -> Result<(), StoreError>;
+    /// Removes the oldest.
+    fn take(&mut self, most: usize) -> Result<Vec<String>, StoreError>;
 }
 
 /// Records are JSON. Make each kind an object, so that it can gain fields with defaults.

@@ -1,22 +1,25 @@
-//! Lets threads take turns at a backend, and keeps their failures apart.
+//! Lets threads take turns at a pool of backends, and keeps their failures apart.
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{
         Arc, Mutex, MutexGuard, OnceLock, PoisonError,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
     },
     thread::Thread,
     time::Instant,
 };
 
 use super::{
-    Access, StoreError, Transaction,
+    Access, Scope, StoreError, Transaction,
     backend::{Backend, Work},
 };
 
 pub(super) struct Connection {
-    state: Mutex<State>,
+    first: Mutex<State>,
+    /// Each is used only while those before it are busy.
+    others: Vec<Mutex<State>>,
+    turn: AtomicUsize,
     /// How often the store was found to be down. Whoever waits for a turn while this grows shares
     /// that failure, instead of waiting out a time-out of their own.
     outages: AtomicU64,
@@ -47,18 +50,37 @@ fn contain(work: &mut Work<'_>, records: &mut dyn Transaction) -> Result<(), Sto
 }
 
 impl Connection {
-    pub(super) fn new(backend: impl Backend + 'static) -> Arc<Self> {
+    pub(super) fn new<B: Backend + 'static>(
+        first: B,
+        others: impl IntoIterator<Item = B>,
+    ) -> Arc<Self> {
+        let state = |backend: B| Mutex::new(State { backend: Box::new(backend), outage: None });
         Arc::new(Self {
-            upkeep_due: Mutex::new(backend.upkeep_due()),
-            state: Mutex::new(State { backend: Box::new(backend), outage: None }),
+            upkeep_due: Mutex::new(first.upkeep_due()),
+            first: state(first),
+            others: others.into_iter().map(state).collect(),
+            turn: AtomicUsize::new(0),
             outages: AtomicU64::new(0),
             worker: OnceLock::new(),
         })
     }
 
-    pub(super) fn transact(&self, access: Access, work: &mut Work<'_>) -> Result<(), Failure> {
+    /// How many transactions can run at once.
+    pub(super) fn size(&self) -> usize {
+        1 + self.others.len()
+    }
+
+    fn free(&self) -> MutexGuard<'_, State> {
+        let mut all = std::iter::once(&self.first).chain(&self.others);
+        all.find_map(|state| state.try_lock().ok()).unwrap_or_else(|| {
+            let turn = self.turn.fetch_add(1, Relaxed) % self.size();
+            lock(self.others.get(turn).unwrap_or(&self.first))
+        })
+    }
+
+    pub(super) fn transact(&self, scope: &Scope, work: &mut Work<'_>) -> Result<(), Failure> {
         let outages = self.outages.load(Relaxed);
-        let mut state = lock(&self.state);
+        let mut state = self.free();
         if let Some(error) = &state.outage
             && self.outages.load(Relaxed) != outages
         {
@@ -66,7 +88,7 @@ impl Connection {
         }
         let mut is_outage = true;
         let outcome = self.using(&mut state, |backend| {
-            backend.transact(access, &mut |records| {
+            backend.transact(scope, &mut |records| {
                 contain(work, records).inspect_err(|_| is_outage = false)
             })
         });
@@ -83,14 +105,14 @@ impl Connection {
         access: Access,
         work: &mut Work<'_>,
     ) -> Option<Result<(), StoreError>> {
-        let mut state = self.state.try_lock().ok()?;
+        let mut state = self.first.try_lock().ok()?;
         self.using(&mut state, |backend| {
             backend.try_transact(access, &mut |records| contain(work, records))
         })
     }
 
     pub(super) fn is_alive(&self, instance: &str) -> Result<bool, StoreError> {
-        lock(&self.state).backend.is_alive(instance)
+        self.free().backend.is_alive(instance)
     }
 
     pub(super) fn upkeep_due(&self) -> Option<Instant> {
@@ -98,7 +120,7 @@ impl Connection {
     }
 
     pub(super) fn upkeep(&self) {
-        self.using(&mut lock(&self.state), |backend| backend.upkeep());
+        self.using(&mut lock(&self.first), |backend| backend.upkeep());
     }
 
     fn using<T>(&self, state: &mut State, job: impl FnOnce(&mut dyn Backend) -> T) -> T {

@@ -18,6 +18,9 @@ pub enum StoreError {
     /// The store is locked, damaged or out of reach, as the text says.
     #[error("cannot use the store: {0}")]
     Failed(String),
+    /// The store is in an earlier format, and was opened in a way that changes nothing.
+    #[error("the store {} is in an earlier format", .0.display())]
+    Older(PathBuf),
 }
 
 impl StoreError {
@@ -31,6 +34,7 @@ impl StoreError {
             Self::Missing(place) => Self::Missing(place.clone()),
             Self::Foreign(place) => Self::Foreign(place.clone()),
             Self::Newer(place) => Self::Newer(place.clone()),
+            Self::Older(place) => Self::Older(place.clone()),
             Self::Failed(cause) => Self::Failed(cause.clone()),
         }
     }

@@ -5,8 +5,11 @@ mod connection;
 mod error;
 mod keys;
 mod memory;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+mod migration;
 #[cfg(feature = "postgres")]
 mod postgres;
+pub(crate) mod search;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod taken;
@@ -16,7 +19,10 @@ mod worker;
 
 use std::{
     fmt,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use futures_channel::oneshot;
@@ -26,7 +32,7 @@ use siphasher::sip::SipHasher13;
 
 pub use self::error::StoreError;
 pub(crate) use self::{
-    backend::{Access, Table, Transaction},
+    backend::{AUDIT_HEAD, Access, Key, Scope, Table, Transaction},
     taken::Taken,
 };
 use self::{
@@ -35,10 +41,6 @@ use self::{
     memory::Memory,
     worker::{Submitted, Worker},
 };
-
-/// Of the tables, keys and records, in every backend. `docs/store.md` says when it must go up.
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
-const FORMAT_VERSION: i32 = 1;
 
 /// Holds approvals, the totals of limits, the audit log and the inventory.
 ///
@@ -54,6 +56,8 @@ pub struct Store {
 struct Handle {
     connection: Arc<Connection>,
     is_durable: bool,
+    /// In a store whose writes run at once: whether this handle has queued audit entries lately.
+    has_queued: Option<Arc<AtomicBool>>,
     /// Started when it is first needed. A store in memory never waits, so it needs none.
     worker: OnceLock<Option<Worker>>,
     hasher: SipHasher13,
@@ -63,9 +67,11 @@ struct Handle {
 
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 #[derive(Clone, Copy, PartialEq)]
-enum IfMissing {
+enum Opening {
     Create,
-    Refuse,
+    Existing,
+    /// Neither creates nor upgrades it.
+    Current,
 }
 
 impl Store {
@@ -75,18 +81,19 @@ impl Store {
             Ok(keys) => (Memory::default(), keys),
             Err(error) => (Memory::refusing(&error), Keys::default()),
         };
-        Self::new(Connection::new(memory), false, &keys, crate::ids::fresh())
+        Self::new(Connection::new(memory, []), false, None, &keys, crate::ids::fresh())
     }
 
-    #[cfg(any(feature = "sqlite", feature = "postgres"))]
-    fn durable(backend: impl backend::Backend + 'static, keys: &Keys, instance: String) -> Self {
-        Self::new(Connection::new(backend), true, keys, instance)
-    }
-
-    fn new(connection: Arc<Connection>, is_durable: bool, keys: &Keys, instance: String) -> Self {
+    fn new(
+        connection: Arc<Connection>,
+        is_durable: bool,
+        has_queued: Option<Arc<AtomicBool>>,
+        keys: &Keys,
+        instance: String,
+    ) -> Self {
         let (worker, hasher, mac) = (OnceLock::new(), keys.hasher(), keys.mac());
-        let handle = Arc::new(Handle { connection, is_durable, worker, hasher, mac, instance });
-        Self { handle, is_blocking: false }
+        let handle = Handle { connection, is_durable, has_queued, worker, hasher, mac, instance };
+        Self { handle: Arc::new(handle), is_blocking: false }
     }
 
     pub(crate) fn blocking(self) -> Self {
@@ -106,14 +113,14 @@ impl Store {
     }
 
     /// Opens the SQLite store at `path`, creating it and its folders, private to this user, if
-    /// need be. Several processes may use it at once.
+    /// need be. Several processes may use it at once. One in an earlier format is upgraded.
     ///
     /// # Errors
     /// When it cannot be opened. A file that is not a store, or is from a newer version, is
     /// left as it was.
     #[cfg(feature = "sqlite")]
     pub fn sqlite(path: impl AsRef<std::path::Path>) -> Result<Self, StoreError> {
-        sqlite::open(path.as_ref(), IfMissing::Create)
+        sqlite::open(path.as_ref(), Opening::Create)
     }
 
     /// Like [`sqlite`](Self::sqlite), but creates no store.
@@ -122,11 +129,19 @@ impl Store {
     /// Also [`StoreError::Missing`].
     #[cfg(feature = "sqlite")]
     pub fn sqlite_existing(path: impl AsRef<std::path::Path>) -> Result<Self, StoreError> {
-        sqlite::open(path.as_ref(), IfMissing::Refuse)
+        sqlite::open(path.as_ref(), Opening::Existing)
+    }
+
+    /// For a check that must not upgrade the store under processes of an earlier version.
+    #[cfg(feature = "sqlite")]
+    #[doc(hidden)]
+    pub fn sqlite_current(path: &std::path::Path) -> Result<Self, StoreError> {
+        sqlite::open(path, Opening::Current)
     }
 
     /// Connects to the PostgreSQL store at `url`, such as `postgres://user:password@host/database`,
     /// and creates its tables if need be. Replicas may share it. It reconnects by itself.
+    /// One in an earlier format is upgraded.
     ///
     /// TLS is required unless the host is this machine or `sslmode` says otherwise. The server's
     /// certificate is always checked, against `sslrootcert` or else the system's authorities.
@@ -137,7 +152,7 @@ impl Store {
     /// the password.
     #[cfg(feature = "postgres")]
     pub fn postgres(url: &str) -> Result<Self, StoreError> {
-        postgres::open(url, IfMissing::Create)
+        postgres::open(url, Opening::Create)
     }
 
     /// Like [`postgres`](Self::postgres), but creates no store.
@@ -146,10 +161,17 @@ impl Store {
     /// Also [`StoreError::Missing`].
     #[cfg(feature = "postgres")]
     pub fn postgres_existing(url: &str) -> Result<Self, StoreError> {
-        postgres::open(url, IfMissing::Refuse)
+        postgres::open(url, Opening::Existing)
     }
 
-    /// Makes one small read, for a health check.
+    /// Like `sqlite_current`.
+    #[cfg(feature = "postgres")]
+    #[doc(hidden)]
+    pub fn postgres_current(url: &str) -> Result<Self, StoreError> {
+        postgres::open(url, Opening::Current)
+    }
+
+    /// Makes one small read. [`check`](Self::check) also tries a write.
     ///
     /// # Errors
     /// When the store cannot be read.
@@ -157,39 +179,55 @@ impl Store {
         self.submit(Access::Read, |records| records.get_text(Table::Meta, "ping").map(drop)).await
     }
 
+    /// A write to these records alone. Other stores take one writer at a time, and need no keys.
+    pub(crate) fn scope(&self, access: Access, keys: impl FnOnce() -> Vec<Key>) -> Scope {
+        Scope { access, keys: self.queues_entries().then(keys) }
+    }
+
+    pub(crate) fn queues_entries(&self) -> bool {
+        self.handle.has_queued.is_some()
+    }
+
+    /// Whether entries were queued since this was last asked.
+    pub(crate) fn has_queued(&self) -> bool {
+        self.handle.has_queued.as_ref().is_some_and(|it| it.swap(false, Relaxed))
+    }
+
     /// Runs `work` on one state of the store, and keeps its writes only if it succeeds.
     pub(crate) fn transact(
         &self,
-        access: Access,
+        scope: impl Into<Scope>,
         mut work: impl FnMut(&mut dyn Transaction) -> Result<(), StoreError>,
     ) -> Result<(), StoreError> {
         // The worker also does the upkeep that a write calls for.
         self.worker();
-        self.handle.connection.transact(access, &mut work).map_err(|failure| failure.error)
+        self.handle.connection.transact(&scope.into(), &mut work).map_err(|failure| failure.error)
     }
 
     /// Like [`transact`](Self::transact), but waits without blocking, on any executor. The work
     /// is under way once this returns, whether or not the future is polled.
-    pub(crate) fn submit<T, W>(
+    pub(crate) fn submit<T, W, S: Into<Scope>>(
         &self,
-        access: Access,
+        scope: S,
         work: W,
-    ) -> impl Future<Output = Result<T, StoreError>> + Send + use<T, W>
+    ) -> impl Future<Output = Result<T, StoreError>> + Send + use<T, W, S>
     where
         T: Send + 'static,
         W: FnOnce(&mut dyn Transaction) -> Result<T, StoreError> + Send + 'static,
     {
-        let mut task = worker::Task::new(work);
+        let (mut task, scope) = (worker::Task::new(work), scope.into());
         let mut run = |records: &mut dyn Transaction| task.run(records);
         let inline = match self.worker() {
-            None => Ok(self.transact(access, run)),
-            Some(worker) => self.handle.connection.try_transact(access, &mut run).ok_or(worker),
+            None => Ok(self.transact(scope.clone(), run)),
+            Some(worker) => {
+                self.handle.connection.try_transact(scope.access, &mut run).ok_or(worker)
+            }
         };
         let finished = match inline {
             Ok(committed) => Ok(task.finish(committed)),
             Err(worker) => {
                 let (reply, answer) = oneshot::channel();
-                worker.submit(access, Box::new(Submitted { task, reply }));
+                worker.submit(scope, Box::new(Submitted { task, reply }));
                 Err(answer)
             }
         };
@@ -205,13 +243,12 @@ impl Store {
     /// A commit can succeed unacknowledged, so `work` must be harmless to repeat.
     pub(crate) fn post(
         &self,
+        scope: impl Into<Scope>,
         work: impl Fn(&mut dyn Transaction) -> Result<(), StoreError> + Send + 'static,
     ) {
         match self.worker() {
-            Some(worker) => worker.post(Box::new(work)),
-            None => {
-                self.transact(Access::Write, work).unwrap_or_else(|it| worker::warn_lost(1, &it))
-            }
+            Some(worker) => worker.post((scope.into(), Box::new(work))),
+            None => self.transact(scope, work).unwrap_or_else(|it| worker::warn_lost(1, &it)),
         }
     }
 

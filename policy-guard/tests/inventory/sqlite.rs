@@ -110,7 +110,7 @@ fn a_newer_store_is_refused_untouched() {
     let [folder, killed] = [(); 2].map(|()| tempfile::tempdir().unwrap());
     let store = Store::sqlite(folder.path().join("db")).unwrap();
     let newer = Connection::open(folder.path().join("db")).unwrap();
-    newer.pragma_update(None, "user_version", 2).unwrap();
+    newer.pragma_update(None, "user_version", 99).unwrap();
     assert!(matches!(store.inventory(), Err(StoreError::Newer(_))));
     for (name, bytes) in files(folder.path()) {
         fs::write(killed.path().join(name), bytes).unwrap();

@@ -183,7 +183,7 @@ impl Walker<'_> {
     }
 
     /// Copying, moving or linking into a directory also writes each name there.
-    fn copies(&mut self, command: &Arc<Command>, uses: &mut Vec<Use>) {
+    fn copies(&mut self, command: &Arc<Command>, uses: &mut [Use]) {
         let targets = uses.iter().filter(|(role, _)| *role == Role::Into).map(|(_, word)| word);
         let sources = uses
             .iter()

@@ -4,64 +4,23 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { Agent, request } from "node:http";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 import { serve } from "./listening.js";
+import { eras, poster } from "./plain-client.js";
 
 const CLIENTS = 200;
 const TENANTS = 10;
 const SAMPLES = 10;
 const WARM_UP_SAMPLES = 2;
 const FLAT_GROWTH = 0.1;
-const PATIENCE_MS = 30_000;
-const clientInfo = { name: "gavel-bench", version: "1.0.0" };
 
 const [gavel, seconds = 30] = process.argv.slice(2);
 assert.ok(gavel, "name the gavel binary to measure");
 assert.ok(seconds >= 1 && seconds <= 600, "SECONDS is from 1 to 600");
-
-// The SDK's clients cost more for each call than the gateway does, and would be what is measured.
-function poster(url, token, revision) {
-  const agent = new Agent({ keepAlive: true });
-  const headers = {
-    authorization: `Bearer ${token}`,
-    accept: "application/json, text/event-stream",
-    "content-type": "application/json",
-    "mcp-protocol-version": revision,
-  };
-  return async (message, more) => {
-    const response = await new Promise((resolve, reject) => {
-      const sent = request(url, { method: "POST", agent, headers: { ...headers, ...more }, timeout: PATIENCE_MS }, resolve);
-      sent.on("error", reject).on("timeout", () => sent.destroy(new Error("no answer")));
-      sent.end(JSON.stringify({ jsonrpc: "2.0", ...message }));
-    });
-    const body = await text(response);
-    if (response.statusCode >= 300) throw new Error(`HTTP ${response.statusCode}: ${body}`);
-    const session = response.headers["mcp-session-id"];
-    if (session) headers["mcp-session-id"] = session;
-    return JSON.parse(/^(?:data: ?)?(\{.*)$/m.exec(body)?.[1] ?? "null");
-  };
-}
-
-/** Each connects, and gives a function that calls a tool. */
-const eras = {
-  async "2025-11-25"(post, protocolVersion) {
-    await post({ id: 0, method: "initialize", params: { protocolVersion, capabilities: {}, clientInfo } });
-    await post({ method: "notifications/initialized" });
-    return (id, params) => post({ id, method: "tools/call", params });
-  },
-  async "2026-07-28"(post, protocolVersion) {
-    const own = Object.entries({ protocolVersion, clientInfo, clientCapabilities: {} });
-    const _meta = Object.fromEntries(own.map(([key, value]) => [`io.modelcontextprotocol/${key}`, value]));
-    return (id, params) =>
-      post({ id, method: "tools/call", params: { ...params, _meta } }, { "mcp-method": "tools/call", "mcp-name": params.name });
-  },
-};
 
 const times = Object.fromEntries(Object.keys(eras).map((revision) => [revision, []]));
 const errors = new Map();

@@ -63,9 +63,9 @@ impl Gateway {
 
     pub(super) fn health(&self) -> Health {
         let routes = self.routes();
-        let upstreams = || routes.all.iter().filter(|route| route.upstream().is_some());
-        let up = upstreams().filter(|route| route.health().is_ok()).count();
-        Health { upstreams: upstreams().count(), up }
+        let upstreams = routes.all.iter().filter(|route| route.upstream().is_some());
+        let upstreams = upstreams.map(|it| (it.server.name().to_owned(), it.health().is_ok()));
+        Health { upstreams: upstreams.collect(), guard: routes.unrouted.guarded.guard.clone() }
     }
 }
 

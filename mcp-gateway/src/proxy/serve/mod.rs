@@ -16,9 +16,11 @@ mod router;
 mod routes;
 mod subscriptions;
 
-use std::sync::Arc;
+use std::{net::SocketAddr, sync::Arc};
 
+use policy_guard::Store;
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use self::{gateway::Gateway, plan::Update, router::Router};
 pub use self::{
@@ -31,7 +33,7 @@ use crate::{
     runtime,
     transport::{
         dispatch::Dispatcher,
-        http::{self, HttpSettings},
+        http::{self, HttpSettings, Monitor},
         stdio::Stdio,
     },
 };
@@ -41,7 +43,7 @@ use crate::{
 /// # Errors
 /// When the address cannot be bound, or the client on stdio stops reading.
 pub fn serve(mut plan: Plan, updates: Updates) -> Result<(), Error> {
-    let console = plan.console.take();
+    let (console, store, metrics) = (plan.console.take(), plan.store.take(), plan.metrics);
     if let Some(settings) = plan.http.take() {
         return runtime::run_service(async |children, stop| {
             let gateway = Gateway::start(plan, children, None);
@@ -50,8 +52,8 @@ pub fn serve(mut plan: Plan, updates: Updates) -> Result<(), Error> {
             tokio::spawn(follow(updates, Arc::clone(&gateway), Some(settings), console));
             // A header can be checked against a tool's schema only once that is known.
             stop.run_until_cancelled(gateway.routes().settled()).await;
-            let served = Arc::clone(&gateway);
-            http::serve(current, served, move || gateway.health(), stop).await
+            let monitor = monitor(&gateway, store, metrics, &stop).await?;
+            http::serve(current, gateway, monitor, stop).await
         });
     }
     let (caller, is_observing) = (
@@ -62,12 +64,27 @@ pub fn serve(mut plan: Plan, updates: Updates) -> Result<(), Error> {
         let mut stdio = Stdio::open(is_observing)?;
         let gateway = Gateway::start(plan, children, Some(Arc::clone(&stdio.client.outbox)));
         let console = console::start(console, &gateway, stdio.client.hung_up.clone()).await?;
+        monitor(&gateway, store, metrics, &stdio.client.hung_up).await?;
         tokio::spawn(follow(updates, Arc::clone(&gateway), None, console));
         let dispatcher =
             Dispatcher::new(Arc::clone(&stdio.client), Router::new(gateway), is_observing);
         stdio.serve(dispatcher, &caller, |_| false).await;
         stdio.close().await
     })
+}
+
+async fn monitor(
+    gateway: &Arc<Gateway>,
+    store: Option<Store>,
+    metrics: Option<SocketAddr>,
+    stop: &CancellationToken,
+) -> Result<Arc<Monitor>, Error> {
+    let gateway = Arc::clone(gateway);
+    let monitor = Monitor::new(store, move || gateway.health());
+    if let Some(address) = metrics {
+        Arc::clone(&monitor).listen(address, stop.clone()).await?;
+    }
+    Ok(monitor)
 }
 
 async fn follow(

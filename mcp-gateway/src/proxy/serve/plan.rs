@@ -1,8 +1,8 @@
 //! What the gateway is to serve, and how it hears of a change.
 
-use std::sync::Arc;
+use std::{net::SocketAddr, sync::Arc};
 
-use policy_guard::Caller;
+use policy_guard::{Caller, Store};
 use tokio::sync::mpsc;
 
 use crate::{
@@ -26,6 +26,10 @@ pub struct Plan {
     pub http: Option<HttpSettings>,
     /// The web console, on a listener of its own. A reload cannot start or stop it.
     pub console: Option<ConsoleSettings>,
+    /// Where the metrics are served. A reload cannot change it.
+    pub metrics: Option<SocketAddr>,
+    /// The store that the health checks try.
+    pub store: Option<Store>,
 }
 
 /// What runs a server's requests.

@@ -22,6 +22,7 @@ use crate::{
         server::ProxiedServer,
     },
     sync::Quota,
+    telemetry::span::Span,
 };
 
 /// Past this, requests are not kept track of. They still pass.
@@ -40,6 +41,7 @@ pub(super) struct Observer {
 struct Open {
     id: Json,
     kind: Kind,
+    span: Option<Box<Span>>,
 }
 
 enum Kind {
@@ -92,17 +94,17 @@ impl Observer {
             }
             _ => Kind::Other,
         };
-        self.keep(&request.id, kind);
+        self.keep(&request.id, kind, Span::start(request));
     }
 
     /// For a request of which only the id is known.
     pub(super) fn unreadable_request(&mut self, id: &Json) {
-        self.keep(id, Kind::Other);
+        self.keep(id, Kind::Other, None);
     }
 
-    fn keep(&mut self, id: &Json, kind: Kind) {
+    fn keep(&mut self, id: &Json, kind: Kind, span: Option<Box<Span>>) {
         if self.open.len() < MAX_OPEN && !id.is_absent() {
-            self.open.insert(Key::of(id), Open { id: id.clone(), kind });
+            self.open.insert(Key::of(id), Open { id: id.clone(), kind, span });
         }
     }
 
@@ -137,11 +139,13 @@ impl Observer {
     /// `response` is `None` for one that cannot be read, or that will never come.
     pub(super) fn ended(&mut self, id: &Json, response: Option<&Response>) {
         let result = response.and_then(|response| response.result.as_ref().ok());
-        match (self.open.remove(&Key::of(id)).map(|open| open.kind), result) {
-            (Some(Kind::Call(ended)), Some(result)) => {
+        let Some(Open { kind, span, .. }) = self.open.remove(&Key::of(id)) else { return };
+        span.zip(response).into_iter().for_each(|(mut span, response)| span.end(response));
+        match (kind, result) {
+            (Kind::Call(ended), Some(result)) => {
                 let _ = ended.send(!result.get("isError").is_true());
             }
-            (Some(Kind::ToolList), result) => drop(self.learn(result)),
+            (Kind::ToolList, result) => drop(self.learn(result)),
             _ => {}
         }
     }

@@ -172,7 +172,9 @@ impl Exchanges {
             header_validation::is_stateless(visit.headers, sent.filter(|it| !it.id.is_absent()))?;
         header_validation::check(visit.headers, sent, |name| self.service.tool(name))?;
         match message {
-            Message::Request(request) => {
+            Message::Request(mut request) => {
+                request.traceparent =
+                    header_validation::sole(visit.headers, "traceparent").map(str::to_owned);
                 let unread = self.unread.of(&principal);
                 if unread.used() > MAX_UNREAD / 2 {
                     return Err(Refusal::TooMany("too many unread answers: read them first"));

@@ -16,7 +16,7 @@ mod site;
 pub use self::settings::HttpSettings;
 pub(crate) use self::{
     exchange::Service,
-    health::Health,
+    health::{Health, Monitor},
     server::serve,
     site::{addressed, origin_of},
 };

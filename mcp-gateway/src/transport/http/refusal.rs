@@ -7,7 +7,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
-use crate::{json::Json, log::dropped, protocol::message};
+use crate::{json::Json, log::dropped, protocol::message, telemetry::metrics};
 
 pub(super) enum Refusal {
     Host,
@@ -43,6 +43,14 @@ impl Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
+        let response = self.response();
+        metrics::note_rejection(response.status().as_str());
+        response
+    }
+}
+
+impl Refusal {
+    fn response(self) -> Response {
         let plain = |status: StatusCode, text: &'static str| (status, text).into_response();
         match self {
             Self::Host => plain(
@@ -58,6 +66,7 @@ impl IntoResponse for Refusal {
                 "a token goes in the Authorization header, never in the URL",
             ),
             Self::Token { header, reason } => {
+                dropped(format_args!("a request with status 401: {reason}"));
                 (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, header)], reason)
                     .into_response()
             }

@@ -14,7 +14,7 @@ use super::{
     connections,
     endpoint::{self, McpEndpoint},
     exchange::{Exchanges, Service},
-    health::{self, Health, Monitor},
+    health::Monitor,
     metadata,
     settings::{HttpSettings, Live},
     site,
@@ -28,7 +28,7 @@ const GRACE: Duration = Duration::from_secs(10);
 pub(crate) async fn serve(
     mut settings: Live,
     service: Arc<dyn Service>,
-    health: impl Fn() -> Health + Send + Sync + 'static,
+    monitor: Arc<Monitor>,
     stop: CancellationToken,
 ) -> Result<(), Error> {
     let first = settings.borrow_and_update().clone();
@@ -45,7 +45,7 @@ pub(crate) async fn serve(
         .route(metadata::PATH, get(metadata::document))
         .route(&format!("{}/{{*path}}", metadata::PATH), get(metadata::document))
         .layer(from_fn_with_state(live.clone(), site::admit))
-        .route("/health", get(health::report).with_state(Monitor::new(live.clone(), health)))
+        .merge(monitor.routes())
         .with_state(live.clone());
 
     tracing::info!("listening on http://{address}/mcp");
@@ -99,7 +99,6 @@ mod tests {
                 origins: Vec::new(),
                 auth: has_auth.then(|| Auth { tokens: StaticTokens::default(), jwt: None }),
                 rate_limit: None,
-                store: None,
                 max_connections: 1,
                 max_sessions_per_principal: 1,
             })

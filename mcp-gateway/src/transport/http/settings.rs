@@ -2,7 +2,7 @@
 
 use std::{net::SocketAddr, sync::Arc, thread};
 
-use policy_guard::{RateLimit, Store};
+use policy_guard::RateLimit;
 use url::{Host, Origin, Url};
 
 use crate::{
@@ -28,8 +28,6 @@ pub struct HttpSettings {
     pub surroundings: Surroundings,
     /// Counts every request to `/mcp`.
     pub rate_limit: Option<RateLimit>,
-    /// The store that `/health` reports on.
-    pub store: Option<Store>,
     /// How many connections may be open. One principal may have requests open on half of them.
     pub max_connections: usize,
     /// How many sessions one principal may have open.

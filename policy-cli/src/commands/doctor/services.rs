@@ -23,8 +23,15 @@ pub(super) fn store(list: &mut Checklist, given: &StoreArgs, config: &Config) ->
 
 fn describe_store(store: &StoreArgs) -> Result<String, Error> {
     let path = store.path()?;
-    match store.open_existing() {
-        Ok(_) => return Ok(format!("{} opens, and this version can use it", path.display())),
+    match store.open_current() {
+        Ok(store) => {
+            pollster::block_on(store.check())?;
+            return Ok(format!("{} opens, and this version can use it", path.display()));
+        }
+        Err(Error::Store(StoreError::Older(_))) => {
+            let upgrade = "any other command upgrades it, and earlier versions then refuse it";
+            return Ok(format!("{} is in an earlier format; {upgrade}", path.display()));
+        }
         Err(Error::Store(StoreError::Missing(_))) => {}
         Err(Error::NoStore(_)) => require_room(&path).map_err(|error| {
             StoreError::Failed(format!("{} cannot be created: {error}", path.display()))

@@ -38,6 +38,7 @@ impl ConfigGeneration {
         let store = args.guard.store_of(&config)?;
         if let Some(earlier) = earlier {
             require_same("store", &earlier.store, &store)?;
+            require_same("[metrics] listen", &earlier.config.metrics(), &config.metrics())?;
             require_same("mode", &earlier.config.mode(), &config.mode())?;
         }
         let open = earlier.and_then(|it| it.running.store.clone());
@@ -75,7 +76,17 @@ impl ConfigGeneration {
             return Err(Error::NoServers(args.config.clone()));
         }
         let (unrouted, discovery) = (proxied("gavel", None)?, config.discovery());
-        let plan = Plan { servers, unrouted, discovery, local_caller, http, console };
+        let metrics = config.metrics();
+        let plan = Plan {
+            servers,
+            unrouted,
+            discovery,
+            local_caller,
+            http,
+            console,
+            metrics,
+            store: running.store.clone(),
+        };
         Ok((Self { config, running, store, listen, console_listen, tasks }, plan))
     }
 }

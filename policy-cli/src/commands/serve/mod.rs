@@ -28,7 +28,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
-    mcp_gateway::log_to_stderr();
+    args.guard.start_log();
     let (remote, updates) = Remote::new();
     let (generation, plan) = ConfigGeneration::load(args, None, &remote)?;
     let (stop, stopped) = mpsc::channel();

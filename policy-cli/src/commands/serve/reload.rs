@@ -1,8 +1,9 @@
-//! Reads `gavel.toml` again when it, or a catalog that it names, has changed.
+//! Reads `gavel.toml` again when it, or a catalog or a secret's file that it names, has changed.
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 
+use mcp_gateway::note_reload;
 use policy_guard::WatchedFiles;
 
 use crate::config::Config;
@@ -38,15 +39,18 @@ pub(crate) fn follow<E: Reloaded, P>(
             }
             Ok((next, plan)) => {
                 apply(plan);
+                note_reload(true);
                 generation = next;
                 named_by(path, generation.config())
             }
             Err(error) => {
+                note_reload(false);
                 tracing::error!("{error}");
                 tracing::error!("CONFIGURATION NOT RELOADED: the last good one stays in force");
                 // The fault may be in a policy, whose repair should bring another try.
                 let failed = Config::load(Some(path)).unwrap_or_default();
-                named_by(path, &failed).into_iter().chain(failed.policies()).collect()
+                let files = named_by(path, &failed).into_iter().chain(failed.policies());
+                files.chain(generation.config().secret_files()).collect()
             }
         };
         files.watch(next_files);
@@ -55,5 +59,5 @@ pub(crate) fn follow<E: Reloaded, P>(
 
 fn named_by(path: &Path, config: &Config) -> Vec<PathBuf> {
     let catalogs = config.upstreams().filter_map(|upstream| upstream.catalog());
-    [path.to_owned()].into_iter().chain(catalogs).collect()
+    [path.to_owned()].into_iter().chain(catalogs).chain(config.secret_files()).collect()
 }

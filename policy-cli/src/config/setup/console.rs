@@ -49,7 +49,8 @@ impl Config {
 
     fn console_users(&self, table: &Table) -> Result<ConsoleUsers, Error> {
         let tokens = self.keys.auth.iter().flat_map(|auth| auth.get_ref().secret_variables());
-        let tokens: Vec<_> = tokens.filter_map(|name| std::env::var(name.get_ref()).ok()).collect();
+        let tokens: Vec<_> =
+            tokens.filter_map(|name| self.source.secret("env", name).ok()).collect();
         let mut users = ConsoleUsers::default();
         for TokenTable { env, user, tenant, roles, cwd, context } in &table.users {
             if cwd.is_some() || !context.is_empty() {

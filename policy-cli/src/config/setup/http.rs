@@ -37,7 +37,6 @@ impl Config {
             surroundings: Surroundings { cwd: self.cwd()?, context: self.context().clone() },
             rate_limit: rate_limit
                 .map(|(rate, store)| RateLimit::new(store.clone(), rate.requests, rate.per.0)),
-            store: store.cloned(),
             max_connections: table.max_connections.map_or(DEFAULT_MAX_CONNECTIONS, usize::from),
             max_sessions_per_principal: (table.max_sessions_per_principal)
                 .map_or(DEFAULT_MAX_SESSIONS_PER_PRINCIPAL, usize::from),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use self::ordered::Ordered;
 use super::{
-    Access, StoreError, Table, Transaction,
+    Access, Scope, StoreError, Table, Transaction,
     backend::{Backend, Visit, Work},
 };
 
@@ -44,11 +44,11 @@ impl Memory {
 }
 
 impl Backend for Memory {
-    fn transact(&mut self, access: Access, work: &mut Work<'_>) -> Result<(), StoreError> {
+    fn transact(&mut self, scope: &Scope, work: &mut Work<'_>) -> Result<(), StoreError> {
         if let Some(error) = &self.refusal {
             return Err(error.duplicate());
         }
-        let outcome = work(&mut Records { memory: self, access });
+        let outcome = work(&mut Records { memory: self, access: scope.access });
         if outcome.is_err() {
             self.roll_back();
         }

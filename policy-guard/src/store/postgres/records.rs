@@ -1,68 +1,85 @@
-//! Reads and writes records within a PostgreSQL transaction.
+//! The records of one transaction. Its writes are kept here, and sent with its commit.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, mem};
 
-use tokio_postgres::Statement;
+use super::{begin::Known, session::ClientThread, tables};
+use crate::store::{
+    Access, Key, StoreError, Table, Transaction,
+    backend::{Queue, Visit},
+    search::{Found, Search},
+};
 
-use super::session::ClientThread;
-use crate::store::{Access, StoreError, Table, Transaction, backend::Visit};
-
-const GET: &str = "SELECT record FROM gavel_records WHERE kind = $1 AND name = $2";
-const PUT: &str = "INSERT INTO gavel_records (kind, name, record) VALUES ($1, $2, $3)
-    ON CONFLICT (kind, name) DO UPDATE SET record = excluded.record";
-const DELETE: &str = "DELETE FROM gavel_records WHERE kind = $1 AND name = $2";
-const SCAN: &str = "SELECT name, record FROM gavel_records WHERE kind = $1 AND name >= $2
-    ORDER BY name LIMIT $3";
 /// Most scans stop after a few rows, so pages start small and grow.
-const FIRST_PAGE: u16 = 8;
-const LARGEST_PAGE: u16 = 512;
+const FIRST_PAGE: usize = 8;
+const LARGEST_PAGE: usize = 512;
 
-pub(super) struct Statements {
-    get: Statement,
-    put: Statement,
-    delete: Statement,
-    scan: Statement,
-}
-
-impl Statements {
-    pub(super) fn prepare(session: &mut ClientThread) -> Result<Self, StoreError> {
-        let mut prepare = |sql| session.ask(async |client| client.prepare(sql).await);
-        Ok(Self {
-            get: prepare(GET)?,
-            put: prepare(PUT)?,
-            delete: prepare(DELETE)?,
-            scan: prepare(SCAN)?,
-        })
-    }
-}
+/// `None` is a deletion.
+type Write = Option<String>;
 
 pub(super) struct Records<'a> {
-    pub(super) session: &'a mut ClientThread,
-    pub(super) statements: &'a Statements,
-    pub(super) access: Access,
+    session: &'a mut ClientThread,
+    access: Access,
+    /// What was read as the transaction began.
+    known: Known,
+    written: BTreeMap<Key, Write>,
+    queued: Vec<String>,
+    /// What the current job has replaced in `written`, and where its part of `queued` starts.
+    undo: (Vec<(Key, Option<Write>)>, usize),
+}
+
+impl<'a> Records<'a> {
+    pub(super) fn new(session: &'a mut ClientThread, access: Access, known: Known) -> Self {
+        let (written, queued, undo) = Default::default();
+        Self { session, access, known, written, queued, undo }
+    }
+
+    /// Says whether it queued audit entries.
+    pub(super) fn commit(self) -> Result<bool, StoreError> {
+        let Self { session, written, queued, .. } = self;
+        // The server would answer the commit of a failed transaction with no error.
+        if session.has_failed {
+            return Err(StoreError::failed("a statement of the transaction failed"));
+        }
+        let (mut puts, mut deletes) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+        for ((table, name), record) in written {
+            match record {
+                Some(record) => puts.entry(table).or_default().push((name.into_bytes(), record)),
+                None => deletes.entry(table).or_default().push(name.into_bytes()),
+            }
+        }
+        puts.into_iter().try_for_each(|(table, rows)| tables::put(session, table, rows))?;
+        deletes.into_iter().try_for_each(|(table, names)| tables::delete(session, table, names))?;
+        let has_queued = !queued.is_empty();
+        if has_queued {
+            tables::enqueue(session, queued)?;
+        }
+        session.run("COMMIT").map(|_| has_queued)
+    }
+
+    fn write(&mut self, table: Table, key: &str, text: Option<String>) -> Result<(), StoreError> {
+        self.access.check_writes()?;
+        let key = (table, key.to_owned());
+        let replaced = self.written.insert(key.clone(), text);
+        self.undo.0.push((key, replaced));
+        Ok(())
+    }
 }
 
 impl Transaction for Records<'_> {
     fn get_text(&mut self, table: Table, key: &str) -> Result<Option<String>, StoreError> {
-        let get = &self.statements.get;
-        self.session.ask(async |client| {
-            let row = client.query_opt(get, &[&table.name(), &key.as_bytes()]).await?;
-            row.map(|row| row.try_get(0)).transpose()
-        })
+        let wanted = (table, key.to_owned());
+        match self.written.get(&wanted).or_else(|| self.known.get(&wanted)) {
+            Some(text) => Ok(text.clone()),
+            None => tables::get(self.session, table, key),
+        }
     }
 
     fn put_text(&mut self, table: Table, key: &str, text: String) -> Result<(), StoreError> {
-        self.access.check_writes()?;
-        let (client, put, key) =
-            (Arc::clone(&self.session.client), self.statements.put.clone(), Vec::from(key));
-        self.session.tell(async move { client.execute(&put, &[&table.name(), &key, &text]).await })
+        self.write(table, key, Some(text))
     }
 
     fn delete(&mut self, table: Table, key: &str) -> Result<(), StoreError> {
-        self.access.check_writes()?;
-        let (client, delete, key) =
-            (Arc::clone(&self.session.client), self.statements.delete.clone(), Vec::from(key));
-        self.session.tell(async move { client.execute(&delete, &[&table.name(), &key]).await })
+        self.write(table, key, None)
     }
 
     fn visit(
@@ -71,24 +88,58 @@ impl Transaction for Records<'_> {
         start: &str,
         visit: &mut Visit<'_>,
     ) -> Result<(), StoreError> {
-        let (scan, mut start, mut page) = (&self.statements.scan, Vec::from(start), FIRST_PAGE);
+        let own = self.written.range((table, start.to_owned())..);
+        let mut own = own.take_while(|((it, _), _)| *it == table).peekable();
+        let (mut start, mut most) = (Vec::from(start), FIRST_PAGE);
         loop {
-            let rows = self.session.ask(async |client| {
-                client.query(scan, &[&table.name(), &start, &i64::from(page)]).await
-            })?;
-            for row in &rows {
-                start = row.try_get(0).map_err(StoreError::failed)?;
-                let text = row.try_get(1).map_err(StoreError::failed)?;
-                if visit(&String::from_utf8_lossy(&start), text)?.is_break() {
+            let rows = tables::page(self.session, table, mem::take(&mut start), most)?;
+            // The least key after the page, unless it is the last one.
+            let next = rows.get(most - 1).map(|(name, _)| [name, &[0][..]].concat());
+            let mut page: BTreeMap<_, _> =
+                rows.iter().map(|(name, text)| (&**name, Some(text))).collect();
+            let is_in_page = |name: &str| next.as_deref().is_none_or(|it| name.as_bytes() < it);
+            while let Some(((_, name), text)) = own.next_if(|((_, name), _)| is_in_page(name)) {
+                page.insert(name.as_bytes(), text.as_ref());
+            }
+            for (name, text) in page.into_iter().filter_map(|(name, text)| Some((name, text?))) {
+                if visit(&String::from_utf8_lossy(name), text)?.is_break() {
                     return Ok(());
                 }
             }
-            if rows.len() < page.into() {
-                return Ok(());
-            }
-            // The least key after the last one.
-            start.push(0);
-            page = LARGEST_PAGE.min(page * 4);
+            let Some(next) = next else { return Ok(()) };
+            (start, most) = (next, LARGEST_PAGE.min(most * 4));
         }
+    }
+
+    fn search(&mut self, search: &Search) -> Result<Vec<Found>, StoreError> {
+        tables::search(self.session, search)
+    }
+
+    fn queue(&mut self) -> Option<&mut dyn Queue> {
+        Some(self)
+    }
+
+    fn end_job(&mut self, has_failed: bool) {
+        let (replaced, queued) = mem::take(&mut self.undo);
+        if has_failed {
+            self.queued.truncate(queued);
+            for (key, text) in replaced.into_iter().rev() {
+                match text {
+                    Some(text) => self.written.insert(key, text),
+                    None => self.written.remove(&key),
+                };
+            }
+        }
+        self.undo.1 = self.queued.len();
+    }
+}
+
+impl Queue for Records<'_> {
+    fn push(&mut self, entry: String) -> Result<(), StoreError> {
+        self.access.check_writes().map(|()| self.queued.push(entry))
+    }
+
+    fn take(&mut self, most: usize) -> Result<Vec<String>, StoreError> {
+        tables::dequeue(self.session, most)
     }
 }

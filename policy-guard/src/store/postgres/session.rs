@@ -14,28 +14,26 @@ use std::{
 };
 
 use futures_channel::oneshot;
-use tokio_postgres::{Client, SimpleQueryMessage};
+use tokio_postgres::{
+    Client, Row, SimpleQueryMessage,
+    types::{ToSql, Type},
+};
 
-use super::target::Target;
+use super::{tables::Value, target::Target};
 use crate::store::StoreError;
 
 const CONNECT_WAIT: Duration = Duration::from_secs(4);
 /// Longer than the server's own limit, whose error leaves the connection usable.
 const ANSWER_WAIT: Duration = Duration::from_secs(5);
-const SETTINGS: &str = "SET statement_timeout = '4s'; SET tcp_keepalives_idle = 30;
-    SELECT set_config('synchronous_commit', 'on', false)
-    WHERE current_setting('synchronous_commit') = 'off'";
 const MAX_UNANSWERED: usize = 256;
 
 type Answer<T> = Result<T, tokio_postgres::Error>;
 
 pub(super) struct ClientThread {
-    pub(super) client: Arc<Client>,
+    client: Arc<Client>,
     /// Writes that were sent, oldest first. Not waiting for each saves its round trip.
     unanswered: VecDeque<Pin<Box<dyn Future<Output = Answer<u64>> + Send>>>,
-    /// Whether a request has failed since this was last reset.
     pub(super) has_failed: bool,
-    pub(super) has_timed_out: bool,
     /// Dropping it closes the socket, even to a server that does not answer.
     _open: oneshot::Sender<()>,
 }
@@ -53,10 +51,10 @@ fn silent() -> StoreError {
 
 impl ClientThread {
     pub(super) fn connect(target: &Target) -> Result<Self, StoreError> {
-        let (target, (reply, connected), (open, closed)) =
-            (target.clone(), mpsc::channel(), oneshot::channel());
+        let (config, tls) = (target.config()?, target.tls.clone());
+        let ((reply, connected), (open, closed)) = (mpsc::channel(), oneshot::channel());
         let drive = async move {
-            match target.config.connect(target.tls).await {
+            match config.connect(tls).await {
                 Ok((client, connection)) => {
                     drop(reply.send(Ok(client)));
                     // The client reports a broken connection.
@@ -78,29 +76,38 @@ impl ClientThread {
             .spawn(run)
             .map_err(StoreError::failed)?;
         let client = Arc::new(connected.recv_timeout(CONNECT_WAIT).map_err(|_| silent())??);
-        let mut session = Self {
-            client,
-            unanswered: VecDeque::new(),
-            has_failed: false,
-            has_timed_out: false,
-            _open: open,
-        };
-        session.run(SETTINGS)?;
-        Ok(session)
+        Ok(Self { client, unanswered: VecDeque::new(), has_failed: false, _open: open })
     }
 
     pub(super) fn is_usable(&self) -> bool {
-        !self.has_timed_out && !self.client.is_closed()
+        !self.has_failed && !self.client.is_closed()
     }
 
     /// Runs statements in one round trip, and gives the first column of every row.
     pub(super) fn run(&mut self, sql: &str) -> Result<Vec<String>, StoreError> {
+        Ok(self.pairs(sql)?.into_iter().map(|(first, _)| first).collect())
+    }
+
+    /// The same, with the second column too.
+    pub(super) fn pairs(&mut self, sql: &str) -> Result<Vec<(String, Option<String>)>, StoreError> {
         let messages = self.ask(async |client| client.simple_query(sql).await)?;
-        let first_column = |message: &SimpleQueryMessage| match message {
-            SimpleQueryMessage::Row(row) => row.try_get(0).ok().flatten().map(str::to_owned),
-            _ => None,
+        let pair = |message: &SimpleQueryMessage| {
+            let SimpleQueryMessage::Row(row) = message else { return None };
+            let column = |at: usize| row.try_get(at).ok().flatten().map(str::to_owned);
+            Some((column(0)?, column(1)))
         };
-        Ok(messages.iter().filter_map(first_column).collect())
+        Ok(messages.iter().filter_map(pair).collect())
+    }
+
+    pub(super) fn rows<T>(
+        &mut self,
+        sql: &str,
+        values: &[Value],
+        read: impl Fn(&Row) -> Answer<T>,
+    ) -> Result<Vec<T>, StoreError> {
+        self.ask(async |client| {
+            client.query_typed(sql, &typed(values)).await?.iter().map(read).collect()
+        })
     }
 
     /// Fails too if an earlier write did.
@@ -119,23 +126,14 @@ impl ClientThread {
     }
 
     /// Sends a write, whose failure a later request reports.
-    pub(super) fn tell(
-        &mut self,
-        write: impl Future<Output = Answer<u64>> + Send + 'static,
-    ) -> Result<(), StoreError> {
-        let mut write = Box::pin(write);
+    pub(super) fn tell(&mut self, sql: String, values: Vec<Value>) -> Result<(), StoreError> {
+        let client = Arc::clone(&self.client);
+        let mut write = Box::pin(async move { client.execute_typed(&sql, &typed(&values)).await });
         match start(write.as_mut()) {
             Poll::Ready(answer) => drop(self.check(Some(answer))?),
             Poll::Pending => self.unanswered.push_back(write),
         }
         self.settle(MAX_UNANSWERED)
-    }
-
-    pub(super) fn roll_back(&mut self) {
-        self.unanswered.clear();
-        if self.is_usable() {
-            drop(self.run("ROLLBACK"));
-        }
     }
 
     fn settle(&mut self, keep: usize) -> Result<(), StoreError> {
@@ -148,11 +146,14 @@ impl ClientThread {
     }
 
     fn check<T>(&mut self, answer: Option<Answer<T>>) -> Result<T, StoreError> {
-        self.has_timed_out |= answer.is_none();
         let answer = answer.ok_or_else(silent).and_then(|it| it.map_err(|error| explain(&error)));
         self.has_failed |= answer.is_err();
         answer
     }
+}
+
+fn typed(values: &[Value]) -> Vec<(&(dyn ToSql + Sync), Type)> {
+    values.iter().map(|(value, kind)| (&**value as _, kind.clone())).collect()
 }
 
 /// The client sends a request when it is first polled.

@@ -1,6 +1,6 @@
 //! Reads a database URL. No error quotes it, since it may hold a password.
 
-use std::{net::IpAddr, path::PathBuf, sync::Arc, time::Duration};
+use std::{env, fs, net::IpAddr, path::PathBuf, sync::Arc, time::Duration};
 
 use percent_encoding::percent_decode_str;
 use rustls::{
@@ -9,15 +9,17 @@ use rustls::{
 };
 use tokio_postgres::{
     Config,
-    config::{Host, SslMode},
+    config::{Host, SslMode, TargetSessionAttrs},
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::store::StoreError;
 
-#[derive(Clone)]
+const POOL_SIZE: usize = 8;
+
 pub(super) struct Target {
-    pub(super) config: Config,
+    config: Config,
+    pub(super) pool_size: usize,
     pub(super) tls: MakeRustlsConnect,
     /// Names the database in messages.
     pub(super) place: PathBuf,
@@ -37,11 +39,17 @@ impl Target {
         }
         let (address, query) = url.split_once('?').unwrap_or((url, ""));
         let (mut mode, mut roots, mut others) = (None, None, Vec::new());
+        let mut pool_size = POOL_SIZE;
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=') {
                 Some(("sslmode", value)) => mode = Some(value),
                 Some(("sslrootcert", path)) => {
                     roots = Some(percent_decode_str(path).decode_utf8_lossy())
+                }
+                Some(("pool_size", size)) => {
+                    let size = size.parse().ok().filter(|size| (1..=64).contains(size));
+                    pool_size =
+                        size.ok_or_else(|| malformed("must have a pool_size from 1 to 64"))?;
                 }
                 _ => others.push(pair),
             }
@@ -62,6 +70,9 @@ impl Target {
             }
         };
         config.ssl_mode(mode).keepalives_idle(Duration::from_secs(30));
+        if config.get_hosts().len() > 1 && !query.contains("target_session_attrs=") {
+            config.target_session_attrs(TargetSessionAttrs::ReadWrite);
+        }
         if config.get_application_name().is_none() {
             config.application_name("gavel");
         }
@@ -76,7 +87,25 @@ impl Target {
             .map_err(StoreError::failed)?
             .with_root_certificates(roots)
             .with_no_client_auth();
-        Ok(Self { place: place(&config), config, tls: MakeRustlsConnect::new(tls) })
+        Ok(Self { place: place(&config), config, pool_size, tls: MakeRustlsConnect::new(tls) })
+    }
+
+    /// For one new connection. A password's file is read each time, so that it can be rotated.
+    pub(super) fn config(&self) -> Result<Config, StoreError> {
+        let mut config = self.config.clone();
+        let variable = |name| env::var_os(name).filter(|it| !it.is_empty());
+        if config.get_password().is_some() {
+            return Ok(config);
+        }
+        if let Some(password) = variable("PGPASSWORD") {
+            config.password(password.into_encoded_bytes());
+        } else if let Some(file) = variable("PGPASSWORD_FILE") {
+            let unreadable =
+                |error| StoreError::Failed(format!("the file that PGPASSWORD_FILE names: {error}"));
+            let text = fs::read_to_string(file).map_err(unreadable)?;
+            config.password(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']));
+        }
+        Ok(config)
     }
 }
 

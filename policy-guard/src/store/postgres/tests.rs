@@ -73,10 +73,10 @@ fn a_missing_foreign_or_newer_store_is_refused_untouched() {
     admin.run("DROP TABLE gavel_records").unwrap();
 
     let store = Store::postgres(&url).unwrap();
-    admin.run("UPDATE gavel_schema SET version = 2; DELETE FROM gavel_records").unwrap();
+    admin.run("UPDATE gavel_schema SET version = 99").unwrap();
     assert!(matches!(put(&store, "a", 1), Err(StoreError::Newer(_))));
     assert!(matches!(Store::postgres(&url), Err(StoreError::Newer(_))));
-    assert_eq!(admin.run("SELECT count(*) FROM gavel_records").unwrap(), ["0"]);
+    assert_eq!(admin.run("SELECT count(*) FROM gavel_totals").unwrap(), ["0"]);
 }
 
 #[test]
@@ -84,12 +84,12 @@ fn a_missing_foreign_or_newer_store_is_refused_untouched() {
 fn a_write_that_the_server_rejects_is_never_acknowledged() {
     let url = fresh_url();
     let store = Store::postgres(&url).unwrap();
-    session(&url).run("ALTER TABLE gavel_records ADD CHECK (record <> '13')").unwrap();
+    session(&url).run("ALTER TABLE gavel_totals ADD CHECK (record <> '13')").unwrap();
     put(&store, "a", 13).unwrap_err();
+    session(&url).run("DROP TABLE gavel_rules").unwrap();
     let ignoring = store.transact(Access::Write, |records| {
-        records.put(Table::Totals, "a", &13)?;
-        records.get_text(Table::Totals, "a").unwrap_err();
-        Ok(())
+        records.get_text(Table::Rules, "a").unwrap_err();
+        records.put(Table::Totals, "a", &2)
     });
     ignoring.unwrap_err();
     put(&store, "a", 1).unwrap();
@@ -102,11 +102,53 @@ fn it_reconnects_and_is_alive_again() {
     let store = Store::postgres(&url).unwrap();
     let end = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
         WHERE application_name = current_setting('application_name') AND pid <> pg_backend_pid()";
-    assert_eq!(session(&url).run(end).unwrap(), ["t"]);
+    assert_eq!(session(&url).run(end).unwrap(), ["t", "t"]);
     let other = Store::postgres(&url).unwrap();
     eventually(|| !other.is_alive(store.instance()).unwrap());
     eventually(|| put(&store, "a", 1).is_ok());
     assert!(other.is_alive(store.instance()).unwrap());
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn sessions_that_a_failover_left_read_only_are_retired() {
+    let (url, name) =
+        (env::var("GAVEL_TEST_POSTGRES").unwrap(), format!("d{}", crate::ids::fresh()));
+    let mut admin = session(&url);
+    admin.run(&format!("CREATE DATABASE {name}")).unwrap();
+    let own = format!("{}/{name}", url.rsplit_once('/').unwrap().0);
+    drop(Store::postgres(&own).unwrap());
+    admin.run(&format!("ALTER DATABASE {name} SET default_transaction_read_only = on")).unwrap();
+    let store = Store::postgres(&own).unwrap();
+    assert!(put(&store, "a", 1).unwrap_err().to_string().contains("read-only"));
+    admin.run(&format!("ALTER DATABASE {name} RESET ALL")).unwrap();
+    put(&store, "a", 1).unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_write_waits_only_for_its_own_keys_and_a_failed_job_spoils_no_group() {
+    let url = fresh_url();
+    let [store, other] = [(); 2].map(|()| Store::postgres(&url).unwrap());
+    let scope = |key: &str| store.scope(Access::Write, || vec![(Table::Totals, key.to_owned())]);
+    let add = |fails: bool| {
+        store.submit(scope("a"), move |records| {
+            let count = records.get(Table::Totals, "a")?.unwrap_or(0);
+            records.put(Table::Totals, "a", &(count + 1))?;
+            if fails { Err(StoreError::failed("on purpose")) } else { Ok(()) }
+        })
+    };
+    let mut waiting = Vec::new();
+    let holding = other.transact(scope("a"), |records| {
+        waiting.extend((0..10).map(|at| add(at % 2 == 1)));
+        store.transact(scope("b"), |records| records.put(Table::Totals, "b", &1))?;
+        records.put(Table::Totals, "a", &100)
+    });
+    holding.unwrap();
+    for (at, result) in waiting.into_iter().enumerate() {
+        assert_eq!(result.await.is_err(), at % 2 == 1);
+    }
+    assert_eq!((get(&store, "a"), get(&store, "b")), (Some(105), Some(1)));
 }
 
 /// Passes bytes on to the database, unless it is frozen.
@@ -156,11 +198,11 @@ async fn a_frozen_database_refuses_all_waiting_calls_together_and_keeps_posts() 
     let write =
         |_| store.submit(Access::Write, |records| records.put(Table::Totals, "refused", &1));
     let calls: Vec<_> = (0..50).map(write).collect();
-    store.post(|records| records.put(Table::Totals, "posted", &1));
+    store.post(Access::Write, |records| records.put(Table::Totals, "posted", &1));
     for call in calls {
         assert!(call.await.unwrap_err().to_string().contains("did not answer"));
     }
-    assert!(relay.connections.load(SeqCst) <= 2, "the calls each tried in turn");
+    assert!(relay.connections.load(SeqCst) <= 12, "the calls each tried in turn");
     relay.is_frozen.store(false, SeqCst);
     eventually(|| store.drain().is_ok());
     assert_eq!((get(&store, "posted"), get(&store, "refused")), (Some(1), None));

@@ -1,5 +1,7 @@
 //! The backend that keeps records in an SQLite file.
 
+mod identity;
+mod index;
 mod open;
 mod presence;
 mod records;
@@ -14,12 +16,14 @@ use rusqlite::Connection;
 
 pub(super) use self::open::open;
 use self::{
+    identity::Identity,
     presence::Presence,
     records::{CREATE, Records},
 };
 use super::{
-    Access, StoreError,
+    Access, Scope, StoreError,
     backend::{Backend, Work},
+    migration::FORMAT_VERSION,
 };
 
 const LOCK_WAIT: Duration = Duration::from_secs(5);
@@ -34,6 +38,7 @@ const CHECKPOINT_COMMITS: u32 = 1000;
 
 struct Sqlite {
     connection: Connection,
+    identity: Identity,
     presence: Presence,
     syncs_commits: bool,
     log: Log,
@@ -80,9 +85,13 @@ fn keep_waiting(tries: i32) -> bool {
 }
 
 impl Sqlite {
-    fn new(mut connection: Connection, presence: Presence) -> rusqlite::Result<Self> {
+    fn new(
+        mut connection: Connection,
+        identity: Identity,
+        presence: Presence,
+    ) -> rusqlite::Result<Self> {
         connection.busy_handler(Some(keep_waiting))?;
-        Ok(Self { connection, presence, syncs_commits: false, log: Log::default() })
+        Ok(Self { connection, identity, presence, syncs_commits: false, log: Log::default() })
     }
 
     fn execute(&self, sql: &str) -> Result<(), StoreError> {
@@ -100,7 +109,9 @@ impl Sqlite {
             self.syncs_commits = syncs_commits;
         }
         self.execute(if access == Access::Read { "BEGIN" } else { "BEGIN IMMEDIATE" })?;
-        open::check_not_upgraded(&self.connection).inspect_err(|_| self.roll_back())
+        let is_ours =
+            self.identity.check().and_then(|()| open::check_not_upgraded(&self.connection));
+        is_ours.inspect_err(|_| self.roll_back())
     }
 
     fn complete(&mut self, access: Access, work: &mut Work<'_>) -> Result<(), StoreError> {
@@ -119,20 +130,29 @@ impl Sqlite {
         drop(self.execute("ROLLBACK"));
     }
 
+    /// Says whether entries are left.
+    fn extend_index(&mut self) -> Result<bool, StoreError> {
+        self.begin(Access::Write)?;
+        let extended = index::extend(&self.connection);
+        extended
+            .and_then(|it| self.execute("COMMIT").map(|()| it))
+            .inspect_err(|_| self.roll_back())
+    }
+
     /// The first write to an emptied log syncs its header, which a caller should not wait for.
     fn start_log(&mut self) -> Result<(), StoreError> {
         self.begin(Access::Write)?;
-        let rewritten = self.connection.pragma_update(None, "user_version", super::FORMAT_VERSION);
+        let rewritten = self.connection.pragma_update(None, "user_version", FORMAT_VERSION);
         let committed = rewritten.map_err(StoreError::failed).and_then(|()| self.execute("COMMIT"));
         committed.inspect_err(|_| self.roll_back())
     }
 }
 
 impl Backend for Sqlite {
-    fn transact(&mut self, access: Access, work: &mut Work<'_>) -> Result<(), StoreError> {
+    fn transact(&mut self, scope: &Scope, work: &mut Work<'_>) -> Result<(), StoreError> {
         wait_for_locks(Some(LOCK_WAIT));
-        self.begin(access)?;
-        self.complete(access, work)
+        self.begin(scope.access)?;
+        self.complete(scope.access, work)
     }
 
     fn try_transact(
@@ -157,6 +177,14 @@ impl Backend for Sqlite {
     }
 
     fn upkeep(&mut self) {
+        // A checkpoint would empty a log that may now belong to another file.
+        if self.identity.check().is_err() {
+            self.log = Log::default();
+            return;
+        }
+        wait_for_locks(Some(CHECKPOINT_WAIT));
+        // If this fails, searches only read more.
+        let is_behind = self.extend_index().unwrap_or(false);
         wait_for_locks(Some(CHECKPOINT_WAIT));
         // Under load the log keeps its size, since overwriting a file is cheaper than growing one.
         let keeps_size = self.log.commits >= CHECKPOINT_COMMITS && !self.log.has_erased;
@@ -165,6 +193,7 @@ impl Backend for Sqlite {
         if self.connection.query_row(&sql, [], |row| row.get::<_, bool>(0)).is_ok_and(|busy| !busy)
         {
             self.log = Log::default();
+            self.log.checkpoint_due = is_behind.then(|| Instant::now() + CHECKPOINT_WAIT);
             drop(self.start_log());
         } else {
             let delay = if self.log.has_erased { 5 * ERASE_AFTER } else { CHECKPOINT_AFTER };

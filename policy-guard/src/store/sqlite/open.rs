@@ -10,18 +10,22 @@ use std::{
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior, config::DbConfig};
 
-use super::{CREATE, LOCK_WAIT, Records, Sqlite, presence::Presence};
-use crate::store::{Access, FORMAT_VERSION, IfMissing, Store, StoreError, keys::Keys};
+use super::{CREATE, LOCK_WAIT, Records, Sqlite, identity::Identity, index, presence::Presence};
+use crate::store::{
+    Access, Opening, Store, StoreError, connection,
+    keys::Keys,
+    migration::{self, FORMAT_VERSION},
+};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"gavl");
 /// What the write-ahead log shrinks back to after a burst.
 const LOG_BYTES: i32 = 4 << 20;
 
-pub(in crate::store) fn open(path: &Path, if_missing: IfMissing) -> Result<Store, StoreError> {
-    connect(path, if_missing).map_err(|fault| match fault {
+pub(in crate::store) fn open(path: &Path, opening: Opening) -> Result<Store, StoreError> {
+    connect(path, opening).map_err(|fault| match fault {
         Fault::Store(error) => error,
         Fault::Io(error)
-            if error.kind() == io::ErrorKind::NotFound && if_missing == IfMissing::Refuse =>
+            if error.kind() == io::ErrorKind::NotFound && opening != Opening::Create =>
         {
             StoreError::Missing(path.into())
         }
@@ -42,10 +46,10 @@ enum Fault {
     Store(#[from] StoreError),
 }
 
-fn connect(path: &Path, if_missing: IfMissing) -> Result<Store, Fault> {
+fn connect(path: &Path, opening: Opening) -> Result<Store, Fault> {
     // SQLite gives relative names such as `:memory:` and `file:…` other meanings.
     let file = std::path::absolute(path)?;
-    if if_missing == IfMissing::Create {
+    if opening == Opening::Create {
         create_empty(&file)?;
     }
     if !fs::metadata(&file)?.is_file() {
@@ -54,17 +58,17 @@ fn connect(path: &Path, if_missing: IfMissing) -> Result<Store, Fault> {
     let real_path = fs::canonicalize(&file)?;
     let mut log = real_path.clone().into_os_string();
     log.push("-wal");
-    let had_log = fs::exists(log)?;
+    let had_log = fs::exists(&log)?;
 
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(&file, flags)?;
     connection.busy_timeout(LOCK_WAIT)?;
     // Closing would otherwise fold the log into a file that was refused.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log)?;
-    let found = identify(&*connection.transaction()?, path)?;
+    let found = identify(&*connection.transaction()?, opening, path)?;
     let keys = match found {
         Found::Store(keys) => keys,
-        Found::Nothing if if_missing == IfMissing::Refuse => {
+        Found::Nothing if opening != Opening::Create => {
             return Err(StoreError::Missing(path.into()).into());
         }
         Found::Nothing => {
@@ -73,7 +77,7 @@ fn connect(path: &Path, if_missing: IfMissing) -> Result<Store, Fault> {
             fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
             initialize(&mut connection, path)?
         }
-        Found::StoreWithoutSecret => initialize(&mut connection, path)?,
+        Found::Older => initialize(&mut connection, path)?,
     };
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
     use_write_ahead_log(&connection)?;
@@ -85,7 +89,10 @@ fn connect(path: &Path, if_missing: IfMissing) -> Result<Store, Fault> {
     connection.pragma_update(None, "fullfsync", true)?;
     let instance = crate::ids::fresh();
     let presence = Presence::announce(&real_path, &instance)?;
-    Ok(Store::durable(Sqlite::new(connection, presence)?, &keys, instance))
+    // A read makes the log, if this is its first use.
+    version(&connection)?;
+    let backend = Sqlite::new(connection, Identity::of(&file, log.as_ref())?, presence)?;
+    Ok(Store::new(connection::Connection::new(backend, []), true, None, &keys, instance))
 }
 
 /// Makes sure that a file is there. SQLite gives its `-wal` and `-shm` the same permissions.
@@ -111,11 +118,12 @@ fn create_empty(file: &Path) -> io::Result<()> {
 enum Found {
     /// An empty file.
     Nothing,
-    StoreWithoutSecret,
+    /// In an earlier format, or from before there were secrets.
+    Older,
     Store(Keys),
 }
 
-fn identify(transaction: &Connection, path: &Path) -> Result<Found, Fault> {
+fn identify(transaction: &Connection, opening: Opening, path: &Path) -> Result<Found, Fault> {
     let application: i32 =
         transaction.pragma_query_value(None, "application_id", |it| it.get(0))?;
     if application != APPLICATION_ID {
@@ -126,24 +134,23 @@ fn identify(transaction: &Connection, path: &Path) -> Result<Found, Fault> {
             Err(StoreError::Foreign(path.into()).into())
         };
     }
-    if is_newer(transaction)? {
-        return Err(StoreError::Newer(path.into()).into());
-    }
+    let is_older = migration::is_needed(version(transaction)?, opening, path)?;
     let records = &mut Records::new(transaction, Access::Read);
     if !Keys::are_begun(records)? {
         return Err(StoreError::Foreign(path.into()).into());
     }
-    Ok(Keys::read(records)?.map_or(Found::StoreWithoutSecret, Found::Store))
+    Ok(Keys::read(records)?.filter(|_| !is_older).map_or(Found::Older, Found::Store))
 }
 
 fn initialize(connection: &mut Connection, path: &Path) -> Result<Keys, Fault> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     // Another process may have got here first.
-    if matches!(identify(&transaction, path)?, Found::Nothing) {
+    if matches!(identify(&transaction, Opening::Create, path)?, Found::Nothing) {
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-        transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
         transaction.execute_batch(CREATE)?;
     }
+    migration::run(&[index::create], version(&transaction)?, &mut &*transaction)?;
+    transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
     let keys = Keys::complete(&mut Records::new(&transaction, Access::Durable))?;
     transaction.commit()?;
     Ok(keys)
@@ -165,15 +172,13 @@ fn use_write_ahead_log(connection: &Connection) -> rusqlite::Result<()> {
     }
 }
 
-fn is_newer(connection: &Connection) -> rusqlite::Result<bool> {
-    let version: i32 =
-        connection.prepare_cached("PRAGMA user_version")?.query_row([], |it| it.get(0))?;
-    Ok(version > FORMAT_VERSION)
+fn version(connection: &Connection) -> rusqlite::Result<i32> {
+    connection.prepare_cached("PRAGMA user_version")?.query_row([], |it| it.get(0))
 }
 
 /// A newer process can take the store over while this one has it open.
 pub(super) fn check_not_upgraded(connection: &Connection) -> Result<(), StoreError> {
-    if is_newer(connection).map_err(StoreError::failed)? {
+    if version(connection).map_err(StoreError::failed)? > FORMAT_VERSION {
         return Err(StoreError::Newer(connection.path().unwrap_or_default().into()));
     }
     Ok(())

@@ -2,7 +2,12 @@
 
 use rusqlite::{Connection, OptionalExtension};
 
-use crate::store::{Access, StoreError, Table, Transaction, backend::Visit};
+use super::index;
+use crate::store::{
+    Access, StoreError, Table, Transaction,
+    backend::Visit,
+    search::{Found, Search},
+};
 
 // Keys are bytes, since a name can hold a NUL.
 pub(super) const CREATE: &str = "CREATE TABLE records (
@@ -50,7 +55,14 @@ impl Transaction for Records<'_> {
     fn delete(&mut self, table: Table, key: &str) -> Result<(), StoreError> {
         let was_there = self.write(DELETE, (table.name(), key.as_bytes()))?;
         self.has_erased |= was_there && table == Table::HeldCalls;
+        if table == Table::Audit {
+            self.write(index::DELETE, [key])?;
+        }
         Ok(())
+    }
+
+    fn search(&mut self, search: &Search) -> Result<Vec<Found>, StoreError> {
+        index::search(self.connection, search)
     }
 
     fn visit(

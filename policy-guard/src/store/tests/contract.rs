@@ -100,7 +100,7 @@ pub(super) async fn concurrent_writers_lose_no_update(open: Open<'_>) {
         let (store, runtime) =
             (open(), tokio::runtime::Builder::new_current_thread().build().unwrap());
         for _ in 0..20 {
-            store.post(increment);
+            store.post(Access::Write, increment);
             store.transact(Access::Write, increment).unwrap();
             runtime.block_on(store.submit(Access::Write, increment)).unwrap();
         }
@@ -112,10 +112,12 @@ pub(super) async fn concurrent_writers_lose_no_update(open: Open<'_>) {
 pub(super) async fn posts_follow_submits_and_outlive_a_bad_one(open: Open<'_>) {
     let store = open();
     drop(store.submit(Access::Durable, |records| records.put(Table::Totals, "count", &10)));
-    store.post(increment);
-    store.post(|records| increment(records).and(Err(StoreError::failed("on purpose"))));
-    store.post(|_| panic!("on purpose"));
-    store.post(increment);
+    store.post(Access::Write, increment);
+    store.post(Access::Write, |records| {
+        increment(records).and(Err(StoreError::failed("on purpose")))
+    });
+    store.post(Access::Write, |_| panic!("on purpose"));
+    store.post(Access::Write, increment);
     assert!((0..30).any(|_| store.drain().is_ok()), "bad posts are never given up");
     assert_eq!(get(&store, "count"), Some(12));
 }

@@ -38,7 +38,7 @@ pub(super) async fn a_store_without_a_secret_gains_one(open: Open<'_>) {
 
 pub(super) async fn dropping_the_last_clone_writes_what_was_posted(open: Open<'_>) {
     let store = open();
-    (0..300).for_each(|_| store.post(increment));
+    (0..300).for_each(|_| store.post(Access::Write, increment));
     drop(store);
     assert_eq!(get(&open(), "count"), Some(300));
 }

@@ -43,3 +43,23 @@ fn the_lock_file_of_a_killed_process_is_swept_up() {
         folder.path().read_dir().unwrap().map(|it| it.unwrap().file_name()).collect();
     assert_eq!(names, ["db"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_store_that_is_deleted_or_replaced_takes_no_more_writes() {
+    type Change = fn(&Path) -> std::io::Result<()>;
+    let changes: [(Change, _); 3] = [
+        (|folder| fs::remove_dir_all(folder), "was deleted"),
+        (|folder| fs::remove_file(folder.join("db-wal")), "was deleted"),
+        (|folder| fs::rename(folder.join("backup"), folder.join("db")), "was replaced"),
+    ];
+    for (change, cause) in changes {
+        let folder = tempfile::tempdir().unwrap();
+        drop(Store::sqlite(folder.path().join("backup")).unwrap());
+        let store = Store::sqlite(folder.path().join("db")).unwrap();
+        put(&store, "a", 1).unwrap();
+        change(folder.path()).unwrap();
+        let error = put(&store, "a", 2).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}

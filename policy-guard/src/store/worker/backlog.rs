@@ -7,11 +7,12 @@ use std::{
 
 use super::warn_lost;
 use crate::store::{
-    Access, StoreError, Transaction,
+    Scope, StoreError, Transaction,
     connection::{Connection, Failure},
 };
 
-pub(in crate::store) type Post = Box<dyn Fn(&mut dyn Transaction) -> Result<(), StoreError> + Send>;
+pub(in crate::store) type Post =
+    (Scope, Box<dyn Fn(&mut dyn Transaction) -> Result<(), StoreError> + Send>);
 
 /// How long a post waits for others to share its commit.
 const LINGER: Duration = Duration::from_millis(5);
@@ -42,8 +43,10 @@ impl Backlog {
         let (mut outcome, mut failed, mut batch) = (Ok(()), VecDeque::new(), BATCH);
         while !self.posts.is_empty() {
             let count = batch.min(self.posts.len());
-            let written = connection.transact(Access::Write, &mut |records| {
-                self.posts.iter().take(count).try_for_each(|(post, _)| post(records))
+            let posts = self.posts.iter().take(count).map(|(post, _)| post);
+            let scope = Scope::union(posts.clone().map(|(scope, _)| scope));
+            let written = connection.transact(&scope, &mut |records| {
+                posts.clone().try_for_each(|(_, work)| work(records))
             });
             match written {
                 Ok(()) => drop(self.posts.drain(..count)),

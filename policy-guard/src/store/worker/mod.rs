@@ -1,4 +1,4 @@
-//! The thread that waits for a store on its callers' behalf.
+//! The threads that wait for a store on its callers' behalf.
 
 #![cfg_attr(
     not(any(feature = "sqlite", feature = "postgres")),
@@ -6,10 +6,10 @@
 )]
 
 mod backlog;
+mod lanes;
 mod task;
 
 use std::{
-    collections::VecDeque,
     mem,
     sync::{Arc, Mutex, mpsc},
     thread::{self, JoinHandle},
@@ -17,24 +17,25 @@ use std::{
 };
 
 use self::backlog::{Backlog, Post};
-use self::task::Job;
 pub(super) use self::task::{Submitted, Task};
+use self::{lanes::Lanes, task::Job};
 use super::{
-    Access, StoreError,
-    connection::{Connection, Failure, lock},
+    Scope, StoreError,
+    connection::{Connection, lock},
 };
 
 /// The most jobs, and the most posts, that may wait.
 const MAX_WAITING: usize = 100_000;
 
 pub(super) struct Worker {
+    lanes: Arc<Lanes>,
     inbox: Arc<Mutex<Inbox>>,
+    /// Writes the posts, and does the upkeep.
     thread: Option<JoinHandle<()>>,
 }
 
 #[derive(Default)]
 struct Inbox {
-    jobs: VecDeque<(Access, Box<dyn Job>)>,
     posts: Vec<Post>,
     drains: Vec<mpsc::Sender<Result<(), StoreError>>>,
     /// The posts that the thread has taken and not yet written.
@@ -57,22 +58,15 @@ pub(super) fn warn_lost(count: usize, error: &StoreError) {
 impl Worker {
     pub(super) fn start(connection: Arc<Connection>) -> Result<Self, StoreError> {
         let inbox = Arc::<Mutex<Inbox>>::default();
-        let shared = Arc::clone(&inbox);
+        let lanes = Lanes::new(Arc::clone(&connection));
+        let shared = (Arc::clone(&lanes), Arc::clone(&inbox));
         let thread = thread::Builder::new().name("gavel-store".into());
-        let thread =
-            thread.spawn(move || serve(&connection, &shared)).map_err(StoreError::failed)?;
-        Ok(Self { inbox, thread: Some(thread) })
+        let thread = thread.spawn(move || serve(&connection, &shared.0, &shared.1));
+        Ok(Self { lanes, inbox, thread: Some(thread.map_err(StoreError::failed)?) })
     }
 
-    pub(super) fn submit(&self, access: Access, job: Box<dyn Job>) {
-        let mut inbox = lock(&self.inbox);
-        if inbox.jobs.len() >= MAX_WAITING {
-            drop(inbox);
-            return job.finish(Err(overloaded()));
-        }
-        inbox.jobs.push_back((access, job));
-        drop(inbox);
-        self.wake();
+    pub(super) fn submit(&self, scope: Scope, job: Box<dyn Job>) {
+        self.lanes.submit(scope, job);
     }
 
     pub(super) fn post(&self, post: Post) {
@@ -106,34 +100,33 @@ impl Drop for Worker {
     fn drop(&mut self) {
         lock(&self.inbox).is_closed = true;
         self.wake();
-        // A job may have held the last clone of the store, and a thread cannot wait for itself.
-        let handle = self.thread.take().filter(|it| it.thread().id() != thread::current().id());
-        drop(handle.map(JoinHandle::join));
+        let threads: Vec<_> = self.thread.take().into_iter().chain(self.lanes.close()).collect();
+        // A job may have held the last clone of the store, and the others may be waiting for it.
+        if threads.iter().all(|it| it.thread().id() != thread::current().id()) {
+            threads.into_iter().for_each(|thread| drop(thread.join()));
+        }
     }
 }
 
-fn serve(connection: &Connection, inbox: &Mutex<Inbox>) {
+fn serve(connection: &Connection, lanes: &Lanes, inbox: &Mutex<Inbox>) {
     connection.worker.get_or_init(thread::current);
     let mut backlog = Backlog::default();
     loop {
-        let (mut jobs, drains, is_closed) = {
+        let (drains, is_closed) = {
             let mut inbox = lock(inbox);
             inbox.posts.drain(..).for_each(|post| backlog.push(post));
             inbox.backlog = backlog.len();
-            (mem::take(&mut inbox.jobs), mem::take(&mut inbox.drains), inbox.is_closed)
+            (mem::take(&mut inbox.drains), inbox.is_closed)
         };
-        // Jobs first, since a post may build on any that was submitted before it.
-        while let Some((access, mut job)) = jobs.pop_front() {
-            let outcome = connection.transact(access, &mut |records| job.run(records));
-            share_outage(&outcome, &mut jobs, inbox);
-            job.finish(outcome.map_err(|failure| failure.error));
-        }
-
         let is_forced = is_closed || !drains.is_empty();
         let is_due =
             |due: Option<Instant>| due.is_some_and(|due| is_forced || due <= Instant::now());
-        let written = if is_due(backlog.due) { backlog.write(connection) } else { Ok(()) };
-        share_outage(&written, &mut jobs, inbox);
+        let has_posts = is_due(backlog.due);
+        // A post may build on any job that was submitted before it.
+        if has_posts || is_forced {
+            lanes.settle();
+        }
+        let written = if has_posts { backlog.write(connection) } else { Ok(()) };
         if is_due(connection.upkeep_due()) {
             connection.upkeep();
         }
@@ -148,23 +141,11 @@ fn serve(connection: &Connection, inbox: &Mutex<Inbox>) {
     }
 }
 
-/// Refuses every waiting job once the store is found down, so that none waits out the others.
-fn share_outage(
-    outcome: &Result<(), Failure>,
-    taken: &mut VecDeque<(Access, Box<dyn Job>)>,
-    inbox: &Mutex<Inbox>,
-) {
-    if let Err(Failure { error, is_outage: true }) = outcome {
-        taken.append(&mut lock(inbox).jobs);
-        taken.drain(..).for_each(|(_, job)| job.finish(Err(error.duplicate())));
-    }
-}
-
 fn rest(inbox: &Mutex<Inbox>, backlog: &Backlog, upkeep_due: Option<Instant>) {
     let mut inbox = lock(inbox);
     inbox.backlog = backlog.len();
     // Checked here because work that parks, as a query does, uses up a wake-up.
-    let has_mail = !(inbox.jobs.is_empty() && inbox.posts.is_empty() && inbox.drains.is_empty());
+    let has_mail = !(inbox.posts.is_empty() && inbox.drains.is_empty());
     if has_mail || inbox.is_closed {
         return;
     }

@@ -1,10 +1,12 @@
 //! Format 1, as gavel 0.1.0 wrote it; `write.rs` says what happened to this store.
 
+#[cfg(feature = "postgres")]
+mod postgres;
 mod shop;
 
 use std::fs;
 
-use policy_guard::{AnswerError, Approver, AuditHead, Clock, Guard, Store, Verdict};
+use policy_guard::{AnswerError, Approver, AuditHead, AuditQuery, Clock, Guard, Store, Verdict};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -16,6 +18,8 @@ struct Opened {
     guard: Guard,
     store: Store,
     clock: Clock,
+    /// What its writer saw, and its export.
+    written: [&'static str; 2],
     _folder: TempDir,
 }
 
@@ -28,18 +32,26 @@ fn open_after(sql: &str) -> Opened {
     let path = folder.path().join("gavel.db");
     fs::write(&path, include_bytes!("gavel.db")).unwrap();
     rusqlite::Connection::open(&path).unwrap().execute_batch(sql).unwrap();
-    let (store, clock) = (Store::sqlite_existing(&path).unwrap(), Clock::manual(minute(20)));
-    Opened { guard: shop::builder(&store, &clock).build().unwrap(), store, clock, _folder: folder }
+    let written = [include_str!("recorded.json"), include_str!("audit.jsonl")];
+    Opened::new(Store::sqlite_existing(&path).unwrap(), written, folder)
 }
 
-/// What the writer saw, at a JSON Pointer.
-fn recorded(pointer: &str) -> Value {
-    let all: Value = serde_json::from_str(include_str!("recorded.json")).unwrap();
-    all.pointer(pointer).unwrap().clone()
-}
+impl Opened {
+    fn new(store: Store, written: [&'static str; 2], folder: TempDir) -> Self {
+        let clock = Clock::manual(minute(20));
+        let guard = shop::builder(&store, &clock).build().unwrap();
+        Self { guard, store, clock, written, _folder: folder }
+    }
 
-fn recorded_text(pointer: &str) -> String {
-    recorded(pointer).as_str().unwrap().to_owned()
+    /// What the writer saw, at a JSON Pointer.
+    fn recorded(&self, pointer: &str) -> Value {
+        let all: Value = serde_json::from_str(self.written[0]).unwrap();
+        all.pointer(pointer).unwrap().clone()
+    }
+
+    fn text(&self, pointer: &str) -> String {
+        self.recorded(pointer).as_str().unwrap().to_owned()
+    }
 }
 
 /// Equal, but for the fields that later versions add.
@@ -55,9 +67,9 @@ fn assert_holds(found: &Value, expected: &Value, place: &str) {
     }
 }
 
-fn check_inventory(Opened { guard, store, .. }: &Opened) {
+fn check_inventory(opened @ Opened { guard, store, .. }: &Opened) {
     let inventory = store.inventory().unwrap();
-    assert_holds(&json!(inventory), &recorded("/inventory"), "inventory");
+    assert_holds(&json!(inventory), &opened.recorded("/inventory"), "inventory");
     // The used refund and its repeat are one call.
     assert_eq!((inventory.calls(), inventory.observed_calls()), (16, 1));
     assert_eq!(inventory.never_called(), ["orders.archive"]);
@@ -74,10 +86,10 @@ fn check_inventory(Opened { guard, store, .. }: &Opened) {
     assert_eq!(Vec::from_iter(unfired), ["deny  orders.purge"]);
 }
 
-fn check_approvals(Opened { guard, .. }: &Opened) {
+fn check_approvals(opened @ Opened { guard, .. }: &Opened) {
     let approvals = guard.approvals();
-    assert_holds(&json!(approvals.list().unwrap()), &recorded("/approvals"), "approvals");
-    let [waiting, partly] = [0, 1].map(|index| recorded_text(&format!("/approvals/{index}/id")));
+    assert_holds(&json!(approvals.list().unwrap()), &opened.recorded("/approvals"), "approvals");
+    let [waiting, partly] = [0, 1].map(|index| opened.text(&format!("/approvals/{index}/id")));
 
     assert_eq!(pending(guard, refund(1)), waiting);
     let stranger = approvals.approve(&waiting, &Approver::new("dee"));
@@ -95,10 +107,10 @@ fn check_approvals(Opened { guard, .. }: &Opened) {
     assert_holds(&rejected, &json!({"status": "rejected", "rejection": "already refunded"}), "");
 
     for ended in ["/ids/rejected", "/ids/used"] {
-        let answer = approvals.approve(&recorded_text(ended), &finance("cy"));
+        let answer = approvals.approve(&opened.text(ended), &finance("cy"));
         assert!(matches!(answer, Err(AnswerError::NotOpen)), "{ended}");
     }
-    assert_ne!(pending(guard, refund(5)), recorded_text("/ids/used"));
+    assert_ne!(pending(guard, refund(5)), opened.text("/ids/used"));
 }
 
 fn check_limits(Opened { guard, store, clock, .. }: &Opened) {
@@ -119,25 +131,30 @@ fn check_limits(Opened { guard, store, clock, .. }: &Opened) {
 }
 
 /// The events and statuses that follow the recorded entries, in a log that verifies.
-fn check_audit(Opened { store, .. }: &Opened) -> Vec<String> {
-    let (log, head) = (store.audit_log(), recorded_text("/head").parse::<AuditHead>().unwrap());
+fn check_audit(opened @ Opened { store, .. }: &Opened) -> Vec<String> {
+    let (log, head) = (store.audit_log(), opened.text("/head").parse::<AuditHead>().unwrap());
     let verification = log.verify(Some(&head)).unwrap();
     assert_eq!((verification.findings(), verification.pruned()), (&[][..], 2));
 
     let mut export = Vec::new();
     log.export(&mut export).unwrap();
     let export = String::from_utf8(export).unwrap();
+    let denied = log.list(&AuditQuery::new().user("ana").status("denied")).unwrap();
+    assert_eq!(
+        Vec::from_iter(denied.iter().map(|it| it.action.as_deref())),
+        [Some("orders.delete")]
+    );
     let tell = |line| {
         let entry: Value = serde_json::from_str(line).unwrap();
         ["action", "event", "status"].map(|key| entry.get(key).unwrap().as_str().unwrap()).join(" ")
     };
-    export.strip_prefix(include_str!("audit.jsonl")).unwrap().lines().map(tell).collect()
+    export.strip_prefix(opened.written[1]).unwrap().lines().map(tell).collect()
 }
 
 fn check_ticket(opened: &Opened) {
     // The call that was running when the store was copied.
     assert_eq!(check_audit(opened), ["orders.export outcome unknown"]);
-    let next_round = report().continuing(recorded_text("/ids/ticket"), Some("page 2"));
+    let next_round = report().continuing(opened.text("/ids/ticket"), Some("page 2"));
     assert_eq!(outcome(&opened.guard, next_round), "ran");
     assert_eq!(
         check_audit(opened),
@@ -171,7 +188,7 @@ fn the_log_verifies_and_unfinished_calls_go_on() {
 
 #[test]
 fn totals_that_have_run_out_are_cleared_up() {
-    let Opened { guard, store, clock, _folder: folder } = open();
+    let Opened { guard, store, clock, _folder: folder, .. } = open();
     drop(guard);
     clock.advance(8 * 24 * HOUR);
     // A guard clears up as it starts, and dropping it waits for that.

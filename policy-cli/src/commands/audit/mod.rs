@@ -1,4 +1,6 @@
-//! `gavel audit`: verifies, exports and prunes the audit log.
+//! `gavel audit`: lists, verifies, exports and prunes the audit log.
+
+mod list;
 
 use std::io::{self, Write};
 use std::time::{Duration, SystemTime};
@@ -7,12 +9,12 @@ use policy_guard::{AuditError, AuditFinding, AuditHead, Verification};
 
 use super::Status;
 use crate::error::Error;
-use crate::output::{Output, Tone, warn};
+use crate::output::{Format, Output, Tone, warn};
 use crate::render::write_json_line;
 use crate::store::ExistingStore;
 use crate::words::number;
 
-/// Verify, export or prune the audit log
+/// List, verify, export or prune the audit log
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -23,6 +25,9 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Print the latest entries that match
+    #[command(after_help = "Example:\n  gavel audit list --user ana --status denied --since 2h")]
+    List(list::Args),
     /// Check the hash chain and print its head; exit 1 on a finding
     Verify {
         /// A head that was printed earlier, to find a log that was cut short or rewritten since
@@ -55,12 +60,6 @@ struct Age {
     older_than: Option<Duration>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 #[derive(serde::Serialize)]
 struct Json<'a> {
     intact: bool,
@@ -80,6 +79,7 @@ struct FindingJson<'a> {
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     let log = args.store.open()?.audit_log();
     match &args.command {
+        Command::List(args) => list::run(args, &log, out),
         Command::Verify { head, format } => {
             let report = log.verify(head.as_ref())?;
             match format {

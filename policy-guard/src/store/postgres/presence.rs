@@ -1,0 +1,37 @@
+//! Tells which handles are open: each holds a lock, on a connection that does nothing else.
+
+use tokio_postgres::types::Type;
+
+use super::{session::ClientThread, target::Target};
+use crate::store::StoreError;
+
+const SERVER_PROCESS: &str = "SELECT pg_backend_pid()";
+
+/// `instance` is hex. `other` is another connection to the same place.
+pub(super) fn announce(
+    target: &Target,
+    instance: &str,
+    other: &mut ClientThread,
+) -> Result<ClientThread, StoreError> {
+    let mut session = ClientThread::connect(target)?;
+    let (first, second) = (session.run(SERVER_PROCESS)?, session.run(SERVER_PROCESS)?);
+    // The locks are shared, since the server may not have noticed that an earlier session is gone.
+    let id = format!("hashtextextended('{instance}', 0)");
+    session.run(&if first == second && other.run(SERVER_PROCESS)? != first {
+        format!("SET tcp_keepalives_idle = 30; SELECT pg_advisory_lock_shared({id})")
+    } else {
+        // A pooler in transaction mode would hand a session's lock on to its other clients.
+        format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = 0;
+            SELECT pg_advisory_xact_lock_shared({id})"
+        )
+    })?;
+    Ok(session)
+}
+
+pub(super) fn is_alive(session: &mut ClientThread, instance: &str) -> Result<bool, StoreError> {
+    let probe = "SELECT NOT pg_try_advisory_xact_lock(hashtextextended($1, 0))";
+    session.ask(async |client| {
+        client.query_typed_one(probe, &[(&instance, Type::TEXT)]).await?.try_get(0)
+    })
+}
