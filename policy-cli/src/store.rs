@@ -64,6 +64,8 @@ impl StoreArgs {
 
     /// Opens the store for a command that only reads, so that a mistyped path creates nothing.
     pub(crate) fn open_existing(&self) -> Result<Store, Error> {
+        // The store warns of an upgrade, and of entries that it cannot reach.
+        mcp_gateway::log_to_stderr(false);
         self.open_by(Store::postgres_existing, |path| Store::sqlite_existing(path))
     }
 

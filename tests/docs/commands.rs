@@ -60,6 +60,14 @@ fn parser_fault<'a>(arguments: impl Iterator<Item = &'a str>) -> Option<String> 
     (!output.status.success()).then(|| String::from_utf8(output.stderr).unwrap())
 }
 
+/// Each line, without the time that a line of the log starts with.
+fn untimed(text: &str) -> impl Iterator<Item = &str> {
+    text.split('\n').map(|line| match line.split_once(' ') {
+        Some((time, rest)) if humantime::parse_rfc3339(time).is_ok() => rest,
+        _ => line,
+    })
+}
+
 fn fault(site: &Site, Shown { command, output, .. }: &Shown) -> Option<String> {
     if let (Some(file), Some(text)) = (command.strip_prefix("cat "), output) {
         site.write(file, text);
@@ -74,7 +82,7 @@ fn fault(site: &Site, Shown { command, output, .. }: &Shown) -> Option<String> {
         return parser_fault(arguments.split([')', '#']).next().unwrap().split_whitespace());
     }
     let (succeeded, printed) = site.run(command);
-    let is_right = output.as_ref().map_or(succeeded, |shown| *shown == printed);
+    let is_right = output.as_ref().map_or(succeeded, |shown| untimed(shown).eq(untimed(&printed)));
     (!is_right).then_some(printed)
 }
 

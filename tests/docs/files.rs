@@ -40,6 +40,7 @@ fn every_configuration_loads() {
             continue;
         }
         let site = Site::new();
+        assert!(site.run("gavel init coder.policy").0);
         site.write("gavel.toml", &block.text);
         let (succeeded, output) = site.run("gavel check --config gavel.toml agent.policy");
         faults.extend((!succeeded).then(|| format!("{}: {output}", block.place)));

@@ -38,10 +38,13 @@ pub(super) fn read_secret(path: &Path) -> Result<String, String> {
             let secret = text.trim_start_matches('\u{feff}').trim();
             if secret.is_empty() { Err("is empty".to_owned()) } else { Ok(secret.to_owned()) }
         }
-        Err(error) => Err(format!(
-            "cannot be read: {}",
-            error.to_string().replace(&*path.to_string_lossy(), "it")
-        )),
+        Err(error) => {
+            let error = error.to_string();
+            let cause = error.rsplit(&*path.to_string_lossy()).next().unwrap_or_default();
+            let cause =
+                cause.trim_start_matches(|it: char| it.is_ascii_digit() || ": ".contains(it));
+            Err(format!("cannot be read: {cause}"))
+        }
     }
 }
 
@@ -85,9 +88,13 @@ impl Source {
     }
 
     /// The value of the variable that `key` names, or else the text of the file that its `_FILE`
-    /// names. The name is not shown, in case it is the value.
+    /// names. An unset name is not shown, in case it is the value.
     pub(super) fn secret(&self, key: &str, name: &Spanned<String>) -> Result<String, Error> {
         let value = std::env::var(name.get_ref()).ok().filter(|value| !value.is_empty());
+        #[cfg(feature = "full")]
+        if value.is_some() && std::env::var_os(file_variable(name.get_ref())).is_some() {
+            tracing::warn!("{0}_FILE is ignored, since {0} is set too", name.get_ref());
+        }
         let cause = match (value, secret_file(name.get_ref())) {
             (Some(value), _) => return Ok(value),
             (None, Some(path)) => {
@@ -95,7 +102,7 @@ impl Source {
                 self.secrets().insert(path, secret.clone().ok());
                 match secret {
                     Ok(secret) => return Ok(secret),
-                    Err(flaw) => format!("the file with the secret that `{key}` names {flaw}"),
+                    Err(flaw) => format!("the file in {} {flaw}", file_variable(name.get_ref())),
                 }
             }
             (None, None) => {

@@ -3,7 +3,7 @@
 //! A line is `{"hash":"…",` and then the rest of a JSON object, which starts with the hash of the
 //! line before. Its hash is the SHA-256 of that rest, byte for byte.
 
-use std::{fmt::Write, ops::ControlFlow};
+use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -17,6 +17,7 @@ pub(super) use crate::store::search::entry_key as key;
 use crate::{
     Store, StoreError, clock,
     ids::hex,
+    quote::ascii_json,
     store::{Access, Table, Transaction},
 };
 
@@ -90,6 +91,10 @@ pub(crate) fn seal_queued(store: &Store) -> Result<(), StoreError> {
                 return Ok(());
             }
             let head = Mark::Head.get(records)?;
+            // To overwrite entries past the head would erase what a verification must find.
+            if !read_after(records, Some(&key(head.seq)), 1)?.is_empty() {
+                return Err(damaged());
+            }
             seal(records, head, entries).map(drop)
         })?;
     }
@@ -100,7 +105,7 @@ fn unsealed(time: u64, body: &Body<'_>) -> Result<String, StoreError> {
     let mut json = Vec::with_capacity(768);
     let entry = Unsealed { time: clock::rfc3339(time), body };
     serde_json::to_writer(&mut json, &entry).map_err(|_| damaged())?;
-    String::from_utf8(json).map(printable).map_err(|_| damaged())
+    String::from_utf8(json).map(ascii_json).map_err(|_| damaged())
 }
 
 /// Gives the number of the last one.
@@ -127,21 +132,6 @@ fn seal(
         head = AuditHead { seq, hash };
     }
     Mark::Head.set(records, &head).map(|()| head.seq)
-}
-
-/// Escapes all but printable ASCII, so that no terminal obeys a line and no pipe re-encodes it.
-pub(super) fn printable(json: String) -> String {
-    // Not `all`, whose early exit keeps it from being vectorised.
-    if json.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
-        return json;
-    }
-    json.encode_utf16().fold(String::new(), |mut escaped, unit| {
-        match u8::try_from(unit) {
-            Ok(byte @ b' '..=b'~') => escaped.push(byte.into()),
-            _ => _ = write!(escaped, "\\u{unit:04x}"),
-        }
-        escaped
-    })
 }
 
 /// Up to `most` keys and lines that follow the key `after`, or the first ones.

@@ -75,6 +75,9 @@ pub enum AuditFinding {
         /// The earlier head's number.
         seq: u64,
     },
+    /// In PostgreSQL, entries wait in the queue and could not be added to the chain.
+    #[error("some entries are still queued, and could not be added to the chain")]
+    Unsealed,
 }
 
 /// What [`AuditLog::verify`](super::AuditLog::verify) found.

@@ -8,6 +8,7 @@ use super::{AuditLog, chain, entry::name, head::damaged};
 use crate::{
     StoreError,
     clock::{END_OF_TIME, since_1970},
+    quote::ascii_json,
     store::{
         Access, Table,
         search::{Names, Search, fields},
@@ -171,7 +172,7 @@ impl AuditLog {
         })?;
         let read = |(_, line): (_, String)| {
             let entry = serde_json::from_str(&line).map_err(|_| damaged())?;
-            Ok(AuditEntry { line: chain::printable(line), ..entry })
+            Ok(AuditEntry { line: ascii_json(line), ..entry })
         };
         found.into_iter().map(read).collect()
     }

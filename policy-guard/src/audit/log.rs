@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     Clock, Store, StoreError,
+    quote::ascii_json,
     store::{Access, Table},
 };
 
@@ -66,8 +67,26 @@ impl AuditLog {
     /// # Errors
     /// When the store cannot be read. A damaged log is a finding, and no error.
     pub fn verify(&self, earlier: Option<&AuditHead>) -> Result<Verification, StoreError> {
-        self.settle();
-        verify(&self.store, earlier)
+        self.verify_while(earlier, &|| true)
+    }
+
+    /// Once it is no longer wanted it stops, and its report means nothing.
+    pub(super) fn verify_while(
+        &self,
+        earlier: Option<&AuditHead>,
+        is_wanted: &dyn Fn() -> bool,
+    ) -> Result<Verification, StoreError> {
+        let is_sealed = self.settle();
+        let mut report = verify(&self.store, earlier, is_wanted)?;
+        if !is_sealed {
+            self.store.transact(Access::Read, |records| {
+                if !records.queue().map_or(Ok(true), |queue| queue.is_empty())? {
+                    report.note(AuditFinding::Unsealed);
+                }
+                Ok(())
+            })?;
+        }
+        Ok(report)
     }
 
     /// Writes the entries as JSON Lines, oldest first and exactly as stored, and counts them.
@@ -83,7 +102,7 @@ impl AuditLog {
             let after = chunk.next();
             for (_, line) in chunk.lines {
                 // This changes only a line that was tampered with.
-                writeln!(out, "{}", chain::printable(line))?;
+                writeln!(out, "{}", ascii_json(line))?;
                 count += 1;
             }
             let Some(after) = after else { return Ok(count) };
@@ -122,10 +141,13 @@ impl AuditLog {
         Ok(found)
     }
 
-    /// A log that cannot be written can still be read.
-    pub(super) fn settle(&self) {
+    /// A log that cannot be written can still be read. Says whether its queue was sealed.
+    pub(super) fn settle(&self) -> bool {
         let tended = self.store.drain().and(super::tend(&self.store, Clock::system().now()));
-        tended.and(chain::seal_queued(&self.store)).unwrap_or_else(|error| warn_unsettled(&error));
+        let sealed = chain::seal_queued(&self.store);
+        let is_sealed = sealed.is_ok();
+        tended.and(sealed).unwrap_or_else(|error| warn_unsettled(&error));
+        is_sealed
     }
 }
 

@@ -38,7 +38,10 @@ impl AuditLog {
         clock: &Clock,
         is_wanted: &dyn Fn() -> bool,
     ) -> Result<u64, AuditError> {
-        let Verification { head, findings, .. } = self.verify(None)?;
+        let Verification { head, findings, .. } = self.verify_while(None, is_wanted)?;
+        if !is_wanted() {
+            return Ok(0);
+        }
         unverified(findings)?;
         let mut total = 0;
         while is_wanted() {

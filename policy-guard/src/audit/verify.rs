@@ -35,6 +35,7 @@ impl Chunk {
 pub(super) fn verify(
     store: &Store,
     earlier: Option<&AuditHead>,
+    is_wanted: &dyn Fn() -> bool,
 ) -> Result<Verification, StoreError> {
     let (mut walk, mut after) = (Walk::new(earlier), None);
     loop {
@@ -46,7 +47,7 @@ pub(super) fn verify(
             walk.step(key, line);
         }
         after = chunk.next();
-        if after.is_none() {
+        if after.is_none() || !is_wanted() {
             return Ok(walk.end(&chunk));
         }
     }

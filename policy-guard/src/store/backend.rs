@@ -155,6 +155,7 @@ pub(crate) trait Transaction {
 /// Audit entries that are committed, and wait for their place in the chain.
 pub(crate) trait Queue {
     fn push(&mut self, entry: String) -> Result<(), StoreError>;
+    fn is_empty(&mut self) -> Result<bool, StoreError>;
     /// Removes the oldest.
     fn take(&mut self, most: usize) -> Result<Vec<String>, StoreError>;
 }

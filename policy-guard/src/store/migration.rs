@@ -21,6 +21,14 @@ pub(super) fn is_needed(found: i32, opening: Opening, place: &Path) -> Result<bo
     }
 }
 
+/// For after the commit.
+pub(super) fn announce(place: &Path) {
+    let place = place.display();
+    tracing::warn!(
+        "upgraded {place} to format {FORMAT_VERSION}: earlier versions of gavel now refuse it"
+    );
+}
+
 /// Runs the steps that follow the format `found`. The caller runs this, and sets the version, in
 /// one transaction that excludes every writer. So a process that is killed changes nothing.
 pub(super) fn run<T>(steps: &Steps<T>, found: i32, store: &mut T) -> Result<(), StoreError> {

@@ -2,12 +2,12 @@
 
 use std::{fs, path::PathBuf};
 
-use policy_guard::{Caller, Invocation, Store};
+use policy_guard::{AuditQuery, Caller, Invocation, Store};
 use rusqlite::Connection;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{export, guard, runs, story};
+use crate::{export, fill, guard, runs, second, story};
 
 pub(crate) struct File {
     pub(crate) store: Store,
@@ -80,4 +80,37 @@ async fn a_run_is_unknown_once_its_store_handle_is_gone_and_not_before() {
     let told = ["decision cleared", "outcome ok", "outcome unknown"];
     assert_eq!(story(&file.store), told);
     assert_eq!(story(&file.store), told, "it is recorded once");
+}
+
+#[tokio::test]
+async fn calls_go_on_between_the_steps_of_a_prune() {
+    let file = File::new();
+    fill(&file.store, 6_000).await;
+    let (guard, log) = (guard(&file.store), Store::sqlite(&file.path).unwrap().audit_log());
+    let pruning = std::thread::spawn(move || log.prune(second(10_000)).unwrap());
+    while !pruning.is_finished() {
+        assert!(runs(&guard, Invocation::new("read")).await);
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    assert_eq!(pruning.join().unwrap(), 6_000);
+    let entries = crate::entries(&file.store);
+    let steps: Vec<_> = (0..entries.len()).filter(|at| entries[*at]["event"] == "prune").collect();
+    assert!(steps[steps.len() - 1] - steps[0] >= steps.len(), "no call came between {steps:?}");
+}
+
+#[tokio::test]
+async fn pages_join_the_index_to_the_entries_that_it_still_lacks() {
+    let file = File::new();
+    fill(&file.store, 5).await;
+    assert!(file.store.audit_log().verify(None).unwrap().is_intact());
+    let database = Connection::open(&file.path).unwrap();
+    assert_eq!(database.execute("DELETE FROM audit_index WHERE seq > 3", []), Ok(2));
+    let page = |query: AuditQuery| {
+        let entries = file.store.audit_log().list(&query.action("wipe").limit(3)).unwrap();
+        Vec::from_iter(entries.iter().map(|entry| entry.seq))
+    };
+    assert_eq!(page(AuditQuery::new()), [5, 4, 3]);
+    assert_eq!(page(AuditQuery::new().before(3)), [2, 1]);
+    assert_eq!(page(AuditQuery::new().since(second(2)).until(second(5))), [4, 3, 2]);
+    assert!(page(AuditQuery::new().user("ana")).is_empty());
 }

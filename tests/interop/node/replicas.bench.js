@@ -111,8 +111,11 @@ report("Calls a second, 64 clients, 1 ms away, this ÷ earlier", [
   await withReplicas({ binary: gavel, delay: 1 }, throughput(64)),
   await withReplicas({ binary: earlier, delay: 1 }, throughput(64)),
 ]);
-report("Calls a second, 32 clients each, 10 ms away, two replicas ÷ one", [
-  await withReplicas({ binary: gavel, replicas: 2, delay: 10 }, throughput(32)),
-  await withReplicas({ binary: gavel, delay: 10 }, throughput(32)),
-]);
+// At the longer delay, a small machine has processor time to spare.
+for (const delay of [10, 50]) {
+  report(`Calls a second, 32 clients each, ${delay} ms away, two replicas ÷ one`, [
+    await withReplicas({ binary: gavel, replicas: 2, delay }, throughput(32)),
+    await withReplicas({ binary: gavel, delay }, throughput(32)),
+  ]);
+}
 report("Median ms, 1 ms away, beside a flood ÷ alone", await withReplicas({ binary: gavel, delay: 1, rate: 4000 }, flooding));

@@ -17,7 +17,9 @@ use crate::words::count;
 pub(super) fn store(list: &mut Checklist, given: &StoreArgs, config: &Config) -> io::Result<()> {
     match given.or_configured(config).and_then(|store| describe_store(&store)) {
         Ok(state) => list.pass("store", state),
-        Err(error) => list.error("store", &error, "repair it, or name another with `store`"),
+        Err(error) => {
+            list.error("store", &error, "repair it, or check that this is the store you meant")
+        }
     }
 }
 

@@ -38,7 +38,7 @@ struct Shared {
     /// How often a statement has failed. After a failover, a connection that still answers may
     /// be to a server that takes no writes, so each failure retires them all.
     failures: AtomicU64,
-    presence: Mutex<Link>,
+    presence: Mutex<Option<Link>>,
     has_queued: Arc<AtomicBool>,
 }
 
@@ -59,19 +59,22 @@ pub(super) fn open(url: &str, opening: Opening) -> Result<Store, StoreError> {
 
 fn connect(target: Target, opening: Opening) -> Result<Store, StoreError> {
     let mut session = ClientThread::connect(&target)?;
-    schema::prepare(&mut session, opening, &target.place)?;
+    let was_older = schema::prepare(&mut session, opening, &target.place)?;
     let mut records = Records::new(&mut session, Access::Durable, Default::default());
     let keys = Keys::read(&mut records)?.map_or_else(|| Keys::complete(&mut records), Ok)?;
     records.commit()?;
+    if was_older {
+        super::migration::announce(&target.place);
+    }
 
     let (instance, has_queued) = (crate::ids::fresh(), Arc::<AtomicBool>::default());
-    let presence = presence::announce(&target, &instance, &mut session)?;
+    let presence = presence::announce(&target, &instance)?;
     let shared = Arc::new(Shared {
         target,
         instance: instance.clone(),
         hasher: keys.hasher(),
         failures: AtomicU64::new(0),
-        presence: Mutex::new(Link { session: presence, since: 0 }),
+        presence: Mutex::new(Some(Link { session: presence, since: 0 })),
         has_queued: Arc::clone(&has_queued),
     });
     let backend = |link| Postgres { shared: Arc::clone(&shared), link };
@@ -95,10 +98,13 @@ impl Postgres {
         };
         // Whoever has this lock is seeing to it.
         if let Ok(mut presence) = presence.try_lock()
-            && !is_sound(&presence)
+            && !presence.as_ref().is_some_and(is_sound)
         {
-            let session = presence::announce(target, instance, &mut link.session)?;
-            *presence = Link { session, since };
+            // The old one goes last, so that there is no gap, unless the server has no room for both.
+            let old = presence.take();
+            let session = presence::announce(target, instance);
+            drop(old);
+            *presence = Some(Link { session: session?, since });
         }
         let outcome = job(&mut link.session, &self.shared);
         if link.session.has_failed {

@@ -5,19 +5,16 @@ use tokio_postgres::types::Type;
 use super::{session::ClientThread, target::Target};
 use crate::store::StoreError;
 
-const SERVER_PROCESS: &str = "SELECT pg_backend_pid()";
+/// The server has the name from gavel's own greeting only if no pooler stands between them.
+const NAMED_BY: &str = "SELECT source FROM pg_settings WHERE name = 'application_name'";
 
-/// `instance` is hex. `other` is another connection to the same place.
-pub(super) fn announce(
-    target: &Target,
-    instance: &str,
-    other: &mut ClientThread,
-) -> Result<ClientThread, StoreError> {
+/// `instance` is hex.
+pub(super) fn announce(target: &Target, instance: &str) -> Result<ClientThread, StoreError> {
     let mut session = ClientThread::connect(target)?;
-    let (first, second) = (session.run(SERVER_PROCESS)?, session.run(SERVER_PROCESS)?);
+    let is_direct = session.run(NAMED_BY)? == ["client"];
     // The locks are shared, since the server may not have noticed that an earlier session is gone.
     let id = format!("hashtextextended('{instance}', 0)");
-    session.run(&if first == second && other.run(SERVER_PROCESS)? != first {
+    session.run(&if is_direct {
         format!("SET tcp_keepalives_idle = 30; SELECT pg_advisory_lock_shared({id})")
     } else {
         // A pooler in transaction mode would hand a session's lock on to its other clients.

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, mem};
 
 use super::{begin::Known, session::ClientThread, tables};
+use crate::quote::ascii_json;
 use crate::store::{
     Access, Key, StoreError, Table, Transaction,
     backend::{Queue, Visit},
@@ -43,7 +44,10 @@ impl<'a> Records<'a> {
         let (mut puts, mut deletes) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
         for ((table, name), record) in written {
             match record {
-                Some(record) => puts.entry(table).or_default().push((name.into_bytes(), record)),
+                // A character that the database's encoding lacks would fail the whole group.
+                Some(record) => {
+                    puts.entry(table).or_default().push((name.into_bytes(), ascii_json(record)))
+                }
                 None => deletes.entry(table).or_default().push(name.into_bytes()),
             }
         }
@@ -137,6 +141,10 @@ impl Transaction for Records<'_> {
 impl Queue for Records<'_> {
     fn push(&mut self, entry: String) -> Result<(), StoreError> {
         self.access.check_writes().map(|()| self.queued.push(entry))
+    }
+
+    fn is_empty(&mut self) -> Result<bool, StoreError> {
+        Ok(self.session.run("SELECT id FROM gavel_audit_queue LIMIT 1")?.is_empty())
     }
 
     fn take(&mut self, most: usize) -> Result<Vec<String>, StoreError> {

@@ -34,17 +34,19 @@ const AUDIT: &str = "ALTER TABLE gavel_audit ADD logged_at timestamptz NOT NULL,
 const FORMAT_1_PAGE: &str = "SELECT name, record FROM gavel_records WHERE kind = $1 AND name >= $2
     ORDER BY name LIMIT 1000";
 
-/// Leaves the session in a transaction, in which the store is in this version's format.
+/// Leaves the session in a transaction, in which the store is in this version's format. Says
+/// whether it was in an earlier one.
 pub(super) fn prepare(
     session: &mut ClientThread,
     opening: Opening,
     place: &Path,
-) -> Result<(), StoreError> {
+) -> Result<bool, StoreError> {
     session.run(&format!("BEGIN ISOLATION LEVEL READ COMMITTED; {SETTINGS}; {LOCK_CREATING}"))?;
     if opening == Opening::Current && session.run("SHOW transaction_read_only")? == ["on"] {
         return Err(StoreError::failed("the database is read-only, as a standby is"));
     }
-    match (session.run(FIND_TABLES)?.len(), opening) {
+    let tables = session.run(FIND_TABLES)?.len();
+    match (tables, opening) {
         (0, Opening::Create) => drop(session.run(FORMAT_1)?),
         (0, _) => return Err(StoreError::Missing(place.into())),
         (1, _) => return Err(StoreError::Foreign(place.into())),
@@ -57,7 +59,7 @@ pub(super) fn prepare(
         migration::run(&[split_records], found, session)?;
         session.run(&format!("UPDATE gavel_schema SET version = {FORMAT_VERSION}"))?;
     }
-    Ok(())
+    Ok(tables > 0 && found < FORMAT_VERSION)
 }
 
 /// Format 2 has a table for each kind of record.
@@ -68,6 +70,8 @@ fn split_records(session: &mut ClientThread) -> Result<(), StoreError> {
     };
     session.run(&(TABLES.map(create).concat() + AUDIT))?;
     TABLES.into_iter().try_for_each(|table| copy(session, table))?;
+    // With no statistics, a search by two fields reads all that either matches.
+    session.run("ANALYZE gavel_audit")?;
     // Without this table, version 0.1.0 would not say that the store is from a newer one.
     session.run("TRUNCATE gavel_records").map(drop)
 }

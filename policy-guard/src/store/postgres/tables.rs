@@ -45,9 +45,10 @@ fn timestamp(millis: i64) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_millis(millis.unsigned_abs())
 }
 
-/// PostgreSQL's text cannot hold a NUL.
+/// Text cannot hold a NUL, nor a character that the database's encoding lacks.
 fn text(name: &str) -> String {
-    name.replace('\0', "\u{fffd}")
+    let is_plain = name.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_plain { name.to_owned() } else { name.escape_default().to_string() }
 }
 
 pub(super) fn put(

@@ -103,7 +103,12 @@ impl Target {
             let unreadable =
                 |error| StoreError::Failed(format!("the file that PGPASSWORD_FILE names: {error}"));
             let text = fs::read_to_string(file).map_err(unreadable)?;
-            config.password(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']));
+            match text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']) {
+                "" => {
+                    return Err(StoreError::failed("the file that PGPASSWORD_FILE names is empty"));
+                }
+                password => config.password(password),
+            };
         }
         Ok(config)
     }

@@ -16,6 +16,10 @@ use crate::store::{
     Access, Store, StoreError, Table,
     tests::{eventually, get, put},
 };
+use crate::{
+    AuditFinding, AuditQuery,
+    audit::{self, Entry},
+};
 
 /// The URL of a new, empty schema.
 pub(in crate::store) fn fresh_url() -> String {
@@ -112,11 +116,8 @@ fn it_reconnects_and_is_alive_again() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn sessions_that_a_failover_left_read_only_are_retired() {
-    let (url, name) =
-        (env::var("GAVEL_TEST_POSTGRES").unwrap(), format!("d{}", crate::ids::fresh()));
-    let mut admin = session(&url);
-    admin.run(&format!("CREATE DATABASE {name}")).unwrap();
-    let own = format!("{}/{name}", url.rsplit_once('/').unwrap().0);
+    let own = database("");
+    let (mut admin, name) = (session(&own), own.rsplit('/').next().unwrap());
     drop(Store::postgres(&own).unwrap());
     admin.run(&format!("ALTER DATABASE {name} SET default_transaction_read_only = on")).unwrap();
     let store = Store::postgres(&own).unwrap();
@@ -149,6 +150,64 @@ async fn a_write_waits_only_for_its_own_keys_and_a_failed_job_spoils_no_group() 
         assert_eq!(result.await.is_err(), at % 2 == 1);
     }
     assert_eq!((get(&store, "a"), get(&store, "b")), (Some(105), Some(1)));
+}
+
+fn database(options: &str) -> String {
+    let (url, name) =
+        (env::var("GAVEL_TEST_POSTGRES").unwrap(), format!("d{}", crate::ids::fresh()));
+    session(&url).run(&format!("CREATE DATABASE {name} {options}")).unwrap();
+    format!("{}/{name}", url.rsplit_once('/').unwrap().0)
+}
+
+fn log_call(store: &Store, user: &str) {
+    let entry = Entry { user: Some(user.to_owned()), ..Entry::default() };
+    let written = store.transact(Access::Write, |records| {
+        records.put(Table::Meta, "user", &user)?;
+        audit::append(records, &entry)
+    });
+    written.unwrap();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn any_name_is_logged_in_any_encoding() {
+    let store = Store::postgres(&database("ENCODING LATIN1 TEMPLATE template0")).unwrap();
+    log_call(&store, "日本\0");
+    assert_eq!(store.audit_log().list(&AuditQuery::new().user("日本\0")).unwrap().len(), 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn sealing_overwrites_no_entry_and_its_failure_is_a_finding() {
+    let url = fresh_url();
+    let store = Store::postgres(&url).unwrap();
+    let log_and_verify = || {
+        log_call(&store, "ana");
+        store.audit_log().verify(None).unwrap()
+    };
+    let [first, _] = [(); 2].map(|()| log_and_verify().head().to_string());
+    let set_back =
+        format!("UPDATE gavel_meta SET record = '\"{first}\"' WHERE name = 'audit_head'");
+    session(&url).run(&set_back).unwrap();
+    assert_eq!(
+        log_and_verify().findings(),
+        [AuditFinding::PastHead { seq: 1 }, AuditFinding::Unsealed]
+    );
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn it_recovers_within_its_allowance_of_connections() {
+    let (url, role) = (database(""), format!("r{}", crate::ids::fresh()));
+    let grant = format!(
+        "CREATE ROLE {role} LOGIN PASSWORD 'p' CONNECTION LIMIT 2; GRANT ALL ON SCHEMA public TO {role}"
+    );
+    session(&url).run(&grant).unwrap();
+    let own = format!("postgres://{role}:p@{}?pool_size=1", url.split_once('@').unwrap().1);
+    let store = Store::postgres(&own).unwrap();
+    session(&url).run("ALTER TABLE gavel_totals ADD CHECK (record <> '13')").unwrap();
+    put(&store, "a", 13).unwrap_err();
+    eventually(|| put(&store, "a", 1).is_ok());
 }
 
 /// Passes bytes on to the database, unless it is frozen.

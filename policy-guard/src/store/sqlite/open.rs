@@ -149,10 +149,14 @@ fn initialize(connection: &mut Connection, path: &Path) -> Result<Keys, Fault> {
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
         transaction.execute_batch(CREATE)?;
     }
-    migration::run(&[index::create], version(&transaction)?, &mut &*transaction)?;
+    let found = version(&transaction)?;
+    migration::run(&[index::create], found, &mut &*transaction)?;
     transaction.pragma_update(None, "user_version", FORMAT_VERSION)?;
     let keys = Keys::complete(&mut Records::new(&transaction, Access::Durable))?;
     transaction.commit()?;
+    if (1..FORMAT_VERSION).contains(&found) {
+        migration::announce(path);
+    }
     Ok(keys)
 }
 
