@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Database;
+use super::database::psql;
 use super::site::{Site, approval, entries, send, status, stop};
 use crate::wrap::client::eventually;
 
@@ -32,4 +33,17 @@ pub(super) fn calls_are_refused_until_the_database_is_back(database: Database) {
     let log = site.audit();
     assert_eq!(entries(&log, "decision", "cleared").len(), 3);
     assert_eq!(entries(&log, "outcome", "ok").len(), 3);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn doctor_fails_a_database_that_takes_no_writes() {
+    let site = Site::new(Database::shared_postgres(), "allow t.*");
+    site.guards::<1>().into_iter().for_each(stop);
+    let (url, name) = (&site.database.address, site.database.address.rsplit('/').next().unwrap());
+    psql(url, ["-c", &format!("ALTER DATABASE {name} SET default_transaction_read_only = on")]);
+    let config = tempfile::NamedTempFile::new().unwrap();
+    let output = site.command("doctor --config").arg(config.path()).output().unwrap();
+    let report = String::from_utf8(output.stdout).unwrap();
+    assert!(!output.status.success() && report.contains("the database is read-only"), "{report}");
 }

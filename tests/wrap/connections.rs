@@ -76,3 +76,22 @@ fn the_server_does_not_inherit_a_connections_secret() {
     let log = String::from_utf8(wrap.output().unwrap().stderr).unwrap();
     assert!(log.contains("sees [this]"), "{log}");
 }
+
+#[test]
+fn a_token_in_a_file_is_read_for_each_call() {
+    let desk = Desk::new("allow t.echo");
+    let config =
+        "policies = ['a.policy']\nconnections.a.env = 'A'\n[tools.'t.*']\nconnection = 'a'";
+    desk.write("gavel.toml", config);
+    desk.write("token", "zq9-first");
+    let mut wrap = desk.command("wrap --name t --config gavel.toml", &[&fixture(), "session"]);
+    wrap.env("A_FILE", "token");
+    let mut client = Client::start(wrap, Era::Session).greeted();
+    // Only the token in use is scrubbed from a result.
+    let mut shows = |token: &str| client.call("echo", json!(token)).to_string().contains(token);
+    assert!(!shows("zq9-first") && shows("zq9-second"));
+    desk.write("token", "zq9-second\r\n");
+    assert!(shows("zq9-first") && !shows("zq9-second"));
+    desk.write("token", "");
+    assert_eq!(refusal(&client.call("echo", json!(1))), "denied");
+}

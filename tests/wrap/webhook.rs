@@ -24,8 +24,12 @@ fn start() -> (Desk, TcpListener, Client) {
     );
     let mut wrap =
         desk.command("wrap --name t --config gavel.toml -p a.policy", &[&fixture(), "both"]);
-    wrap.env("K", format!("whsec_{}", BASE64_STANDARD.encode(KEY)));
-    (desk, listener, Client::start(wrap, Era::Session).greeted())
+    desk.write("key", "an earlier key");
+    wrap.env("K_FILE", "key");
+    let client = Client::start(wrap, Era::Session).greeted();
+    // So each test also shows that the file is read again.
+    desk.write("key", &format!("whsec_{}\n", BASE64_STANDARD.encode(KEY)));
+    (desk, listener, client)
 }
 
 /// Answers one request with `status`, and returns its id and body once the signature is checked.

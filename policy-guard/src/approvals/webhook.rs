@@ -49,7 +49,7 @@ struct Message {
     body: String,
 }
 
-struct ReceiverUrl {
+struct Endpoint {
     target: Target,
     mac: Hmac<Sha256>,
 }
@@ -60,11 +60,30 @@ impl Webhook {
     /// # Errors
     /// When the URL or the secret is unusable.
     pub fn new(url: &str, secret: &str) -> Result<Self, WebhookError> {
-        let endpoint = ReceiverUrl::new(url, secret)?;
+        Self::rotating(url, secret, || None)
+    }
+
+    /// The same, but asks `latest` for the secret before each message. `None` keeps the last one.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn rotating(
+        url: &str,
+        secret: &str,
+        latest: impl Fn() -> Option<String> + Send + 'static,
+    ) -> Result<Self, WebhookError> {
+        let mut endpoint = Endpoint::new(url, secret)?;
         let (queue, queued) = mpsc::sync_channel(QUEUE);
         let (running, ended) = mpsc::channel();
         let post = move || {
-            queued.iter().for_each(|message| endpoint.deliver(&message));
+            for message in queued {
+                match latest().as_deref().map(signer) {
+                    Some(Ok(mac)) => endpoint.mac = mac,
+                    Some(Err(error)) => tracing::error!("the last secret is used: {error}"),
+                    None => {}
+                }
+                endpoint.deliver(&message);
+            }
             drop(running);
         };
         let thread = thread::Builder::new().name("gavel-webhook".into());
@@ -119,15 +138,19 @@ impl fmt::Debug for Webhook {
     }
 }
 
-impl ReceiverUrl {
+fn signer(secret: &str) -> Result<Hmac<Sha256>, WebhookError> {
+    let key = match secret.strip_prefix("whsec_") {
+        Some(encoded) => BASE64_STANDARD.decode(encoded).ok(),
+        None => Some(secret.into()),
+    };
+    let mac = key.filter(|key| !key.is_empty()).and_then(|key| Hmac::new_from_slice(&key).ok());
+    mac.ok_or(WebhookError::Secret)
+}
+
+impl Endpoint {
     fn new(url: &str, secret: &str) -> Result<Self, WebhookError> {
         let target = Target::new(url).ok_or(WebhookError::Url)?;
-        let key = match secret.strip_prefix("whsec_") {
-            Some(encoded) => BASE64_STANDARD.decode(encoded).ok(),
-            None => Some(secret.into()),
-        };
-        let mac = key.filter(|key| !key.is_empty()).and_then(|key| Hmac::new_from_slice(&key).ok());
-        Ok(Self { target, mac: mac.ok_or(WebhookError::Secret)? })
+        Ok(Self { target, mac: signer(secret)? })
     }
 
     fn deliver(&self, Message { approval, body }: &Message) {
@@ -171,19 +194,19 @@ mod tests {
         for url in
             ["https://a.example/x", "http://127.0.0.1:1", "http://[::1]/", "http://localhost"]
         {
-            assert!(ReceiverUrl::new(url, "key").is_ok(), "{url}");
+            assert!(Endpoint::new(url, "key").is_ok(), "{url}");
         }
         for url in
             ["http://a.example", "http://localhost.example", "https://u:p@a.example", "a", ""]
         {
-            assert!(matches!(ReceiverUrl::new(url, "key"), Err(WebhookError::Url)), "{url}");
+            assert!(matches!(Endpoint::new(url, "key"), Err(WebhookError::Url)), "{url}");
         }
     }
 
     #[test]
     fn a_secret_is_a_key_or_its_base64() {
         let sign =
-            |secret| ReceiverUrl::new("http://localhost", secret).map(|it| it.sign("m", 1, "{}"));
+            |secret| Endpoint::new("http://localhost", secret).map(|it| it.sign("m", 1, "{}"));
         assert_eq!(sign("whsec_a2V5").unwrap(), sign("key").unwrap());
         for secret in ["", "whsec_", "whsec_!"] {
             assert!(matches!(sign(secret), Err(WebhookError::Secret)));

@@ -4,6 +4,7 @@ use policy_guard::{Channel, Webhook, WebhookError};
 
 use crate::config::Config;
 use crate::config::channels::{Span, Table, WebhookTable};
+use crate::config::source::{read_secret, secret_file};
 use crate::error::Error;
 
 impl Config {
@@ -27,10 +28,18 @@ impl Config {
         }
         if let Some(WebhookTable { url, secret_env }) = &table.webhook {
             let secret = self.source.secret("secret_env", secret_env)?;
-            channel = channel.webhook(Webhook::new(url.get_ref(), &secret).map_err(|error| {
-                let key = if matches!(error, WebhookError::Secret) { secret_env } else { url };
-                self.source.error(key.span(), error)
-            })?);
+            let file = secret_file(secret_env.get_ref());
+            let latest = move || {
+                let log =
+                    |flaw: &_| tracing::error!("the last secret is used: a webhook's file {flaw}");
+                read_secret(file.as_deref()?).inspect_err(log).ok()
+            };
+            channel = channel.webhook(Webhook::rotating(url.get_ref(), &secret, latest).map_err(
+                |error| {
+                    let key = if matches!(error, WebhookError::Secret) { secret_env } else { url };
+                    self.source.error(key.span(), error)
+                },
+            )?);
         }
         Ok(channel)
     }

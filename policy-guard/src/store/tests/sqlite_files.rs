@@ -63,3 +63,17 @@ fn a_store_that_is_deleted_or_replaced_takes_no_more_writes() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[tokio::test]
+async fn a_write_that_waits_too_long_for_its_turn_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::sqlite(folder.path().join("db")).unwrap();
+    let slow = store.submit(Access::Durable, |_| {
+        std::thread::sleep(std::time::Duration::from_millis(5_500));
+        Ok(())
+    });
+    let late = store.submit(Access::Durable, |records| records.put(Table::Totals, "a", &1));
+    slow.await.unwrap();
+    assert!(late.await.unwrap_err().to_string().contains("too busy"));
+    assert_eq!(super::get(&store, "a"), None);
+}
