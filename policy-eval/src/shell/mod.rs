@@ -1,7 +1,7 @@
 //! A call with `command` is decided as the steps of its line.
 
 #[cfg(not(feature = "shell"))]
-mod absent;
+pub(crate) mod absent;
 mod line;
 mod patterns;
 mod step;
