@@ -60,7 +60,9 @@ fn a_rule_that_matches_no_tool_is_warned_of_once() {
     let with_client = desk.connect("-p a.policy", Era::Session, "session").finish().1;
     let alone = desk.run("wrap --name t -p a.policy", &[&fixture(), "stateless"]).2;
     for log in [with_client, alone] {
-        let ours = log.lines().filter(|line| line.starts_with("gavel:"));
+        let timed = log.lines().filter_map(|line| line.split_once(' '));
+        let timed = timed.filter(|(time, _)| humantime::parse_rfc3339(time).is_ok());
+        let ours = timed.map(|(_, line)| line);
         let (banner, ours): (Vec<_>, Vec<_>) = ours.partition(|line| line.contains("dropped"));
         assert_eq!(banner.len(), 1, "{log}");
         assert_eq!(
