@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: [".venv", ".node22"] },
+  { ignores: [".venv", ".node22", ".programs"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
 ];
