@@ -63,6 +63,6 @@ pub use request::{
     AsValue, Call, Fields, Items, JsonRequest, MAX_REQUEST_BYTES, MAX_REQUEST_DEPTH, Request,
     RequestError, Value, request_from_assignments,
 };
-pub use rule::{Rule, RuleKind, pattern_matches};
+pub use rule::{Rule, RuleKind, either_matches, pattern_matches};
 pub use shell::Step;
 pub use truth::Truth;

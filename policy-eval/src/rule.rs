@@ -141,6 +141,12 @@ pub fn pattern_matches(pattern: &str, action: &str) -> bool {
     Glob::new(pattern).matches(action)
 }
 
+/// Whether either pattern matches the other's text.
+#[doc(hidden)]
+pub fn either_matches(pattern: &str, other: &str) -> bool {
+    pattern_matches(pattern, other) || pattern_matches(other, pattern)
+}
+
 pub(crate) fn selector_of(statement: &Statement) -> Option<&Selector> {
     match &statement.kind {
         StatementKind::Rule(rule) => Some(&rule.selector),

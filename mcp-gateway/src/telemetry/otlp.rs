@@ -2,7 +2,7 @@
 
 use std::{
     env, mem,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Mutex, OnceLock},
     time::Duration,
 };
 
@@ -22,7 +22,7 @@ const TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_WAITING: usize = 8_192;
 const BATCH: usize = 512;
 
-static EXPORTER: OnceLock<Arc<Exporter>> = OnceLock::new();
+static EXPORTER: OnceLock<Exporter> = OnceLock::new();
 
 pub(crate) struct Exporter {
     url: Url,
@@ -49,7 +49,7 @@ impl Exporter {
         match Self::from_environment() {
             Ok(None) => {}
             Ok(Some(exporter)) => {
-                let exporter = EXPORTER.get_or_init(|| Arc::new(exporter));
+                let exporter = EXPORTER.get_or_init(|| exporter);
                 tokio::spawn(async {
                     loop {
                         tokio::time::sleep(INTERVAL).await;
@@ -62,7 +62,7 @@ impl Exporter {
     }
 
     pub(crate) fn current() -> Option<&'static Self> {
-        EXPORTER.get().map(Arc::as_ref)
+        EXPORTER.get()
     }
 
     fn from_environment() -> Result<Option<Self>, &'static str> {

@@ -6,7 +6,7 @@ use policy_guard::{AnswerError, Approver};
 
 use super::Status;
 use crate::error::Error;
-use crate::output::Output;
+use crate::output::{Format, Output};
 use crate::render::approvals;
 use crate::store::ExistingStore;
 
@@ -40,12 +40,6 @@ enum Action {
         #[arg(long, value_name = "TEXT")]
         reason: Option<String>,
     },
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {

@@ -8,7 +8,7 @@ use policy_eval::{Call, Policy, Request, Verdict, printable, request_from_assign
 use super::Status;
 use crate::error::Error;
 use crate::input::{BadLine, Line, RequestLines, load_layers};
-use crate::output::Output;
+use crate::output::{Format, Output};
 use crate::render::{Ruling, paint_verdict, write_json_line};
 
 /// Decide one call, or a stream of calls
@@ -51,12 +51,6 @@ struct Calls {
     /// Decide each line of a JSON Lines file; - is standard input
     #[arg(long, value_name = "FILE")]
     requests: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::Status;
 use crate::error::Error;
 use crate::input::{CatalogArgs, read_tool_list};
-use crate::output::{Output, Tone};
+use crate::output::{Format, Output, Tone};
 use crate::render::write_json_line;
 
 /// Ranks tools for a request in plain words
@@ -31,12 +31,6 @@ pub(crate) struct Args {
     /// What a tool is wanted for
     #[arg(required = true)]
     query: Vec<String>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub(crate) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {

@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use policy_eval::tooling::Supplies;
+use policy_eval::{either_matches, tooling::Supplies};
 use serde::Deserialize;
 use serde_json::Value;
 use toml::Spanned;
 
 use super::Config;
-use super::tools::overlap;
 use crate::error::Error;
 
 /// A JSON object.
@@ -92,8 +91,11 @@ impl Config {
         let contexts = tokens.clone().map(|token| self.context_with(&token.context));
         let (mut resources, mut commands) = (Vec::new(), Vec::new());
         for (key, table) in &self.keys.tools {
-            let others =
-                self.keys.tools.iter().filter(|(it, _)| overlap(key.get_ref(), it.get_ref()));
+            let others = self
+                .keys
+                .tools
+                .iter()
+                .filter(|(it, _)| either_matches(key.get_ref(), it.get_ref()));
             let actions =
                 others.filter_map(|(_, it)| it.action.clone()).chain([key.get_ref().clone()]);
             for action in actions {

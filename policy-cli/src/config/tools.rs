@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use policy_eval::pattern_matches;
+use policy_eval::{either_matches, pattern_matches};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -88,7 +88,7 @@ impl Config {
                 return Err(self.source.error(name.span(), cause));
             }
             let overlaps = |(other, table): (&Spanned<String>, &Table)| {
-                table.command.is_some() && overlap(key.get_ref(), other.get_ref())
+                table.command.is_some() && either_matches(key.get_ref(), other.get_ref())
             };
             if let Some(workdir) =
                 table.workdir.as_ref().filter(|_| !self.keys.tools.iter().any(overlaps))
@@ -148,10 +148,6 @@ impl Config {
         }
         tables
     }
-}
-
-pub(super) fn overlap(key: &str, other: &str) -> bool {
-    pattern_matches(key, other) || pattern_matches(other, key)
 }
 
 /// What can be left of `pattern` once it has matched `SERVER.`. A `*` can span that border.

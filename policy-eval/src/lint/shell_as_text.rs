@@ -6,7 +6,7 @@ use policy_lang::tree::{Attribute, Operator, Root};
 
 use super::{Context, Lint};
 use crate::wording::code;
-use crate::{pattern_matches, walk};
+use crate::{either_matches, walk};
 
 pub(super) const LINT: Lint = Lint {
     name: "shell-as-text",
@@ -25,9 +25,7 @@ fn check(context: &mut Context<'_>) {
             holders.iter().any(|(action, key)| {
                 argument.root == Root::Args
                     && argument.keys.join(".") == *key
-                    && rule
-                        .patterns()
-                        .any(|it| pattern_matches(it, action) || pattern_matches(action, it))
+                    && rule.patterns().any(|it| either_matches(it, action))
             })
         };
         for used in rule.selector().map(walk::uses).unwrap_or_default() {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Context, Lint};
 use crate::shell::ACTIONS;
 use crate::wording::code;
-use crate::{Rule, pattern_matches, walk};
+use crate::{Rule, either_matches, walk};
 
 pub(super) const LINT: Lint = Lint {
     name: "unsupplied-attribute",
@@ -87,16 +87,13 @@ impl Supplies {
     fn has_command(&self, pattern: &str) -> bool {
         let steps = ACTIONS.into_iter().filter(|_| !self.commands.is_empty());
         let mut actions = self.commands.iter().map(|(action, _)| &**action).chain(steps);
-        actions.any(|it| pattern_matches(pattern, it) || pattern_matches(it, pattern))
+        actions.any(|it| either_matches(pattern, it))
     }
 
     fn has_resource(&self, pattern: &str) -> bool {
         let server = pattern.split('.').next().unwrap_or_default().replace('*', "");
         let methods = ["resources/read", "prompts/get"].map(|method| format!("{server}.{method}"));
-        methods
-            .iter()
-            .chain(&self.resources)
-            .any(|it| pattern_matches(pattern, it) || pattern_matches(it, pattern))
+        methods.iter().chain(&self.resources).any(|it| either_matches(pattern, it))
     }
 }
 

@@ -81,7 +81,7 @@ impl Approvals {
         let (now, mut count) = (self.clock.now(), 0);
         self.store.transact(Access::Read, |records| {
             records.scan(Table::Approvals, |_, record: Record| {
-                count += u64::from(now < record.expires && record.rejection.is_none());
+                count += u64::from(record.is_open(now));
             })
         })?;
         Ok(count)

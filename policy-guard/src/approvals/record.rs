@@ -97,6 +97,11 @@ impl Record {
         given.max(usize::from(self.is_accepted && channel.is_the_users()))
     }
 
+    /// A rejected one is kept until it expires, but is no longer open.
+    pub(crate) fn is_open(&self, now: u64) -> bool {
+        now < self.expires && self.rejection.is_none()
+    }
+
     pub(crate) fn is_approved(&self) -> bool {
         let is_met = |channel: &Terms| self.answers(channel) >= channel.approvers;
         self.rejection.is_none() && !self.channels.is_empty() && self.channels.iter().all(is_met)

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Clock, Store, StoreError, clock,
-    store::{Access, Table},
+    store::{Access, Table, decode},
 };
 
 /// One total, against one limit that it is held to.
@@ -47,8 +47,7 @@ impl Store {
                 if key.starts_with(REMINDERS) {
                     return Ok(ControlFlow::Break(()));
                 }
-                let damaged = |_| StoreError::Failed("a record of its totals is damaged".into());
-                all.extend(usage(key, serde_json::from_str(text).map_err(damaged)?, now));
+                all.extend(usage(key, decode(Table::Totals, text)?, now));
                 Ok(ControlFlow::Continue(()))
             })
         })?;

@@ -259,8 +259,7 @@ impl Admission {
     fn open(&mut self, records: &mut dyn Transaction) -> Result<Ruling, StoreError> {
         let (now, call, key) = (self.entry.time, &self.call, self.fingerprint.key());
         let others = Record::all(records, &self.fingerprint.caller_prefix())?;
-        let is_open = |other: &&Record| now < other.expires && other.rejection.is_none();
-        if others.iter().filter(is_open).count() >= MAX_OPEN {
+        if others.iter().filter(|other| other.is_open(now)).count() >= MAX_OPEN {
             return Ok(Ruling::TooManyOpen);
         }
         let Entry { user, tenant, agent, .. } = self.entry.clone();

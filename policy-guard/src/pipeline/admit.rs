@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, time::Instant};
 
-use policy_eval::{Decision, Verdict};
+use policy_eval::{Decision, Doubt, Verdict};
 
 use super::{
     admission::{Admission, Committed, MAX_OPEN, Ruling},
@@ -70,11 +70,11 @@ impl Run<'_> {
         // The transaction goes on even if this future is dropped. But until it commits, a host's
         // id may still name an earlier call, which must get no refund.
         self.outcome = (!self.is_hosted).then_some(Outcome::NotRun);
-        let mut steps = Vec::new();
+        let (mut steps, mut doubts) = (Vec::new(), None);
         if decision.verdict() == Verdict::Ask {
             let (policy, request) = (&self.loaded.policy, call.request());
             steps = shell::asked_steps(policy, &request);
-            entry.doubts = attributes(&policy.doubts(&request));
+            entry.doubts = attributes(doubts.insert(policy.doubts(&request)));
         }
         // Boxed, since it is handed on several times.
         let admission = Box::new(Admission {
@@ -98,7 +98,7 @@ impl Run<'_> {
             self.keys.clone()
         });
         match store.submit(scope, move |records| admission.commit(records)).await {
-            Ok(committed) => self.conclude(decision, committed),
+            Ok(committed) => self.conclude(decision, doubts, committed),
             Err(error) => {
                 Err(Stop::Refused(self.refused(Refusal::unrecorded(&self.action, &error))))
             }
@@ -130,9 +130,11 @@ impl Run<'_> {
             .ok_or_else(|| self.refusal(Cause::Configuration, "nobody can approve it"))
     }
 
+    /// `doubts` are known already if the rules ask, and not if only a limit or a safeguard does.
     fn conclude(
         &mut self,
         decision: Decision<'_>,
+        doubts: Option<Vec<Doubt>>,
         Committed { admission, ruling, is_new }: Committed,
     ) -> Result<Admitted, Stop> {
         let (action, entry) = (&self.action, &admission.entry);
@@ -162,7 +164,7 @@ impl Run<'_> {
                     listeners.for_each(|notify| notify(&approval, &self.guard.approvals()));
                 }
                 let (policy, request) = (&self.loaded.policy, admission.call.request());
-                let doubts = policy.doubts(&request);
+                let doubts = doubts.unwrap_or_else(|| policy.doubts(&request));
                 let asks = decision.verdict() == Verdict::Ask;
                 let advice = asks.then(|| shell::advice(policy, &request, decision)).flatten();
                 let pending = Refusal::pending(

@@ -209,7 +209,7 @@ impl dyn Transaction + '_ {
     }
 }
 
-fn decode<T: DeserializeOwned>(table: Table, text: &str) -> Result<T, StoreError> {
+pub(crate) fn decode<T: DeserializeOwned>(table: Table, text: &str) -> Result<T, StoreError> {
     serde_json::from_str(text)
         .map_err(|_| StoreError::Failed(format!("a record of its {} is damaged", table.name())))
 }

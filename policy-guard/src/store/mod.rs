@@ -32,7 +32,7 @@ use siphasher::sip::SipHasher13;
 
 pub use self::error::StoreError;
 pub(crate) use self::{
-    backend::{AUDIT_HEAD, Access, Key, Scope, Table, Transaction},
+    backend::{AUDIT_HEAD, Access, Key, Scope, Table, Transaction, decode},
     taken::Taken,
 };
 use self::{

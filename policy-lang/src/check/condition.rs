@@ -50,7 +50,7 @@ impl Checker<'_> {
             _ => Condition::Test(self.test(node)?),
         };
         if !is_group {
-            self.extent.size = self.extent.size.saturating_add(size_of_text(node.text()));
+            self.extent.size = self.extent.size.saturating_add(size_of_text(node.span()));
         }
         Ok((0..negations).fold(term, |inner, _| Condition::Not(Box::new(inner))))
     }

@@ -5,7 +5,7 @@ use std::slice;
 use std::sync::Arc;
 
 use super::declarations::Kind;
-use super::names::{Definition, Names};
+use super::names::{Definition, Names, size_of_text};
 use super::{attribute, literal, template};
 use crate::problem::{Checked, Problem};
 use crate::syntax::{Node, Syntax};
@@ -57,8 +57,7 @@ impl Names<'_> {
     pub(super) fn splice(&mut self, reference: &Node<'_>) -> Checked<Arc<Constant>> {
         let constant = self.value(reference)?;
         self.expand(0, reference.span())?;
-        let sizes =
-            constant.items().iter().map(|it| 1 + (it.span.end - it.span.start) as usize / 128);
+        let sizes = constant.items().iter().map(|it| size_of_text(it.span));
         self.expand(sizes.sum(), reference.span())?;
         Ok(constant)
     }

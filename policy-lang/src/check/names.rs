@@ -45,8 +45,8 @@ pub(super) struct Names<'a> {
 }
 
 /// What a text adds to the size of whatever it is copied into, beyond being one test or item.
-pub(super) fn size_of_text(text: &str) -> usize {
-    1 + text.len() / 128
+pub(super) fn size_of_text(span: Span) -> usize {
+    1 + (span.end - span.start) as usize / 128
 }
 
 impl Checker<'_> {
@@ -83,7 +83,7 @@ impl Checker<'_> {
             _ if node.syntax() == Syntax::reference => self.names.look_up(node, kind)?,
             Kind::Value => Definition::Value(self.names.constant(node)?.into()),
             Kind::Arguments => Definition::Arguments(self.names.set(node)?),
-            Kind::Request => Definition::Request(request::part(node)?, size_of_text(node.text())),
+            Kind::Request => Definition::Request(request::part(node)?, size_of_text(node.span())),
             Kind::Condition => {
                 self.extent = Extent::default();
                 let condition = self.condition(node, 0)?;

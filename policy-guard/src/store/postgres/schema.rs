@@ -7,7 +7,7 @@ use tokio_postgres::types::Type;
 use super::{
     begin::{LOCK_STORE, SETTINGS},
     session::ClientThread,
-    tables::{self, TABLES, relation},
+    tables::{self, TABLES, name_and_record, relation, value},
 };
 use crate::store::{
     Opening, StoreError, Table,
@@ -79,11 +79,8 @@ fn split_records(session: &mut ClientThread) -> Result<(), StoreError> {
 fn copy(session: &mut ClientThread, table: Table) -> Result<(), StoreError> {
     let mut start = Vec::new();
     loop {
-        let rows: Vec<(Vec<u8>, String)> = session.ask(async |client| {
-            let values = [(&table.name() as _, Type::TEXT), (&start as _, Type::BYTEA)];
-            let rows = client.query_typed(FORMAT_1_PAGE, &values).await?;
-            rows.iter().map(|row| Ok((row.try_get(0)?, row.try_get(1)?))).collect()
-        })?;
+        let values = [value(table.name(), Type::TEXT), value(start, Type::BYTEA)];
+        let rows = session.rows(FORMAT_1_PAGE, &values, name_and_record)?;
         let Some((last, _)) = rows.last() else { return Ok(()) };
         start = [last, &[0][..]].concat();
         tables::put(session, table, rows)?;

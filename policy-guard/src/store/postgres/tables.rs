@@ -2,7 +2,10 @@
 
 use std::time::{Duration, SystemTime};
 
-use tokio_postgres::types::{ToSql, Type};
+use tokio_postgres::{
+    Row,
+    types::{ToSql, Type},
+};
 
 use super::session::ClientThread;
 use crate::store::{
@@ -33,8 +36,12 @@ const DEQUEUE: &str = "WITH taken AS (DELETE FROM gavel_audit_queue
 
 pub(super) type Value = (Box<dyn ToSql + Send + Sync>, Type);
 
-fn value(value: impl ToSql + Send + Sync + 'static, kind: Type) -> Value {
+pub(super) fn value(value: impl ToSql + Send + Sync + 'static, kind: Type) -> Value {
     (Box::new(value), kind)
+}
+
+pub(super) fn name_and_record(row: &Row) -> Result<(Vec<u8>, String), tokio_postgres::Error> {
+    Ok((row.try_get(0)?, row.try_get(1)?))
 }
 
 pub(super) fn relation(table: Table) -> String {
@@ -107,7 +114,7 @@ pub(super) fn page(
     let relation = relation(table);
     let sql =
         format!("SELECT name, record FROM {relation} WHERE name >= $1 ORDER BY name LIMIT {most}");
-    session.rows(&sql, &[value(start, Type::BYTEA)], |row| Ok((row.try_get(0)?, row.try_get(1)?)))
+    session.rows(&sql, &[value(start, Type::BYTEA)], name_and_record)
 }
 
 pub(super) fn enqueue(session: &mut ClientThread, entries: Vec<String>) -> Result<(), StoreError> {
