@@ -1,13 +1,15 @@
 //! Puts the guard's question to the client's user.
 
+use mcp_calls::rounds;
 use policy_guard::Question;
 use rmcp::{
     model::{
-        ClientResult, ElicitRequest, ElicitRequestParams, ElicitationAction, ElicitationSchema,
-        ProtocolVersion, ServerRequest,
+        ClientResult, ElicitRequest, ElicitRequestParams, ElicitationSchema, ProtocolVersion,
+        ServerRequest,
     },
     service::PeerRequestOptions,
 };
+use serde_json::Value;
 
 use crate::Context;
 
@@ -26,25 +28,25 @@ pub(crate) fn way(context: &Context) -> Option<Way> {
     Some(if version.has_initialize() { Way::DuringCall } else { Way::NextRound })
 }
 
-/// A form with no fields: accepting it is the approval.
 pub(crate) fn form(question: &Question) -> ElicitRequest {
+    let schema = serde_json::from_value(rounds::form_schema(question));
     ElicitRequest::new(ElicitRequestParams::FormElicitationParams {
         meta: None,
         message: question.text().to_owned(),
-        requested_schema: ElicitationSchema::new([].into()),
+        requested_schema: schema.unwrap_or_else(|_| ElicitationSchema::new([].into())),
     })
 }
 
-/// Whether the user accepted, or `None` if no answer came. It must run in the handler's own task,
+/// The user's yes or no, or `None` if neither came. It must run in the handler's own task,
 /// to reach the call's stream.
-pub(crate) async fn during_call(question: &Question, context: &Context) -> Option<bool> {
+pub(crate) async fn during_call(question: &Question, context: &Context) -> Option<Value> {
     let request = ServerRequest::ElicitRequest(form(question));
     let sent = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options());
     let mut pending = sent.await.ok()?;
     match context.ct.run_until_cancelled(&mut pending.rx).await {
-        Some(Ok(Ok(ClientResult::ElicitResult(result)))) => {
-            (!context.ct.is_cancelled()).then(|| result.action == ElicitationAction::Accept)
-        }
+        Some(Ok(Ok(ClientResult::ElicitResult(result)))) => serde_json::to_value(result)
+            .ok()
+            .filter(|it| rounds::is_answer(it) && !context.ct.is_cancelled()),
         Some(_) => None,
         None => {
             // The call is given up, so the question is taken off the user's screen if it can be.

@@ -5,10 +5,11 @@
 //! its call and to that state.
 
 use policy_guard::{Continuation, Invocation, Question};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const ASKED: &str = "gavel-ask:";
 const RUNNING: &str = "gavel-run:";
+const LASTING: &str = "approve";
 
 /// The guard's question among `inputRequests`, and its answer among `inputResponses`.
 pub const ANSWER_KEY: &str = "gavel-approval";
@@ -25,7 +26,7 @@ pub fn take_round(
     let Some(given) = state.take() else { return call };
     if let Some(ticket) = given.strip_prefix(ASKED) {
         match take_answer() {
-            Some(answer) => call.answer(ticket, is_accept(&answer)),
+            Some(answer) => answered(call, ticket, &answer),
             None => call,
         }
     } else if let Some(nested) = given.strip_prefix(RUNNING) {
@@ -38,9 +39,38 @@ pub fn take_round(
     }
 }
 
-/// Whether a client's answer to a form is a yes.
-pub fn is_accept(answer: &Value) -> bool {
-    answer.get("action").is_some_and(|action| action == "accept")
+/// The fields of the form that puts `question`. None is required: accepting it is the approval.
+pub fn form_schema(question: &Question) -> Value {
+    let Some(offer) = question.grant_offer() else {
+        return json!({ "type": "object", "properties": {} });
+    };
+    let lasting =
+        offer.choices().into_iter().map(|it| format!("for {}", humantime::format_duration(it)));
+    let field = json!({
+        "type": "string",
+        "title": "Approve",
+        "description": format!("More than once covers {}.", offer.covers()),
+        "enum": Vec::from_iter(["once".to_owned()].into_iter().chain(lasting)),
+        "default": "once",
+    });
+    json!({ "type": "object", "properties": { LASTING: field } })
+}
+
+/// The call with a client's answer to that form. Only `decline` is a no: some clients cancel
+/// without showing the form to anybody.
+pub fn answered(call: Invocation, ticket: &str, answer: &Value) -> Invocation {
+    let choice = answer.get("content").and_then(|content| content.get(LASTING)?.as_str());
+    let lasting = choice.and_then(|it| humantime::parse_duration(it.strip_prefix("for ")?).ok());
+    match answer.get("action").and_then(Value::as_str) {
+        Some("accept") => call.answer_for(ticket, lasting.unwrap_or_default()),
+        Some("decline") => call.answer(ticket, false),
+        _ => call.unattended(),
+    }
+}
+
+/// Whether [`answered`] would take `answer` for a yes or a no.
+pub fn is_answer(answer: &Value) -> bool {
+    answer.get("action").is_some_and(|action| action == "accept" || action == "decline")
 }
 
 /// The state that goes out with `question`.

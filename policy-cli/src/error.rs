@@ -80,8 +80,8 @@ pub(crate) enum Error {
     #[error("this build of gavel has no `{0}` command: {GET_FULL}")]
     NotBuilt(&'static str),
     #[cfg(feature = "full")]
-    #[error(transparent)]
-    Answer(policy_guard::AnswerError),
+    #[error("{0}")]
+    Answer(String),
     #[cfg(feature = "full")]
     #[error(transparent)]
     Guard(#[from] policy_guard::BuildError),

@@ -49,7 +49,7 @@ impl GuardArgs {
         config: &Config,
         reloaded: impl FnMut() + Send + 'static,
     ) -> Result<Running, Error> {
-        self.restart(config, None, reloaded)
+        self.restart(config, None, reloaded).inspect(|running| review(&running.guard))
     }
 
     /// Builds a guard on a `store` that is already open. Without one, it opens the configured one.
@@ -89,7 +89,9 @@ impl GuardArgs {
         if let Some(age) = config.retention() {
             builder = builder.retention(age);
         }
-        let guard = builder.on_event(mcp_gateway::note_event).build()?;
+        let given = self.policies.iter().filter_map(|path| std::path::absolute(path).ok());
+        let origin = format!("{:?}", Vec::from_iter([config.path()].into_iter().chain(given)));
+        let guard = builder.origin(origin).on_event(mcp_gateway::note_event).build()?;
         let watcher = (!layers.is_empty()).then(|| guard.watch(layers, reloaded)).transpose();
         let watcher = watcher.unwrap_or_else(|error| {
             tracing::warn!("the policy will not be reloaded: {error}");
@@ -110,6 +112,13 @@ impl GuardArgs {
             _ if self.production => Ok(Mode::Production),
             configured => Ok(configured),
         }
+    }
+}
+
+/// For a guard that has just come into force.
+pub(crate) fn review(guard: &Guard) {
+    if let Err(error) = guard.review_approvals() {
+        tracing::warn!("open approvals may still show an earlier policy: {error}");
     }
 }
 

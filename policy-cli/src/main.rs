@@ -15,6 +15,8 @@ mod warnings;
 mod words;
 
 #[cfg(feature = "full")]
+mod approvers;
+#[cfg(feature = "full")]
 mod flaws;
 #[cfg(feature = "full")]
 mod guarding;

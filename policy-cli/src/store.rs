@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use etcetera::{BaseStrategy, choose_base_strategy};
 use policy_guard::{Store, StoreError};
 
+use crate::approvers;
 use crate::config::Config;
 use crate::error::Error;
 
@@ -56,17 +57,19 @@ impl StoreArgs {
 
     /// Opens the store, and creates it if need be.
     pub(crate) fn open(&self) -> Result<Store, Error> {
-        match self.database_url() {
-            Some(url) => Ok(Store::postgres(url)?),
-            None => Ok(Store::sqlite(self.path()?)?),
-        }
+        let store = match self.database_url() {
+            Some(url) => Store::postgres(url)?,
+            None => Store::sqlite(self.path()?)?,
+        };
+        Ok(store.directory(approvers::look_up))
     }
 
     /// Opens the store for a command that only reads, so that a mistyped path creates nothing.
     pub(crate) fn open_existing(&self) -> Result<Store, Error> {
         // The store warns of an upgrade, and of entries that it cannot reach.
         mcp_gateway::log_to_stderr(false);
-        self.open_by(Store::postgres_existing, |path| Store::sqlite_existing(path))
+        let store = self.open_by(Store::postgres_existing, |path| Store::sqlite_existing(path))?;
+        Ok(store.directory(approvers::look_up))
     }
 
     /// The same, but it upgrades nothing.
@@ -88,6 +91,19 @@ impl StoreArgs {
     fn database_url(&self) -> Option<&str> {
         let store = self.store.as_ref()?.to_str()?;
         matches!(store.split_once("://")?.0, "postgres" | "postgresql").then_some(store)
+    }
+
+    /// For messages: the file, or a database's host and name.
+    pub(crate) fn name(&self) -> Result<String, Error> {
+        let url = self.database_url().and_then(|url| url::Url::parse(url).ok());
+        // A password with a bare `/`, `?` or `#` in it is read as the port and the path.
+        Ok(match url.filter(|url| !url[url::Position::AfterHost..].contains('@')) {
+            Some(url) => format!(
+                "PostgreSQL at {}",
+                &url[url::Position::BeforeHost..url::Position::AfterPath]
+            ),
+            None => self.path()?.display().to_string(),
+        })
     }
 
     /// The file, or for a database a name that shows nothing of its URL.

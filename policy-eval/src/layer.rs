@@ -152,19 +152,22 @@ impl Layer {
             // Once each channel is found, further rules can add nothing.
             channels.len() == self.channel_count
         });
-        let default_asks = || {
-            let rank = self.first_true_or_default(call);
-            rank.verdict() == Verdict::Ask && rank > Rank::after_rules(Verdict::Allow)
-        };
         // An ask that grants nothing does not take over from a default ask.
         let narrows = |rule: &Rule, _| rule.proviso == Some(Proviso::Allowed);
         if self.has_narrowing_asks
-            && default_asks()
+            && self.asking_default(call).is_some()
             && self.first_fired(call, false, Verdict::Ask, &narrows).is_some()
         {
             channels.insert(DEFAULT_CHANNEL);
         }
         channels.into_iter()
+    }
+
+    /// The default, if it asks and no rule takes over from it.
+    pub(crate) fn asking_default(&self, call: &dyn Call) -> Option<&Rule> {
+        let rank = self.first_true_or_default(call);
+        let asks = rank.verdict() == Verdict::Ask && rank > Rank::after_rules(Verdict::Allow);
+        self.rules.get(rank.place()).filter(|_| asks)
     }
 
     /// The limits that are true or unsure, in the order of the file.

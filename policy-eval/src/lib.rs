@@ -33,6 +33,7 @@ mod decision;
 mod doubt;
 mod expectation;
 mod explain;
+mod grounds;
 mod layer;
 mod lint;
 mod matching;
@@ -55,6 +56,8 @@ pub use decision::Decision;
 pub use doubt::Doubt;
 pub use expectation::Expectation;
 pub use explain::{Explanation, RuleTrace, TestTrace};
+#[doc(hidden)]
+pub use grounds::Grounds;
 pub use policy::Policy;
 pub use policy_lang::{Diagnostic, MAX_POLICY_BYTES, Root, Severity, Verdict};
 #[doc(hidden)]

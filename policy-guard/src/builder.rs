@@ -1,8 +1,12 @@
 //! A guard's settings.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::Duration,
+};
 
-use policy_eval::Policy;
+use policy_eval::{Policy, Rule};
 
 use crate::{
     Approvals, BuildError, Channel, Clock, CredentialProvider, Event, Guard, Mode, Safeguards,
@@ -26,6 +30,7 @@ pub struct GuardBuilder {
     listeners: Listeners,
     is_short_lived: bool,
     retention: Option<Duration>,
+    origin: Option<String>,
 }
 
 impl Guard {
@@ -60,6 +65,7 @@ impl GuardBuilder {
             listeners: Listeners::default(),
             is_short_lived: false,
             retention: None,
+            origin: None,
         }
     }
 
@@ -120,6 +126,14 @@ impl GuardBuilder {
         self
     }
 
+    /// Names this configuration among those that share a store. A guard
+    /// [reviews](Guard::review_approvals) only the approvals and grants of its own. The default
+    /// is the names of the policy's files.
+    pub fn origin(mut self, name: impl Into<String>) -> Self {
+        self.origin = Some(name.into());
+        self
+    }
+
     /// Sets the clock, for a test.
     pub fn clock(mut self, clock: Clock) -> Self {
         self.clock = clock;
@@ -168,6 +182,9 @@ impl GuardBuilder {
         if let Some(channel) = asked.find(|name| !channels.contains_key(*name)).cloned() {
             return Err(BuildError::BadChannel { channel, flaw: "it is not configured" });
         }
+        let origin = self.origin.unwrap_or_else(|| {
+            Vec::from_iter(BTreeSet::from_iter(policy.rules().map(Rule::file))).join("\n")
+        });
         let loaded = Loaded::new(policy, mode, &channels, inventory.map(|it| (&store, it)))?;
         if observing {
             tracing::warn!("observe mode: nothing is enforced, and every call runs");
@@ -180,6 +197,8 @@ impl GuardBuilder {
         let shared = Shared {
             loaded: Arc::new(loaded).into(),
             mode,
+            origin,
+            may_wait: !observing && channels.values().any(|it| !it.wait.is_zero()),
             channels,
             allows_undeclared,
             safeguards,

@@ -29,6 +29,10 @@ pub(crate) struct Shared {
     pub(crate) loaded: RwLock<Arc<Loaded>>,
     pub(crate) mode: Mode,
     pub(crate) channels: HashMap<String, Channel>,
+    /// Tells its approvals and grants from those of other guards on the store.
+    pub(crate) origin: String,
+    /// Whether any channel has a wait.
+    pub(crate) may_wait: bool,
     pub(crate) allows_undeclared: bool,
     /// Names come before patterns.
     pub(crate) safeguards: Vec<(String, Safeguards)>,
@@ -72,7 +76,16 @@ impl Guard {
         drop(current);
         drop(previous);
         self.shared.listeners.tell(Event::Reloaded { policy_hash: &next.hash });
+        if let Err(error) = self.review_approvals() {
+            tracing::warn!(%error, "open approvals still show the earlier policy");
+        }
         Ok(())
+    }
+
+    /// Whether a pending call may be kept open.
+    #[doc(hidden)]
+    pub fn may_wait(&self) -> bool {
+        self.shared.may_wait
     }
 
     /// The approvals in its store.

@@ -24,7 +24,7 @@
 //! | To | Start at |
 //! |---|---|
 //! | Describe a call | [`Invocation`], [`Caller`] |
-//! | Have people answer asks | [`Channel`], [`Approvals`], [`Question`] |
+//! | Have people answer asks | [`Channel`], [`Approvals`], [`Grant`], [`Question`] |
 //! | Keep state past the process | [`Store`], [`AuditLog`], [`Inventory`] |
 //! | Time, validate or redact a call | [`Safeguards`], [`Guard::run_json`] |
 //! | Give a handler a token | [`CredentialProvider`] |
@@ -66,7 +66,9 @@ pub mod testing;
 
 #[cfg(feature = "webhook")]
 pub use approvals::webhook::{Webhook, WebhookError};
-pub use approvals::{AnswerError, Approval, Approvals, Approver, Channel, ChannelProgress};
+pub use approvals::{
+    AnswerError, Approval, Approvals, Approver, Channel, ChannelProgress, Grant, GrantOffer,
+};
 pub use audit::{
     AuditEntry, AuditError, AuditFinding, AuditHead, AuditLog, AuditQuery, AuditRule,
     ParseHeadError, Verification,
@@ -94,6 +96,6 @@ pub use reload::Watcher;
 #[doc(hidden)]
 pub use safeguards::{Cap, Layout, schema::schema_slips};
 pub use safeguards::{Deadline, HookCall, Paused, Safeguards, Screen, Withheld};
-pub use store::{Store, StoreError};
+pub use store::{Listing, Store, StoreError};
 
 type Object = serde_json::Map<String, serde_json::Value>;

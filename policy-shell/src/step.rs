@@ -42,6 +42,8 @@ pub enum Kind {
 pub struct Command {
     pub(crate) words: Vec<Word>,
     pub(crate) reading: Reading,
+    /// Where it may run. `None` if that is not known, or if the line gives it input.
+    directories: Option<Vec<String>>,
     text: String,
     program: String,
     is_unknown: bool,
@@ -58,7 +60,11 @@ impl Command {
         let program = words.first().map_or_else(String::new, |it| program_of(&it.text));
         let has_unknown_word = !words.iter().all(Word::is_known);
         let reading = Reading::new(&program, words.get(1..).unwrap_or_default());
-        Self { words, reading, text, program, is_unknown: false, has_unknown_word }
+        Self { words, reading, text, program, has_unknown_word, ..Self::default() }
+    }
+
+    pub(crate) fn running_in(self, directories: Option<Vec<String>>) -> Self {
+        Self { directories, ..self }
     }
 
     pub(crate) fn unknown() -> Self {
@@ -73,6 +79,12 @@ impl Command {
     /// The same, with what is not known as it was written.
     pub fn shown(&self) -> &str {
         &self.text
+    }
+
+    /// Its words and its directories, if nothing else in the line says what it does.
+    pub fn identity(&self) -> Option<(Vec<&str>, &[String])> {
+        let directories = self.directories.as_deref().filter(|_| !self.has_unknown_word)?;
+        Some((self.words.iter().map(|word| &*word.text).collect(), directories))
     }
 
     /// The last component of its program, in lower case. `None` for an unknown command.

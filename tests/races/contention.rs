@@ -9,7 +9,11 @@ use super::site::{Site, approval, echoed, entries, send, status, stop};
 use crate::wrap::Client;
 
 /// Deals the calls out to the guards, all before any answer is read. `calls` is for each guard.
-fn race(guards: &mut [Client], calls: usize, mut number: impl FnMut() -> u64) -> Vec<Value> {
+pub(super) fn race(
+    guards: &mut [Client],
+    calls: usize,
+    mut number: impl FnMut() -> u64,
+) -> Vec<Value> {
     for _ in 0..calls {
         guards.iter_mut().for_each(|guard| send(guard, "echo", number()));
     }

@@ -21,7 +21,13 @@ pub(super) struct Site {
 
 impl Site {
     pub(super) fn new(database: Database, policy: &str) -> Self {
-        Self { desk: Desk::new(policy), database }
+        Self::configured(database, policy, "")
+    }
+
+    pub(super) fn configured(database: Database, policy: &str, config: &str) -> Self {
+        let desk = Desk::new(policy);
+        desk.write("gavel.toml", config);
+        Self { desk, database }
     }
 
     pub(super) fn command(&self, arguments: &str) -> Command {
@@ -41,7 +47,7 @@ impl Site {
     /// Starts them all at once, so that on a new store they also race to create it.
     pub(super) fn guards<const N: usize>(&self) -> [Client; N] {
         let start = |_| {
-            let mut command = self.command("wrap --name t -p a.policy");
+            let mut command = self.command("wrap --name t -p a.policy --config gavel.toml");
             command.args(["--", "sh", "-c", JOURNALING, &fixture()]);
             Client::start(command, Era::Session)
         };

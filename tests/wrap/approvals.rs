@@ -42,6 +42,39 @@ fn an_approved_call_runs_once_even_after_a_restart() {
 }
 
 #[test]
+fn several_are_answered_at_once_and_by_the_start_of_their_ids() {
+    let desk = Desk::new(ASKING);
+    let mut client = desk.connect("-p a.policy", Era::Session, "session");
+    let [first, second, third] = [1, 2, 3].map(|value| pending(&mut client, json!(value)));
+    let ids = format!("{} zzzz {} {}", &first[..8].to_uppercase(), &third[..3], &second[..8]);
+    let (status, said, complaint) = desk.run(&format!("approvals approve {ids}"), &[]);
+    assert_eq!((status, said.matches(": Approved.").count()), (Some(1), 2), "{said}");
+    assert!(complaint.contains("\"zzzz\" is open in gavel.db"), "{complaint}");
+    assert!(complaint.contains("give at least 4 characters"), "{complaint}");
+    let ran = [1, 2, 3].map(|value| refusal(&client.call("echo", json!(value))).is_null());
+    assert_eq!(ran, [true, true, false]);
+    client.finish();
+}
+
+#[test]
+fn a_grant_is_shown_before_it_is_given_and_can_be_listed_and_revoked() {
+    let desk = Desk::new(ASKING);
+    let mut client = desk.connect("-p a.policy", Era::Session, "session");
+    let (id, covers) = (pending(&mut client, json!(1)), "only for the rule `ask t.echo`");
+    assert!(desk.run("approvals list", &[]).1.contains(covers));
+    let (status, _, complaint) = desk.run(&format!("approvals approve {id} --for 9h"), &[]);
+    assert!(status == Some(1) && complaint.contains("at most 8h"), "{complaint}");
+    assert!(desk.run(&format!("approvals approve {id} --for 1h"), &[]).1.contains(covers));
+    assert_eq!(refusal(&client.call("echo", json!(2))), &Value::Null);
+    assert!(desk.run("approvals grants", &[]).1.contains(covers));
+    assert!(desk.run("approvals grants --format json", &[]).1.contains(&id));
+    assert!(desk.run(&format!("approvals revoke {}", &id[..6]), &[]).1.starts_with("Revoked."));
+    assert!(desk.run("approvals grants", &[]).1.starts_with("No grant stands in "));
+    pending(&mut client, json!(2));
+    client.finish();
+}
+
+#[test]
 fn a_rejection_reaches_the_model_with_its_reason() {
     let desk = Desk::new(ASKING);
     let mut client = desk.connect("-p a.policy", Era::Session, "session");
@@ -50,7 +83,8 @@ fn a_rejection_reaches_the_model_with_its_reason() {
     let answer = client.call("echo", json!(1));
     assert_eq!(refusal(&answer), "rejected");
     assert!(answer["result"]["content"][0]["text"].as_str().unwrap().contains("too-early"));
-    assert_eq!(desk.run("approvals list", &[]).1, "No approval is open.\n");
+    let (_, list, _) = desk.run("approvals list", &[]);
+    assert!(list.starts_with("No approval is open in ") && list.ends_with("gavel.db.\n"), "{list}");
     client.finish();
 }
 
@@ -75,8 +109,13 @@ fn a_channel_takes_answers_by_user_and_group_and_never_by_the_environment() {
     for (channel, flags, status, said) in [
         (format!("roles = ['{group}']"), "--user ana", 0, "Approved"),
         (format!("users = ['{me}']\nrequester_may_answer = true"), "", 0, "Approved"),
-        (format!("users = ['{me}']"), "", 1, "you may not answer"),
-        ("users = ['boss']\nroles = ['boss']".into(), "--user ana", 1, "you may not answer"),
+        (format!("users = ['{me}']"), "", 1, "on finance, you made this call"),
+        (
+            "users = ['boss']\nroles = ['boss']".into(),
+            "--user ana",
+            1,
+            &format!("nor any of your roles. You are the user {me}"),
+        ),
         ("approvers = 2".into(), "--user ana", 0, "still needs 1 more approver on finance"),
     ] {
         let desk = Desk::new("ask t.echo via finance");

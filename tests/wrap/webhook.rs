@@ -32,8 +32,8 @@ fn start() -> (Desk, TcpListener, Client) {
     (desk, listener, client)
 }
 
-/// Answers one request with `status`, and returns its id and body once the signature is checked.
-fn receive(listener: &TcpListener, status: &str) -> (String, Value) {
+/// Answers one request with `status`, and returns its headers and body.
+fn accept(listener: &TcpListener, status: &str) -> (HashMap<String, String>, String) {
     let mut accepted = None;
     eventually(|| {
         accepted = listener.accept().ok();
@@ -49,13 +49,44 @@ fn receive(listener: &TcpListener, status: &str) -> (String, Value) {
     let mut body = String::new();
     request.take(headers["content-length"].parse().unwrap()).read_to_string(&mut body).unwrap();
     write!(stream, "HTTP/1.1 {status}\r\ncontent-length: 0\r\nconnection: close\r\n\r\n").unwrap();
+    (headers, body)
+}
 
+/// The same, but returns its id and body once the signature is checked.
+fn receive(listener: &TcpListener, status: &str) -> (String, Value) {
+    let (headers, body) = accept(listener, status);
     let signed = format!("{}.{}.{body}", headers["webhook-id"], headers["webhook-timestamp"]);
     let signature =
         BASE64_STANDARD.decode(headers["webhook-signature"].strip_prefix("v1,").unwrap());
     let mac = Hmac::<sha2::Sha256>::new_from_slice(KEY.as_bytes()).unwrap();
     mac.chain_update(signed).verify_slice(&signature.unwrap()).unwrap();
     (headers["webhook-id"].clone(), serde_json::from_str(&body).unwrap())
+}
+
+#[test]
+fn a_chat_message_links_to_the_approval_and_keeps_names_as_text() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let desk = Desk::new("ask t.echo because \"it is loud\"");
+    desk.write(
+        "gavel.toml",
+        "channels.default.webhook = { url_env = 'URL', format = 'slack' }
+         console.public_url = 'https://gavel.example.com'",
+    );
+    let flags = "wrap --name t --config gavel.toml -p a.policy --user <!here>";
+    let mut wrap = desk.command(flags, &[&fixture(), "both"]);
+    wrap.env("URL", format!("http://{}/hook", listener.local_addr().unwrap()));
+    let mut client = Client::start(wrap, Era::Session).greeted();
+    let answer = client.call("echo", json!("private"));
+    let (_, body) = accept(&listener, "200 OK");
+    let id = decision(&answer)["approvalId"].as_str().unwrap();
+    assert!(body.contains(&format!("<https://gavel.example.com/approvals/{id}|")), "{body}");
+    let said = &serde_json::from_str::<Value>(&body).unwrap()["blocks"][0]["text"];
+    let words =
+        "&lt;!here&gt; asks to run t.echo. It needs approval on default.\nReason: it is loud";
+    assert_eq!((&said["type"], &said["text"]), (&json!("plain_text"), &json!(words)));
+    assert!(!body.contains("private") && !body.contains("<!here>"));
+    client.finish();
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! Runs a tool call, prompt or resource read, asking the client's user where the guard says to.
 
-use mcp_calls::Invocations;
-use policy_guard::{Cleared, Invocation, RunError, Screen};
-use rmcp::model::JsonObject;
+use std::time::Instant;
+
+use mcp_calls::{Invocations, rounds::answered};
+use policy_guard::{Cleared, Invocation, Refusal, RunError, Screen};
+use rmcp::model::{JsonObject, ProgressNotificationParam};
 
 use super::{Guarded, cancel_on_timeout, equipped};
 use crate::{
@@ -28,7 +30,7 @@ impl<H> Guarded<H> {
     {
         let way = elicitation::way(&context);
         let call = if way.is_some() { call.attended() } else { call };
-        let mut call = rounds::take_round(call, &mut request, self.guard().mode());
+        let mut call = rounds::take_round(call.host_waits(), &mut request, self.guard().mode());
         let stop = context.ct.child_token();
         loop {
             let (request, context, handler, stop) = (&request, &context, &handler, &stop);
@@ -42,18 +44,43 @@ impl<H> Guarded<H> {
                 rounds::nest_state(&mut response, continuation).await;
                 Ok((response, screen))
             };
-            call = match self.guard().run(call, start).await.map_err(RunError::flatten) {
+            let spare = self.guard().may_wait().then(|| call.clone());
+            let refusal = match self.guard().run(call, start).await.map_err(RunError::flatten) {
                 Err(RunError::Question(question)) if way == Some(Way::DuringCall) => {
                     match elicitation::during_call(&question, context).await {
-                        Some(accepted) => question.answer(accepted),
-                        None => return Err(RunError::Refused(question.unanswered())),
+                        Some(answer) => {
+                            let ticket = question.ticket().to_owned();
+                            call = answered(question.into_call(), &ticket, &answer);
+                            continue;
+                        }
+                        None => question.unanswered(),
                     }
                 }
                 Err(RunError::Question(question)) => {
                     return Ok((rounds::ask(&question).into(), None));
                 }
+                Err(RunError::Refused(refusal)) => refusal,
                 result => return cancel_on_timeout(result, || stop.cancel()),
             };
+            let Some(spare) = spare else { return Err(RunError::Refused(refusal)) };
+            call = spare
+                .waiting_until(Box::pin(wait(refusal, context)).await.map_err(RunError::Refused)?);
         }
     }
+}
+
+/// A call that its client has given up must not run on a later approval.
+async fn wait(refusal: Refusal, context: &Context) -> Result<Instant, Refusal> {
+    let report = |progress, message: String| async move {
+        if let Some(token) = context.meta.get_progress_token() {
+            let report = ProgressNotificationParam::new(token, progress).with_message(message);
+            if context.peer.notify_progress(report).await.is_err() {
+                context.ct.cancel();
+            }
+        }
+    };
+    let waited = context.ct.run_until_cancelled(refusal.clone().wait(report)).await;
+    waited
+        .filter(|_| !context.ct.is_cancelled() && !context.peer.is_transport_closed())
+        .unwrap_or(Err(refusal))
 }

@@ -2,10 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
+use mcp_binding::{Binding, BindingBuilder, Channel, Guard, Policy};
+use policy_guard::Approver;
 use rmcp::{
     ClientHandler, ErrorData, RoleClient, ServiceExt,
     model::*,
-    service::{ClientServiceExt, RequestContext, RunningService},
+    service::{ClientServiceExt, NotificationContext, RequestContext, RunningService},
 };
 use serde_json::{Value, json};
 
@@ -19,6 +21,9 @@ use crate::{
 struct User {
     answer: Option<ElicitationAction>,
     asked: Arc<Mutex<Vec<String>>>,
+    /// What it chooses, if the form offers that.
+    choice: Arc<Mutex<Option<&'static str>>>,
+    progress: Arc<tokio::sync::Notify>,
 }
 
 impl ClientHandler for User {
@@ -35,7 +40,16 @@ impl ClientHandler for User {
         _: RequestContext<RoleClient>,
     ) -> Result<ElicitResult, ErrorData> {
         self.asked.lock().unwrap().push(json!(form)["message"].as_str().unwrap().into());
-        self.answer.clone().map(ElicitResult::new).ok_or(ErrorData::internal_error("away", None))
+        let offered = json!(form)["requestedSchema"]["properties"]["approve"]["enum"].to_string();
+        let choice = self.choice.lock().unwrap().filter(|choice| offered.contains(choice));
+        let answer = self.answer.clone().ok_or(ErrorData::internal_error("away", None))?;
+        let mut result = ElicitResult::new(answer);
+        result.content = choice.map(|choice| json!({"approve": choice}));
+        Ok(result)
+    }
+
+    async fn on_progress(&self, _: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
+        self.progress.notify_one();
     }
 }
 
@@ -43,10 +57,19 @@ struct Session(RunningService<RoleClient, User>, Recorder);
 
 impl Session {
     async fn new(era: Era, policy: &str, answer: Option<ElicitationAction>) -> Self {
+        Self::of(era, binding(policy), answer).await
+    }
+
+    async fn of(era: Era, binding: BindingBuilder, answer: Option<ElicitationAction>) -> Self {
         let (server, (ours, theirs)) = (Recorder::default(), tokio::io::duplex(1 << 16));
-        let guarded = binding(policy).build().unwrap().wrap(server.clone());
+        let guarded = binding.build().unwrap().wrap(server.clone());
         tokio::spawn(async { guarded.serve(theirs).await.unwrap().waiting().await });
-        let user = User { answer, asked: Arc::default() };
+        let user = User {
+            answer,
+            asked: Arc::default(),
+            choice: Arc::default(),
+            progress: Arc::default(),
+        };
         Self(user.serve_with_lifecycle(ours, era.lifecycle()).await.unwrap(), server)
     }
 
@@ -104,12 +127,43 @@ async fn a_long_argument_hides_no_other() {
 
 #[tokio::test]
 async fn nothing_but_an_accept_runs_the_call() {
-    let refusals = [Some(ElicitationAction::Decline), Some(ElicitationAction::Cancel)];
+    let refusals =
+        [(ElicitationAction::Decline, "rejected"), (ElicitationAction::Cancel, "pending")];
     let cases = ERAS.into_iter().flat_map(|era| refusals.clone().map(|answer| (era, answer)));
-    for (era, answer) in cases {
-        let session = Session::new(era, "ask s.close", answer).await;
-        assert_eq!(session.call(json!({})).await, "rejected");
+    for (era, (answer, status)) in cases {
+        let session = Session::new(era, "ask s.close", Some(answer)).await;
+        assert_eq!(session.call(json!({})).await, status);
         assert_eq!((session.asked().len(), session.1.take().len()), (1, 0));
+    }
+}
+
+#[tokio::test]
+async fn an_accept_means_once_unless_a_grant_is_chosen() {
+    for era in ERAS {
+        let session = Session::new(era, "ask s.close", ACCEPT).await;
+        for (choice, asked) in [(None, 1), (Some("once"), 2), (Some("for 1h"), 3), (None, 3)] {
+            *session.0.service().choice.lock().unwrap() = choice;
+            assert_eq!(session.call(json!({"id": asked.to_string()})).await, Value::Null);
+            assert_eq!(session.asked().len(), asked);
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_cancelled_form_leaves_the_call_waiting_for_another_approver() {
+    for era in ERAS {
+        let waiting = Channel::new("default").wait(std::time::Duration::from_secs(60));
+        let guard = Guard::builder(Policy::compile("test.policy", "ask s.close").unwrap());
+        let guard = guard.channel(waiting).build().unwrap();
+        let binding = Binding::builder("s", guard.clone());
+        let session = Session::of(era, binding, Some(ElicitationAction::Cancel)).await;
+        let approve = async {
+            session.0.service().progress.notified().await;
+            let approvals = guard.approvals();
+            approvals.approve(approvals.list().unwrap()[0].id(), &Approver::new("bo")).unwrap();
+        };
+        assert_eq!(tokio::join!(session.call(json!({})), approve).0, Value::Null);
+        assert_eq!((session.asked().len(), session.1.take().len()), (1, 1));
     }
 }
 

@@ -44,7 +44,7 @@ pub struct Wording {
 
 /// The people who may log in.
 #[derive(Clone, Default)]
-pub struct ConsoleUsers(Vec<Arc<User>>);
+pub struct ConsoleUsers(Vec<Arc<User>>, Option<String>);
 
 #[derive(PartialEq)]
 pub(super) struct User {
@@ -53,9 +53,15 @@ pub(super) struct User {
     pub(super) roles: Vec<String>,
     /// A digest, so that a comparison takes the same time whatever a secret's length.
     secret: [u8; 32],
+    source: Option<String>,
 }
 
 impl ConsoleUsers {
+    /// Nobody yet. Their answers will name `source` as the list that they are on.
+    pub fn listed_in(source: Option<String>) -> Self {
+        Self(Vec::new(), source)
+    }
+
     /// Lets `name` log in with `secret`.
     ///
     /// # Errors
@@ -80,7 +86,7 @@ impl ConsoleUsers {
         if self.0.iter().any(|user| user.name == name) {
             return Err("an earlier user has the same name");
         }
-        self.0.push(Arc::new(User { name, tenant, roles, secret }));
+        self.0.push(Arc::new(User { name, tenant, roles, secret, source: self.1.clone() }));
         Ok(())
     }
 
@@ -105,7 +111,9 @@ impl ConsoleUsers {
 
 impl User {
     pub(super) fn approver(&self) -> Approver {
-        self.tenant.iter().fold(Approver::new(&self.name).roles(&self.roles), Approver::tenant)
+        let approver =
+            self.source.iter().fold(Approver::new(&self.name).roles(&self.roles), Approver::source);
+        self.tenant.iter().fold(approver, Approver::tenant)
     }
 
     /// Whether a call of that tenant is any of their business.

@@ -1,6 +1,8 @@
 //! JSON-RPC's envelope. Members that gavel does not know stay in it.
 
 use mcp_calls::reply::{INTERNAL_ERROR, Reply};
+use std::time::Instant;
+
 use serde_json::{Value, json};
 
 use crate::{
@@ -50,6 +52,8 @@ pub(crate) struct Request {
     pub(crate) flaw: Option<&'static str>,
     /// The HTTP header that it came with.
     pub(crate) traceparent: Option<String>,
+    /// Set once it has begun to wait for an approval.
+    pub(crate) waits_until: Option<Instant>,
     frame: Json,
 }
 
@@ -58,6 +62,8 @@ pub(crate) struct Response {
     pub(crate) result: Result<Json, Json>,
     /// That of the server which wrote it. `None` for gavel's own, which suits neither yet.
     pub(crate) era: Option<Era>,
+    /// A reload ended a wait that had until then, and the new configuration should take it up.
+    pub(crate) waits_until: Option<Instant>,
     frame: Json,
 }
 
@@ -83,8 +89,9 @@ impl Message {
                 _ => {}
             }
         }
-        let response =
-            |id, result, frame| Self::Response(Response { id, result, era: None, frame });
+        let response = |id, result, frame| {
+            Self::Response(Response { id, result, era: None, waits_until: None, frame })
+        };
         match method.string() {
             _ if !members.is_whole() => {}
             Some(method) if id.is_absent() || is_id(&id) => {
@@ -95,6 +102,7 @@ impl Message {
                     params,
                     flaw: None,
                     traceparent: None,
+                    waits_until: None,
                     frame,
                 }));
             }
@@ -147,6 +155,7 @@ impl Request {
             params,
             flaw: None,
             traceparent: None,
+            waits_until: None,
         }
     }
 
@@ -177,7 +186,7 @@ impl Request {
 
 impl Response {
     pub(crate) fn new(result: Result<Json, Json>) -> Self {
-        Self { id: Json::ABSENT, result, era: None, frame: FRAME }
+        Self { id: Json::ABSENT, result, era: None, waits_until: None, frame: FRAME }
     }
 
     pub(crate) fn ok(result: impl Into<Json>) -> Self {

@@ -1,6 +1,6 @@
 //! Runs one call through the guard, asking the client's user where the guard says to.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use mcp_calls::{
     Invocations, Missing,
@@ -8,14 +8,14 @@ use mcp_calls::{
     results::Envelope,
     rounds::{self, ANSWER_KEY},
 };
-use policy_guard::{Cleared, Invocation, Question, RunError};
-use serde_json::json;
+use policy_guard::{Cleared, Invocation, Question, Refusal, RunError};
+use serde_json::{Value, json};
 
 use super::{
     backend::Backend,
     calls::{Subject, observed},
     forward::created_task,
-    generation::GenerationGuard,
+    generation::{GenerationGuard, overtaken},
     screening::{Shape, screened},
 };
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
     json::Json,
     protocol::{
         greeting::TASKS,
-        message::{Era, MISSING_CAPABILITY, Request, Response},
+        message::{Era, MISSING_CAPABILITY, PROGRESS, Request, Response},
         tool::Tool,
     },
     transport::client::Context,
@@ -50,7 +50,7 @@ impl Conversation<'_> {
     /// The server gets the very text that was decided, less the guard's own state.
     pub(super) async fn run(&self, mut request: Request) -> Result<Response, Reply> {
         let (greeting, size) = (&self.context.greeting, request.frame().len());
-        let mut answer: Option<(String, bool)> = None;
+        let mut answer: Option<(String, Value)> = None;
         loop {
             let turn = bulk::turn(size).await;
             let call = self.subject.call(self.calls, &request.params, self.tool.as_deref());
@@ -60,41 +60,75 @@ impl Conversation<'_> {
                 call
             };
             let call = match answer.take() {
-                Some((ticket, accepted)) => call.answer(ticket, accepted),
+                Some((ticket, answer)) => rounds::answered(call, &ticket, &answer),
                 None => self.take_round(call, &mut request),
             };
+            let call =
+                request.waits_until.into_iter().fold(call.host_waits(), Invocation::waiting_until);
             let start = |cleared| {
                 // The guard is done with the parsed arguments.
                 let sending = self.send(request.clone(), cleared);
                 drop(turn);
                 sending
             };
-            let question =
-                match self.calls.guard().run(call, start).await.map_err(RunError::flatten) {
-                    Ok(response) | Err(RunError::Handler(response)) => return Ok(response),
-                    Err(RunError::Question(question)) => question,
-                    Err(other) => return Reply::split(other).map_or_else(Ok, Err),
-                };
-            let form = form(&question);
-            if greeting.era == Era::Stateless {
-                let asked =
-                    json!({ ANSWER_KEY: { "method": "elicitation/create", "params": form } });
-                let state = rounds::asked_state(&question);
-                return Ok(Response::ok(
-                    json!({ "resultType": "input_required", "inputRequests": asked, "requestState": state }),
-                ));
+            let refusal = match self.calls.guard().run(call, start).await.map_err(RunError::flatten)
+            {
+                Ok(response) | Err(RunError::Handler(response)) => return Ok(response),
+                Err(RunError::Refused(refusal)) => refusal,
+                Err(RunError::Question(question)) if greeting.era == Era::Stateless => {
+                    let asked = json!({ ANSWER_KEY: { "method": "elicitation/create", "params": form(&question) } });
+                    let state = rounds::asked_state(&question);
+                    return Ok(Response::ok(
+                        json!({ "resultType": "input_required", "inputRequests": asked, "requestState": state }),
+                    ));
+                }
+                Err(RunError::Question(question)) => {
+                    let form = Request::new("elicitation/create", form(&question));
+                    let (ticket, pending) = (question.ticket().to_owned(), question.unanswered());
+                    answer = Box::pin(self.ask(form)).await.map(|answer| (ticket, answer));
+                    if answer.is_some() {
+                        continue;
+                    }
+                    pending
+                }
+                Err(other) => return Reply::split(other).map_or_else(Ok, Err),
+            };
+            let Some(until) = refusal.waits_until() else {
+                return Err(Reply::of(RunError::Refused(refusal)));
+            };
+            tokio::select! {
+                biased;
+                () = self.generation.ended() => {
+                    let mut response = overtaken();
+                    response.waits_until = Some(until);
+                    return Ok(response);
+                }
+                waited = Box::pin(self.wait(refusal, &request)) => {
+                    request.waits_until = Some(waited.map_err(|it| Reply::of(RunError::Refused(it)))?);
+                }
             }
-            let (ticket, pending) = (question.ticket().to_owned(), question.unanswered());
-            let accepted = Box::pin(self.ask(Request::new("elicitation/create", form))).await;
-            answer = Some((ticket, accepted.ok_or_else(|| Reply::of(RunError::Refused(pending)))?));
         }
     }
 
-    /// Whether the user accepted, or `None` if no answer came.
-    async fn ask(&self, form: Request) -> Option<bool> {
+    /// The user's yes or no, or `None` if neither came.
+    async fn ask(&self, form: Request) -> Option<Value> {
         let answer = self.context.client.ask(&form, &self.context.outbox, None).await?;
-        let action = answer.result.ok()?.get("action");
-        ["accept", "decline", "cancel"].iter().any(|it| action.is(it)).then(|| action.is("accept"))
+        Some(read_answer(&answer.result.ok()?)).filter(rounds::is_answer)
+    }
+
+    async fn wait(&self, refusal: Refusal, request: &Request) -> Result<Instant, Refusal> {
+        let token = request.meta().get("progressToken");
+        let report = |progress: f64, message: String| {
+            if token.is_given() {
+                let report = Json::from(json!({ "progress": progress, "message": message }));
+                self.context
+                    .outbox
+                    .notify(&Request::new(PROGRESS, report.with("progressToken", token.clone())));
+            }
+            std::future::ready(())
+        };
+        let waited = self.context.client.hung_up.run_until_cancelled(refusal.clone().wait(report));
+        waited.await.unwrap_or(Err(refusal))
     }
 
     fn take_round(&self, call: Invocation, request: &mut Request) -> Invocation {
@@ -106,7 +140,7 @@ impl Conversation<'_> {
         let call = rounds::take_round(call, &mut state, || {
             let answer = request.params.get("inputResponses").get(ANSWER_KEY);
             request.params = request.params.without("inputResponses");
-            answer.is_given().then(|| json!({ "action": answer.get("action").string() }))
+            answer.is_given().then(|| read_answer(&answer))
         });
         if state != given {
             request.params = request
@@ -166,8 +200,14 @@ impl Conversation<'_> {
     }
 }
 
-/// A form with no fields: accepting it is the approval.
-fn form(question: &Question) -> serde_json::Value {
-    let schema = json!({ "type": "object", "properties": {} });
-    json!({ "mode": "form", "message": question.text(), "requestedSchema": schema })
+fn form(question: &Question) -> Value {
+    json!({ "mode": "form", "message": question.text(), "requestedSchema": rounds::form_schema(question) })
+}
+
+/// Only its strings, since a client may send anything.
+fn read_answer(answer: &Json) -> Value {
+    let members = answer.get("content").members().take(16);
+    let content: serde_json::Map<_, _> =
+        members.filter_map(|(key, value)| Some((key.string()?, value.string()?.into()))).collect();
+    json!({ "action": answer.get("action").string(), "content": content })
 }

@@ -13,8 +13,9 @@ use mcp_gateway::{
 use policy_eval::printable;
 use policy_guard::{Guard, Mode, Store, StoreError, Watcher};
 
+use super::Status;
 use super::serve::reload::{self, Reloaded};
-use super::{Status, approvals};
+use crate::approvers;
 use crate::config::Config;
 use crate::error::Error;
 use crate::input::{CatalogArgs, load_layers, read_tool_list};
@@ -62,7 +63,8 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     let mut settings = args.settings(&generation.config, None)?;
     settings.store = Some(open(&place)?);
     let (place, first) = (place.into_given(), settings.clone());
-    let (mut local_user, mut greeting) = (ConsoleUsers::default(), String::new());
+    let (mut local_user, mut greeting) =
+        (ConsoleUsers::listed_in(approvers::system_source()), String::new());
     if settings.users.is_empty() {
         greeting = add_local_user(&mut local_user)?;
         settings.users = local_user.clone();
@@ -158,7 +160,7 @@ fn add_local_user(users: &mut ConsoleUsers) -> Result<String, Error> {
     let name = whoami::username().map_err(|_| Error::NoUser)?;
     let secret = random_secret().map_err(mcp_gateway::Error::from)?;
     let greeting = format!("user    {}\nsecret  {secret}\n", printable(&name));
-    users.add(&secret, name, None, approvals::groups()).map_err(|_| Error::NoUser)?;
+    users.add(&secret, name, None, approvers::own_groups()).map_err(|_| Error::NoUser)?;
     Ok(greeting)
 }
 

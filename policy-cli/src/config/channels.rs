@@ -17,14 +17,59 @@ pub(super) struct Table {
     pub(super) approvers: Option<NonZeroUsize>,
     pub(super) requester_may_answer: Option<bool>,
     pub(super) expires: Option<Span>,
-    pub(super) webhook: Option<WebhookTable>,
+    pub(super) max_grant: Option<MaxGrant>,
+    pub(super) wait: Option<Span>,
+    pub(super) webhook: Option<Spanned<WebhookTable>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with `url` and `secret_env`")]
 pub(super) struct WebhookTable {
-    pub(super) url: Spanned<String>,
-    pub(super) secret_env: Spanned<String>,
+    pub(super) url: Option<Spanned<String>>,
+    pub(super) url_env: Option<Spanned<String>>,
+    pub(super) secret_env: Option<Spanned<String>>,
+    #[serde(default)]
+    pub(super) format: WebhookFormat,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum WebhookFormat {
+    #[default]
+    Json,
+    Slack,
+}
+
+impl WebhookTable {
+    fn flaw(&self) -> Option<&'static str> {
+        match (&self.format, &self.secret_env) {
+            _ if self.url.is_some() == self.url_env.is_some() => {
+                Some("a webhook needs either `url` or `url_env`")
+            }
+            (WebhookFormat::Json, None) => Some("missing field `secret_env`"),
+            (WebhookFormat::Slack, Some(_)) => Some(
+                "Slack checks no signature: leave out `secret_env`, and give the secret URL as `url_env`",
+            ),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct MaxGrant(pub(super) Duration);
+
+impl TryFrom<String> for MaxGrant {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        if text.eq_ignore_ascii_case("none") {
+            return Ok(Self(Duration::ZERO));
+        }
+        let span =
+            parse_span(&text).map_err(|_| "expected \"none\", or a time such as \"15m\" or \"8h\"");
+        span.map(Self)
+    }
 }
 
 #[derive(Deserialize)]
@@ -35,16 +80,20 @@ impl TryFrom<String> for Span {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        // humantime reads `30M` as months, which whoever typed it is unlikely to mean.
-        let span = humantime::parse_duration(&text.to_lowercase()).ok().filter(|it| !it.is_zero());
-        span.map(Self)
-            .ok_or("expected a time above zero, such as \"90s\", \"15m\", \"1h\" or \"2d\"")
+        parse_span(&text).map(Self)
     }
 }
 
+pub(crate) fn parse_span(text: &str) -> Result<Duration, &'static str> {
+    // humantime reads `30M` as months, which whoever typed it is unlikely to mean.
+    let span = humantime::parse_duration(&text.to_lowercase()).ok().filter(|it| !it.is_zero());
+    span.ok_or("expected a time above zero, such as \"90s\", \"15m\", \"1h\" or \"2d\"")
+}
+
 impl Table {
-    pub(super) fn secret_variable(&self) -> Option<&Spanned<String>> {
-        self.webhook.as_ref().map(|webhook| &webhook.secret_env)
+    pub(super) fn secret_variables(&self) -> impl Iterator<Item = &Spanned<String>> {
+        let webhook = self.webhook.iter().map(Spanned::get_ref);
+        webhook.flat_map(|it| it.secret_env.iter().chain(&it.url_env))
     }
 
     /// Reads as "nobody", but a channel with no list is open to everybody.
@@ -56,6 +105,11 @@ impl Table {
 
 impl Config {
     pub(super) fn check_channels(&self) -> Result<(), Error> {
+        for webhook in self.keys.channels.values().filter_map(|it| it.get_ref().webhook.as_ref()) {
+            if let Some(flaw) = webhook.get_ref().flaw() {
+                return Err(self.source.error(webhook.span(), flaw));
+            }
+        }
         let cause = "this channel lists nobody: name a user or a role, or leave both keys out to \
                      let anyone answer";
         let empty = self.keys.channels.values().find(|table| table.get_ref().lists_nobody());

@@ -21,6 +21,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
+#[cfg(feature = "full")]
+pub(crate) use self::channels::parse_span;
 use self::source::Source;
 #[cfg(feature = "full")]
 pub(crate) use self::store::password_variables;
@@ -89,6 +91,11 @@ impl Config {
         self.source.is_as_saved()
     }
 
+    /// Absolute where that is possible, and empty if there is no file.
+    pub(crate) fn path(&self) -> PathBuf {
+        std::path::absolute(&self.source.path).unwrap_or_else(|_| self.source.path.clone())
+    }
+
     pub(crate) fn policies(&self) -> impl Iterator<Item = PathBuf> {
         self.keys.policies.iter().map(|path| self.source.resolve(path))
     }
@@ -114,7 +121,7 @@ impl Config {
     /// The environment variables that hold gavel's own secrets, which no server should inherit.
     pub(crate) fn secret_variables(&self) -> impl Iterator<Item = String> {
         let auth = self.keys.auth.iter().flat_map(|it| it.get_ref().secret_variables());
-        let webhooks = self.keys.channels.values().filter_map(|it| it.get_ref().secret_variable());
+        let webhooks = self.keys.channels.values().flat_map(|it| it.get_ref().secret_variables());
         let tokens = self.keys.connections.values().filter_map(|it| it.get_ref().secret_variable());
         let named = self
             .keys

@@ -14,7 +14,7 @@ use crate::input::read_text;
 
 #[derive(Default)]
 pub(super) struct Source {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     text: String,
     /// What each secret's file held when it was read.
     secrets: Mutex<BTreeMap<PathBuf, Option<String>>>,

@@ -29,6 +29,10 @@ impl Never {
         match *self {}
     }
 
+    pub(crate) fn identity(&self) -> Option<()> {
+        match *self {}
+    }
+
     pub(crate) fn example(&self) -> String {
         match *self {}
     }

@@ -2,11 +2,13 @@
 
 use policy_lang::tree::Proviso;
 use policy_lang::{Root, Verdict};
+use serde_json::json;
 
 use super::bash::{self, Directories};
 use super::step::{Step, StepCall};
 use crate::condition::{Condition, ConditionId};
 use crate::doubt::diagnose;
+use crate::grounds::Grounds;
 use crate::layer::Layer;
 use crate::policy::decide_in;
 use crate::request::Shape;
@@ -103,6 +105,28 @@ impl<'p, 'c> Line<'p, 'c> {
     pub(crate) fn of_each<T>(&self, mut ask: impl FnMut(&dyn Call) -> Vec<T>) -> Vec<T> {
         let steps = self.steps.iter().filter(|(step, _)| !step.is_guess);
         steps.flat_map(|(step, _)| ask(&StepCall { call: self.call, step })).collect()
+    }
+
+    /// Why its steps are asked about. `None` if any of that is unsure.
+    pub(crate) fn grounds(&self) -> Option<Grounds<'p>> {
+        let mut grounds = Grounds::default();
+        for (step, decision) in self.steps.iter().filter(|(_, it)| it.verdict == Verdict::Ask) {
+            if decision.unsure || step.unknown.is_some() {
+                return None;
+            }
+            let call = StepCall { call: self.call, step };
+            if step.is_guess {
+                grounds.add_rules(self.layers, &call, |layer, rule| catches(layer, rule, &call))?;
+            } else if grounds.add(self.layers, &call)? {
+                let (shown, action) = (Step::new(&call, *decision), call.action());
+                match (step.kind, step.command.identity()) {
+                    (bash::Kind::Run, None) => grounds.by_arguments = true,
+                    (bash::Kind::Run, Some(it)) => grounds.add_step(json!([action, it]), shown),
+                    _ => grounds.add_step(json!([action, step.argument]), shown),
+                }
+            }
+        }
+        Some(grounds)
     }
 
     /// The rules that caught a guess.

@@ -5,8 +5,10 @@ use std::{fmt, sync::Arc, time::Duration};
 use serde::{Deserialize, Serialize};
 
 use super::{Approval, Approvals};
+use crate::audit::Entry;
 
 pub(crate) const DEFAULT_CHANNEL: &str = "default";
+const DEFAULT_MAX_GRANT: Duration = Duration::from_secs(8 * 3600);
 
 type Notify = Arc<dyn Fn(&Approval, &Approvals) + Send + Sync>;
 
@@ -29,6 +31,7 @@ type Notify = Arc<dyn Fn(&Approval, &Approvals) + Send + Sync>;
 pub struct Channel {
     pub(crate) terms: Terms,
     pub(crate) expires: Duration,
+    pub(crate) wait: Duration,
     pub(crate) notify: Vec<Notify>,
 }
 
@@ -40,6 +43,8 @@ pub(crate) struct Terms {
     roles: Vec<String>,
     pub(crate) approvers: usize,
     requester_may_answer: bool,
+    #[serde(default, skip_serializing_if = "Duration::is_zero")]
+    pub(crate) max_grant: Duration,
 }
 
 /// A person who answers an ask. The host must have verified who they are.
@@ -48,11 +53,13 @@ pub(crate) struct Terms {
 pub struct Approver(pub(crate) Person);
 
 /// Apart from [`Approver`], so that a host cannot deserialize one from what a client sent.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Person {
     pub(crate) user: String,
     pub(crate) tenant: Option<String>,
     pub(crate) roles: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) source: Option<String>,
 }
 
 /// Who made the call.
@@ -63,15 +70,25 @@ pub(crate) struct Requester {
     pub(crate) agent: Option<String>,
 }
 
+impl Requester {
+    /// The start of an audit entry about one of their calls.
+    pub(crate) fn entry(&self, call: &str, action: &str, time: u64) -> Entry {
+        let Self { user, tenant, agent } = self.clone();
+        let (call, action) = (call.to_owned(), action.to_owned());
+        Entry { time, call, action, user, tenant, agent, ..Entry::default() }
+    }
+}
+
 impl Channel {
-    /// A channel with one approver and an hour to answer and run. The requester may answer only
-    /// on the one named `default`.
+    /// A channel with one approver and an hour to answer and run. Only on the one named `default`
+    /// may the requester answer, and may an answer stand as a grant, for up to 8 hours.
     pub fn new(name: impl Into<String>) -> Self {
         let name = name.into();
         let requester_may_answer = name == DEFAULT_CHANNEL;
         let (users, roles) = Default::default();
-        let terms = Terms { name, users, roles, approvers: 1, requester_may_answer };
-        Self { terms, expires: Duration::from_secs(3600), notify: Vec::new() }
+        let max_grant = if requester_may_answer { DEFAULT_MAX_GRANT } else { Duration::ZERO };
+        let terms = Terms { name, users, roles, approvers: 1, requester_may_answer, max_grant };
+        Self { terms, expires: Duration::from_secs(3600), wait: Duration::ZERO, notify: Vec::new() }
     }
 
     /// Lets these users answer.
@@ -101,6 +118,19 @@ impl Channel {
     /// Sets how long after the ask the call can be approved and run.
     pub fn expires(mut self, after: Duration) -> Self {
         self.expires = after;
+        self
+    }
+
+    /// Sets the longest that a [grant](crate::Grant) may stand. Zero allows none.
+    pub fn max_grant(mut self, longest: Duration) -> Self {
+        self.terms.max_grant = longest;
+        self
+    }
+
+    /// Keeps a call open for this long, so that it runs as soon as it is approved. After that it
+    /// is refused as pending. With several channels, the longest wait holds.
+    pub fn wait(mut self, longest: Duration) -> Self {
+        self.wait = longest;
         self
     }
 
@@ -160,14 +190,14 @@ impl Terms {
 
     /// Whether the caller's own word, given through their client, is all that it needs.
     pub(crate) fn is_the_users(&self) -> bool {
-        *self == Channel::new(DEFAULT_CHANNEL).terms
+        *self == Self { max_grant: self.max_grant, ..Channel::new(DEFAULT_CHANNEL).terms }
     }
 }
 
 impl Approver {
     /// A person with no tenant and no roles.
     pub fn new(user: impl Into<String>) -> Self {
-        Self(Person { user: user.into(), tenant: None, roles: Vec::new() })
+        Self(Person { user: user.into(), tenant: None, roles: Vec::new(), source: None })
     }
 
     /// Confines them to one tenant's calls.
@@ -179,6 +209,13 @@ impl Approver {
     /// Sets their roles.
     pub fn roles(mut self, roles: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.0.roles = roles.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Names the list of people that they are on. Their answers stop counting once the store's
+    /// [directory](crate::Store::directory) says that they have left it, or lost the role.
+    pub fn source(mut self, source: impl Into<String>) -> Self {
+        self.0.source = Some(source.into());
         self
     }
 }

@@ -7,14 +7,19 @@ use std::{collections::BTreeMap, ops::ControlFlow};
 
 use serde::{Deserialize, Serialize};
 
-use super::channel::{Person, Requester, Terms};
+use super::{
+    channel::{Requester, Terms},
+    grant::Coverage,
+    vote::{self, Vote},
+};
 use crate::{
-    Object, StoreError,
+    Hints, Invocation, Object, StoreError,
     audit::{self, Entry, Kind},
+    call::caller::StoredCaller,
     call::digits::Digits,
     call::hints::GivenHints,
     call::shell::ShellArguments,
-    store::{Table, Taken, Transaction},
+    store::{Directory, Table, Taken, Transaction},
 };
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -27,7 +32,7 @@ pub(crate) struct Record {
     pub(crate) action: String,
     pub(crate) requester: Requester,
     pub(crate) channels: Vec<Terms>,
-    pub(crate) approvers: Vec<Person>,
+    pub(crate) approvers: Vec<Vote>,
     pub(crate) created: u64,
     pub(crate) expires: u64,
     /// When each channel was first asked. A limit or a reload can add one later.
@@ -40,6 +45,20 @@ pub(crate) struct Record {
     /// The caller's own user said yes, and the call then could not be sent.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_accepted: bool,
+    /// Where a grant that covers the call would be, if one can.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) grant_key: Option<String>,
+    /// What a policy that was loaded since says instead of asking. Only a repeat decides.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) overtaken: Option<Overtaken>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Overtaken {
+    Allowed,
+    /// By this statement.
+    Denied(String),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -62,6 +81,27 @@ pub(crate) struct HeldCall {
     /// The steps of its shell line that need approval.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) steps: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) coverage: Option<Coverage>,
+    /// The configuration that asked. With the rest, it lets that one decide again on a reload.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) origin: Option<String>,
+    #[serde(default)]
+    pub(crate) caller: StoredCaller,
+    /// The channels that a safeguard or a limit asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) other_channels: Vec<String>,
+}
+
+impl HeldCall {
+    /// The call again, with no caller.
+    pub(crate) fn invocation(&self, action: &str) -> Invocation {
+        let Self { tool, args, resource, scope, hints, shell, .. } = self.clone();
+        let mut call = Invocation::new(action);
+        (call.tool, call.args, call.resource) = (tool, args, resource);
+        (call.scope, call.hints, call.shell) = (scope, hints.map(Hints), shell);
+        call
+    }
 }
 
 impl Record {
@@ -93,7 +133,8 @@ impl Record {
     }
 
     pub(crate) fn answers(&self, channel: &Terms) -> usize {
-        let given = self.approvers.iter().filter(|it| channel.admits(it, &self.requester)).count();
+        let given =
+            self.approvers.iter().filter(|it| it.counts_on(channel, &self.requester)).count();
         given.max(usize::from(self.is_accepted && channel.is_the_users()))
     }
 
@@ -105,6 +146,27 @@ impl Record {
     pub(crate) fn is_approved(&self) -> bool {
         let is_met = |channel: &Terms| self.answers(channel) >= channel.approvers;
         self.rejection.is_none() && !self.channels.is_empty() && self.channels.iter().all(is_met)
+    }
+
+    /// Whether [`recheck`](Self::recheck) or [`expire`](Self::expire) would change it.
+    pub(crate) fn is_stale(&self, directory: Option<&Directory>, now: u64) -> bool {
+        let (mut votes, ballot) = (self.approvers.clone(), (&*self.channels, &self.requester));
+        self.expires <= now || !vote::recheck(&mut votes, ballot, directory).is_empty()
+    }
+
+    /// Withdraws the votes of people who have since been removed or lost a role.
+    pub(crate) fn recheck(
+        &mut self,
+        records: &mut dyn Transaction,
+        directory: Option<&Directory>,
+        now: u64,
+    ) -> Result<(), StoreError> {
+        for user in vote::recheck(&mut self.approvers, (&self.channels, &self.requester), directory)
+        {
+            self.log(records, "withdrawn", Some(&user), now)?;
+            self.save(records)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn save(&self, records: &mut dyn Transaction) -> Result<(), StoreError> {
@@ -158,20 +220,13 @@ impl Record {
         approver: Option<&str>,
         now: u64,
     ) -> Result<(), StoreError> {
-        let Requester { user, tenant, agent } = self.requester.clone();
         let entry = Entry {
-            time: now,
             event: Kind::Approval,
-            call: self.call.clone(),
-            action: self.action.clone(),
-            user,
-            tenant,
-            agent,
             status,
             approval: Some(self.id.clone()),
             approver: approver.map(str::to_owned),
             latency_us: now.saturating_sub(self.created).saturating_mul(1000),
-            ..Entry::default()
+            ..self.requester.entry(&self.call, &self.action, now)
         };
         audit::append(records, &entry)
     }

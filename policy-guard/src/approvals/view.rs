@@ -6,12 +6,15 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 use super::{
-    Approver,
-    record::{HeldCall, Record},
+    Approver, GrantOffer,
+    grant::GrantRecord,
+    record::{HeldCall, Overtaken, Record},
 };
 use crate::{
+    StoreError,
     call::digits,
     clock::{rfc3339, system_time},
+    store::Transaction,
 };
 
 /// A call that waits for approval, or that has it and has yet to run.
@@ -21,9 +24,20 @@ use crate::{
 pub struct Approval {
     pub(crate) record: Record,
     pub(crate) held: HeldCall,
+    /// When the grant that covers it ends.
+    pub(crate) granted: Option<u64>,
 }
 
 impl Approval {
+    pub(crate) fn read(
+        records: &mut dyn Transaction,
+        (record, held): (Record, HeldCall),
+        now: u64,
+    ) -> Result<Self, StoreError> {
+        let granted = GrantRecord::until(records, record.grant_key.as_deref(), now)?;
+        Ok(Self { record, held, granted })
+    }
+
     /// Its id.
     pub fn id(&self) -> &str {
         &self.record.id
@@ -104,12 +118,37 @@ impl Approval {
 
     /// The users who have approved.
     pub fn approved_by(&self) -> impl Iterator<Item = &str> {
-        self.record.approvers.iter().map(|approver| &*approver.user)
+        self.record.approvers.iter().map(|vote| &*vote.person.user)
     }
 
-    /// Whether every channel has approved, so that repeating the call runs it.
+    /// Whether every channel has approved or a grant covers it, so that repeating the call runs it.
     pub fn is_approved(&self) -> bool {
-        self.record.is_approved()
+        let is_granted = self.granted.is_some() && self.record.rejection.is_none();
+        (self.record.is_approved() || is_granted) && self.denied_by().is_none()
+    }
+
+    /// What [`approve_for`](crate::Approvals::approve_for) would cover, if it can be used.
+    pub fn grant_offer(&self) -> Option<GrantOffer> {
+        let coverage = self.held.coverage.as_ref().filter(|_| self.record.grant_key.is_some())?;
+        GrantOffer::new(coverage, self.record.channels.iter())
+    }
+
+    /// When the grant that covers this call ends, if one does.
+    pub fn granted_until(&self) -> Option<SystemTime> {
+        self.granted.map(system_time)
+    }
+
+    /// The statement that denies the call, if the policy has changed to one that does.
+    pub fn denied_by(&self) -> Option<&str> {
+        match &self.record.overtaken {
+            Some(Overtaken::Denied(rule)) => Some(rule),
+            _ => None,
+        }
+    }
+
+    /// Whether the policy has changed to one that allows the call without asking.
+    pub fn is_unneeded(&self) -> bool {
+        self.record.overtaken == Some(Overtaken::Allowed)
     }
 
     /// Whether one of its channels lets this person answer.
@@ -183,8 +222,17 @@ impl Serialize for Approval {
             "createdAt": rfc3339(self.record.created),
             "expiresAt": rfc3339(self.record.expires),
         });
-        if let Some(fields) = approval.as_object_mut().filter(|_| !self.steps().is_empty()) {
-            fields.insert("steps".into(), self.steps().into());
+        let offer =
+            |it: GrantOffer| json!({"covers": it.covers(), "maxSeconds": it.max().as_secs()});
+        let optional = [
+            ("steps", (!self.steps().is_empty()).then(|| json!(self.steps()))),
+            ("grantOffer", self.grant_offer().map(offer)),
+            ("grantedUntil", self.granted.map(|it| json!(rfc3339(it)))),
+            ("deniedBy", self.denied_by().map(Value::from)),
+            ("unneeded", self.is_unneeded().then_some(Value::Bool(true))),
+        ];
+        if let Some(fields) = approval.as_object_mut() {
+            fields.extend(optional.into_iter().filter_map(|(key, it)| Some((key.into(), it?))));
         }
         approval.serialize(serializer)
     }

@@ -12,6 +12,7 @@ use hmac::{Hmac, Mac};
 use serde_json::json;
 use sha2::Sha256;
 
+use super::slack;
 use crate::{Approval, Channel, Clock, clock::rfc3339, http::Target, ids};
 
 const QUEUE: usize = 1_000;
@@ -27,6 +28,13 @@ pub struct Webhook {
     queue: Option<mpsc::SyncSender<Message>>,
     /// Disconnects when the thread ends.
     ended: Mutex<mpsc::Receiver<()>>,
+    format: Format,
+}
+
+enum Format {
+    Json,
+    /// With the console's origin, if there is one.
+    Slack(Option<String>),
 }
 
 /// Why a [`Webhook`] could not be made. It quotes neither the URL nor the secret.
@@ -51,7 +59,8 @@ struct Message {
 
 struct Endpoint {
     target: Target,
-    mac: Hmac<Sha256>,
+    /// `None` for a chat service, whose URL is the secret.
+    mac: Option<Hmac<Sha256>>,
 }
 
 impl Webhook {
@@ -72,13 +81,29 @@ impl Webhook {
         secret: &str,
         latest: impl Fn() -> Option<String> + Send + 'static,
     ) -> Result<Self, WebhookError> {
-        let mut endpoint = Endpoint::new(url, secret)?;
+        Self::start(Endpoint::new(url, Some(secret))?, Format::Json, latest)
+    }
+
+    /// Posts a readable message to a Slack incoming webhook, or to a service that takes the same.
+    /// With the origin of a `console`, the message links to the approval's page there.
+    ///
+    /// # Errors
+    /// When the URL is unusable.
+    pub fn slack(url: &str, console: Option<&str>) -> Result<Self, WebhookError> {
+        Self::start(Endpoint::new(url, None)?, Format::Slack(console.map(Into::into)), || None)
+    }
+
+    fn start(
+        mut endpoint: Endpoint,
+        format: Format,
+        latest: impl Fn() -> Option<String> + Send + 'static,
+    ) -> Result<Self, WebhookError> {
         let (queue, queued) = mpsc::sync_channel(QUEUE);
         let (running, ended) = mpsc::channel();
         let post = move || {
             for message in queued {
                 match latest().as_deref().map(signer) {
-                    Some(Ok(mac)) => endpoint.mac = mac,
+                    Some(Ok(mac)) => endpoint.mac = Some(mac),
                     Some(Err(error)) => tracing::error!("the last secret is used: {error}"),
                     None => {}
                 }
@@ -88,24 +113,27 @@ impl Webhook {
         };
         let thread = thread::Builder::new().name("gavel-webhook".into());
         thread.spawn(post).map_err(WebhookError::Thread)?;
-        Ok(Self { queue: Some(queue), ended: ended.into() })
+        Ok(Self { queue: Some(queue), ended: ended.into(), format })
     }
 
     /// The arguments and the resource stay in the store: the receiver may be a chat room.
     fn announce(&self, channel: &str, approval: &Approval) {
-        let body = json!({
-            "type": "approval.requested",
-            "timestamp": rfc3339(approval.record.created),
-            "data": {
-                "id": approval.id(),
-                "channel": channel,
-                "action": approval.action(),
-                "user": approval.user(),
-                "tenant": approval.tenant(),
-                "reason": approval.reason(),
-                "expiresAt": rfc3339(approval.record.expires),
-            },
-        });
+        let body = match &self.format {
+            Format::Slack(console) => slack::message(channel, approval, console.as_deref()),
+            Format::Json => json!({
+                "type": "approval.requested",
+                "timestamp": rfc3339(approval.record.created),
+                "data": {
+                    "id": approval.id(),
+                    "channel": channel,
+                    "action": approval.action(),
+                    "user": approval.user(),
+                    "tenant": approval.tenant(),
+                    "reason": approval.reason(),
+                    "expiresAt": rfc3339(approval.record.expires),
+                },
+            }),
+        };
         let message = Message { approval: approval.id().into(), body: body.to_string() };
         if self.queue.as_ref().is_none_or(|queue| queue.try_send(message).is_err()) {
             tracing::warn!(approval = %approval.id(), "a webhook was dropped: its queue is full");
@@ -148,9 +176,9 @@ fn signer(secret: &str) -> Result<Hmac<Sha256>, WebhookError> {
 }
 
 impl Endpoint {
-    fn new(url: &str, secret: &str) -> Result<Self, WebhookError> {
+    fn new(url: &str, secret: Option<&str>) -> Result<Self, WebhookError> {
         let target = Target::new(url).ok_or(WebhookError::Url)?;
-        Ok(Self { target, mac: signer(secret)? })
+        Ok(Self { target, mac: secret.map(signer).transpose()? })
     }
 
     fn deliver(&self, Message { approval, body }: &Message) {
@@ -170,18 +198,19 @@ impl Endpoint {
 
     fn post(&self, id: &str, body: &str) -> Result<u16, ureq::Error> {
         let seconds = Clock::system().now() / 1000;
-        let request = self.target.post().content_type("application/json");
-        let response = request
-            .header("webhook-id", id)
-            .header("webhook-timestamp", seconds)
-            .header("webhook-signature", self.sign(id, seconds, body))
-            .send(body)?;
-        Ok(response.status().as_u16())
+        let mut request = self.target.post().content_type("application/json");
+        if let Some(signature) = self.sign(id, seconds, body) {
+            request = request
+                .header("webhook-id", id)
+                .header("webhook-timestamp", seconds)
+                .header("webhook-signature", signature);
+        }
+        Ok(request.send(body)?.status().as_u16())
     }
 
-    fn sign(&self, id: &str, seconds: u64, body: &str) -> String {
-        let mac = self.mac.clone().chain_update(format!("{id}.{seconds}.{body}"));
-        format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes()))
+    fn sign(&self, id: &str, seconds: u64, body: &str) -> Option<String> {
+        let mac = self.mac.clone()?.chain_update(format!("{id}.{seconds}.{body}"));
+        Some(format!("v1,{}", BASE64_STANDARD.encode(mac.finalize().into_bytes())))
     }
 }
 
@@ -194,19 +223,20 @@ mod tests {
         for url in
             ["https://a.example/x", "http://127.0.0.1:1", "http://[::1]/", "http://localhost"]
         {
-            assert!(Endpoint::new(url, "key").is_ok(), "{url}");
+            assert!(Endpoint::new(url, None).is_ok(), "{url}");
         }
         for url in
             ["http://a.example", "http://localhost.example", "https://u:p@a.example", "a", ""]
         {
-            assert!(matches!(Endpoint::new(url, "key"), Err(WebhookError::Url)), "{url}");
+            assert!(matches!(Endpoint::new(url, None), Err(WebhookError::Url)), "{url}");
         }
     }
 
     #[test]
     fn a_secret_is_a_key_or_its_base64() {
-        let sign =
-            |secret| Endpoint::new("http://localhost", secret).map(|it| it.sign("m", 1, "{}"));
+        let sign = |secret| {
+            Endpoint::new("http://localhost", Some(secret)).map(|it| it.sign("m", 1, "{}"))
+        };
         assert_eq!(sign("whsec_a2V5").unwrap(), sign("key").unwrap());
         for secret in ["", "whsec_", "whsec_!"] {
             assert!(matches!(sign(secret), Err(WebhookError::Secret)));

@@ -34,6 +34,7 @@ pub(crate) struct Entry {
     /// Keyed, and in place of the arguments and the resource.
     pub(crate) digest: Option<String>,
     pub(crate) approval: Option<String>,
+    pub(crate) grant: Option<String>,
     pub(crate) approver: Option<String>,
     pub(crate) latency_us: u64,
 }
@@ -44,6 +45,7 @@ pub(crate) enum Kind {
     #[default]
     Decision,
     Approval,
+    Grant,
     Outcome,
     List,
     Prune,
@@ -91,6 +93,8 @@ pub(super) struct Body<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     approval: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    grant: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     approver: Option<Cow<'a, str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     latency_us: Option<u64>,
@@ -134,6 +138,7 @@ impl Entry {
             }),
             digest: self.digest.as_deref(),
             approval: self.approval.as_deref(),
+            grant: self.grant.as_deref(),
             approver: self.approver.as_deref().map(name),
             latency_us: Some(self.latency_us),
             through: None,

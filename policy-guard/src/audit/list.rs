@@ -120,6 +120,8 @@ pub struct AuditEntry {
     pub rule: Option<AuditRule>,
     /// The approval's id.
     pub approval: Option<String>,
+    /// The id of the standing grant that let the call run, or that the entry is about.
+    pub grant: Option<String>,
     /// Who answered the approval.
     pub approver: Option<String>,
     /// How long the decision, the handler or the approval took, in microseconds.

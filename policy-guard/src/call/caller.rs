@@ -3,6 +3,7 @@
 use std::fmt;
 
 use policy_eval::Request;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// Who is acting, and from where. Fill it from what the host has verified, never from what the
@@ -128,6 +129,23 @@ impl Caller {
             .claims(&self.claims)
             .context(&self.context)
     }
+}
+
+/// Apart from [`Caller`], so that a host cannot deserialize one from what a client sent.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct StoredCaller(#[serde(with = "CallerFields")] pub(crate) Caller);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Caller")]
+struct CallerFields {
+    user: Option<String>,
+    tenant: Option<String>,
+    agent: Option<String>,
+    roles: Option<Vec<String>>,
+    cwd: Option<String>,
+    home: Option<String>,
+    claims: Value,
+    context: Value,
 }
 
 /// Shows no value, so that identities stay out of logs.

@@ -75,6 +75,15 @@ impl Fingerprint {
         self.key_of(&self.call, state)
     }
 
+    /// Where the grant is that covers this caller's calls which have `parts` in common.
+    pub(crate) fn grant_key<'p>(&self, parts: impl Iterator<Item = Option<&'p str>>) -> String {
+        let digest = Hasher::digest(&self.mac, "grant", |hasher| {
+            self.directories.iter().for_each(|directory| hasher.optional(directory.as_deref()));
+            parts.for_each(|part| hasher.optional(part));
+        });
+        self.caller_prefix() + &hex(&digest)
+    }
+
     fn key_of(&self, call: &Digest, state: Option<&str>) -> String {
         let digest = Hasher::digest(&self.mac, "key", |hasher| {
             hasher.0.update(call);

@@ -1,6 +1,10 @@
 //! One call, as the host hands it to the guard.
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use policy_eval::{Policy, Request, Value as Attribute};
 use serde_json::Value;
@@ -40,6 +44,9 @@ pub struct Invocation {
     /// The arguments are those that the before hooks returned, in an earlier round.
     pub(crate) is_hooked: bool,
     pub(crate) is_screened: bool,
+    pub(crate) host_waits: bool,
+    /// The end of the wait that an earlier round began.
+    pub(crate) waits_until: Option<Instant>,
 }
 
 /// How a request follows from an earlier one for the same call.
@@ -49,6 +56,8 @@ pub(crate) enum Round {
     Answer {
         ticket: String,
         accepted: bool,
+        /// Zero means once.
+        lasting: Duration,
     },
     Resume {
         ticket: String,
@@ -81,6 +90,8 @@ impl Invocation {
             find_resource: None,
             is_hooked: false,
             is_screened: false,
+            host_waits: false,
+            waits_until: None,
         }
     }
 
@@ -225,8 +236,43 @@ impl Invocation {
     /// once, and only for the same action, arguments and caller.
     #[must_use]
     pub fn answer(mut self, ticket: impl Into<String>, accepted: bool) -> Self {
-        self.round = Round::Answer { ticket: ticket.into(), accepted };
+        self.round = Round::Answer { ticket: ticket.into(), accepted, lasting: Duration::ZERO };
         self
+    }
+
+    /// Like an [`answer`](Self::answer) of yes, which also stands as the
+    /// [grant](crate::Question::grant_offer) that was offered. Without an offer it counts once.
+    #[must_use]
+    pub fn answer_for(mut self, ticket: impl Into<String>, lasting: Duration) -> Self {
+        self.round = Round::Answer { ticket: ticket.into(), accepted: true, lasting };
+        self
+    }
+
+    /// For a call whose user was asked, and gave no answer.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn unattended(mut self) -> Self {
+        self.attended = false;
+        if matches!(self.round, Round::Answer { .. }) {
+            self.round = Round::First;
+        }
+        self
+    }
+
+    /// Has the guard leave [`Refusal::wait`] to the host, which has progress to send.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn host_waits(mut self) -> Self {
+        self.host_waits = true;
+        self
+    }
+
+    /// For the repeat of a call that has waited.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn waiting_until(mut self, until: Instant) -> Self {
+        self.waits_until = Some(until);
+        self.unattended()
     }
 
     /// Goes on with a call whose handler stopped for input; see

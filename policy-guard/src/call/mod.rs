@@ -2,7 +2,7 @@
 
 pub(crate) mod args_text;
 pub(crate) mod bounds;
-mod caller;
+pub(crate) mod caller;
 mod cause;
 mod cleared;
 pub(crate) mod continuation;
@@ -15,6 +15,7 @@ mod outcome;
 pub(crate) mod question;
 pub(crate) mod refusal;
 pub(crate) mod shell;
+pub(crate) mod wait;
 
 pub use self::{
     caller::{Caller, Principal},

@@ -1,11 +1,11 @@
 //! An ask, worded for the person who answers it.
 
-use std::fmt;
+use std::{fmt, time::Duration};
 
 use policy_eval::{Doubt, printable};
 use serde_json::Value;
 
-use crate::{Invocation, Refusal, call::digits, quote::quote, rule_ref::RuleRef};
+use crate::{GrantOffer, Invocation, Refusal, call::digits, quote::quote, rule_ref::RuleRef};
 
 /// Each argument is cut alone, so that a long one cannot push another out of sight.
 const MAX_VALUE_CHARS: usize = 2_000;
@@ -19,6 +19,7 @@ pub struct Question {
     pub(crate) text: String,
     pub(crate) call: Invocation,
     pub(crate) pending: Refusal,
+    pub(crate) offer: Option<GrantOffer>,
 }
 
 impl Question {
@@ -35,6 +36,22 @@ impl Question {
     /// The call with its answer, to be run again.
     pub fn answer(self, accepted: bool) -> Invocation {
         self.call.answer(self.ticket, accepted)
+    }
+
+    /// The grant that the user may give instead of accepting once. Show them what it covers.
+    pub fn grant_offer(&self) -> Option<&GrantOffer> {
+        self.offer.as_ref()
+    }
+
+    /// The call with a yes that stands for this long, or for the longest that is on offer.
+    pub fn answer_for(self, lasting: Duration) -> Invocation {
+        self.call.answer_for(self.ticket, lasting)
+    }
+
+    /// The call, without its answer.
+    #[doc(hidden)]
+    pub fn into_call(self) -> Invocation {
+        self.call
     }
 
     /// For when the user could not be reached. The approval stays open for any approver.

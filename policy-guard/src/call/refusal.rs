@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::{
     Cause, Object, Status, StoreError,
     audit::Entry,
+    call::wait::Wait,
     clock::{rfc3339, system_time},
     limits::Excess,
     quote::quote,
@@ -37,6 +38,7 @@ struct Facts {
     expires: Option<u64>,
     retry_after: Option<Duration>,
     rejection: Option<String>,
+    wait: Option<Wait>,
 }
 
 /// What the policy said.
@@ -132,7 +134,7 @@ impl Refusal {
     /// status; with `verdict`, `unsure`, `rule`, `reason` and `doubts` if the policy decided; and
     /// with `approvalId`, `expiresAt`, `retryAfterSeconds` and `rejection` where they apply.
     pub fn details(&self) -> Value {
-        let Facts { policy, approval, expires, retry_after, rejection } = &*self.facts;
+        let Facts { policy, approval, expires, retry_after, rejection, .. } = &*self.facts;
         let mut details = Object::new();
         let mut add = |key: &str, value| details.insert(key.into(), value);
         add("status", json!(self.status().as_str()));
@@ -169,6 +171,15 @@ impl Refusal {
     fn new(action: &str, cause: Cause, why: &str, next: &str, facts: Facts) -> Self {
         let message = format!("{} did not run: {why}. {next}", quote(action));
         Self { cause, message, facts: Box::new(facts) }
+    }
+
+    pub(crate) fn waiting(&self) -> Option<&Wait> {
+        self.facts.wait.as_ref()
+    }
+
+    pub(crate) fn with_wait(mut self, wait: Option<Wait>) -> Self {
+        self.facts.wait = wait;
+        self
     }
 
     pub(crate) fn advising(mut self, advice: Option<String>) -> Self {

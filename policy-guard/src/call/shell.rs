@@ -4,7 +4,7 @@ use policy_eval::{Decision, Policy, Request, Value, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// The most steps that an approver is shown. The line itself is always shown whole.
-const MAX_STEPS_SHOWN: usize = 100;
+pub(crate) const MAX_STEPS_SHOWN: usize = 100;
 const MAX_STEP_CHARS: usize = 1_000;
 
 /// The names of the arguments that hold `command` and `workdir`.
@@ -54,7 +54,7 @@ pub(crate) fn advice(
     Some(format!("The step that decided: {}.{}", cut(step), remedy.unwrap_or_default()))
 }
 
-fn cut(step: &policy_eval::Step<'_>) -> String {
+pub(crate) fn cut(step: &policy_eval::Step<'_>) -> String {
     let mut text = step.to_string();
     if let Some((end, _)) = text.char_indices().nth(MAX_STEP_CHARS) {
         text.replace_range(end.., "…");

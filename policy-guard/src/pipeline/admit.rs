@@ -7,13 +7,18 @@ use policy_eval::{Decision, Doubt, Verdict};
 use super::{
     admission::{Admission, Committed, MAX_OPEN, Ruling},
     check::Checked,
+    offer::Offer,
     run::{Run, entry},
 };
 use crate::{
-    Cause, Channel, Continuation, Event, Invocation, Mode, Outcome, Question, Refusal, RunError,
+    Cause, Channel, Continuation, Event, GrantOffer, Guard, Invocation, Mode, Outcome, Question,
+    Refusal, RunError,
     approvals::DEFAULT_CHANNEL,
     audit::{Entry, Kind},
-    call::{fingerprint::Fingerprint, invocation::Round, question, refusal::attributes, shell},
+    call::{
+        fingerprint::Fingerprint, invocation::Round, question, refusal::attributes, shell,
+        wait::Wait,
+    },
     ids,
     limits::Charges,
     rule_ref::RuleRef,
@@ -27,6 +32,24 @@ pub(super) struct Admitted {
 }
 
 type Stop = RunError<Infallible>;
+
+impl Guard {
+    /// A copy to repeat, if the call may have to wait.
+    pub(super) fn spare(&self, call: &Invocation) -> Option<Box<Invocation>> {
+        (self.shared.may_wait && !call.host_waits).then(|| Box::new(call.clone()))
+    }
+}
+
+/// The call again, once its approval has been answered in time.
+pub(super) async fn wait(stop: Stop, spare: Option<Box<Invocation>>) -> Result<Invocation, Stop> {
+    match (stop, spare) {
+        (Stop::Refused(refusal), Some(call)) => {
+            let until = refusal.wait(|_, _| async {}).await.map_err(Stop::Refused)?;
+            Ok(call.waiting_until(until))
+        }
+        (stop, _) => Err(stop),
+    }
+}
 
 impl Run<'_> {
     pub(super) async fn admit(
@@ -76,6 +99,12 @@ impl Run<'_> {
             steps = shell::asked_steps(policy, &request);
             entry.doubts = attributes(doubts.insert(policy.doubts(&request)));
         }
+        let other_channels = self.safeguards.channels.clone();
+        let may_grant =
+            !channels.is_empty() && channels.iter().all(|it| !it.terms.max_grant.is_zero());
+        let offer =
+            || Offer::of(&self.loaded.policy, &call, &fingerprint, !other_channels.is_empty());
+        let offer = may_grant.then(offer).flatten();
         // Boxed, since it is handed on several times.
         let admission = Box::new(Admission {
             call,
@@ -84,6 +113,10 @@ impl Run<'_> {
             default_channel: default_channel.cloned(),
             reason: reason.map(str::to_owned),
             steps,
+            offer,
+            other_channels,
+            origin: (access == Access::Durable).then(|| self.guard.shared.origin.clone()),
+            directory: store.directory.clone(),
             charges,
             entry,
             run: self.id.get_or_insert_with(ids::fresh).clone(),
@@ -158,7 +191,7 @@ impl Run<'_> {
                 };
                 return Ok(Admitted { call, continuation: Some(continuation) });
             }
-            Ruling::Pending { id, expires, news } => {
+            Ruling::Pending { id, key, expires, news } => {
                 if let Some((approval, channels)) = news {
                     let listeners = channels.iter().flat_map(|channel| &channel.notify);
                     listeners.for_each(|notify| notify(&approval, &self.guard.approvals()));
@@ -175,6 +208,15 @@ impl Run<'_> {
                     expires,
                 )
                 .advising(advice);
+                let longest = admission.channels.iter().map(|it| it.wait.min(it.expires)).max();
+                let until =
+                    admission.call.waits_until.or_else(|| self.started.checked_add(longest?));
+                let wait = until.filter(|until| Instant::now() < *until).map(|until| {
+                    let (approvals, action, id) =
+                        (self.guard.approvals(), action.clone(), id.clone());
+                    Wait { approvals, action, id, key, expires, until }
+                });
+                let pending = pending.with_wait(wait);
                 if admission.is_the_users() {
                     self.tell_of(&pending);
                     let text = question::word(
@@ -183,7 +225,13 @@ impl Run<'_> {
                         &doubts,
                         &admission.steps,
                     );
+                    let terms = admission.channels.iter().map(|it| &it.terms);
+                    let offer = admission
+                        .offer
+                        .as_ref()
+                        .and_then(|it| GrantOffer::new(&it.coverage, terms));
                     return Err(Stop::Question(Box::new(Question {
+                        offer,
                         ticket: id,
                         text,
                         call: admission.call,

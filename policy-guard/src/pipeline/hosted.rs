@@ -4,7 +4,7 @@ use std::{convert::Infallible, time::Duration};
 
 use hmac::Mac;
 
-use super::run::Run;
+use super::{admit, run::Run};
 use crate::{
     Cleared, Event, Guard, Invocation, Mode, Outcome, RunError, StoreError, audit, ids,
     store::{Access, Table},
@@ -19,7 +19,25 @@ impl Guard {
     ///
     /// # Errors
     /// [`RunError::Refused`] or [`RunError::Question`], as for `run`.
-    pub async fn admit(&self, id: &str, call: Invocation) -> Result<Cleared, RunError<Infallible>> {
+    pub async fn admit(
+        &self,
+        id: &str,
+        mut call: Invocation,
+    ) -> Result<Cleared, RunError<Infallible>> {
+        loop {
+            let spare = self.spare(&call);
+            match self.admit_once(id, call).await {
+                Ok(cleared) => return Ok(cleared),
+                Err(stop) => call = admit::wait(stop, spare).await?,
+            }
+        }
+    }
+
+    async fn admit_once(
+        &self,
+        id: &str,
+        call: Invocation,
+    ) -> Result<Cleared, RunError<Infallible>> {
         let loaded = self.loaded();
         let mut run = Run::new(self, &loaded, &call);
         run.is_hosted = true;

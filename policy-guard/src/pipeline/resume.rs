@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Caller, Cause, Cleared, Guard, Hints, Invocation, Mode, Refusal, RunError,
+    Caller, Cause, Cleared, Guard, Invocation, Mode, Refusal, RunError,
     approvals::Record,
     call::{invocation::Round, refusal::NO_SUCH_APPROVAL},
     store::Access,
@@ -44,10 +44,7 @@ impl Guard {
                 .caller(caller)
                 .barred(Cause::ApprovalEnded, NO_SUCH_APPROVAL));
         };
-        let mut call = Invocation::new(record.action).caller(caller);
-        (call.tool, call.args, call.resource) = (held.tool, held.args, held.resource);
-        (call.scope, call.hints) = (held.scope, held.hints.map(Hints));
-        call.shell = held.shell;
+        let mut call = held.invocation(&record.action).caller(caller);
         call.round = Round::Held(record.id);
         call.is_hooked = true;
         if held.digits.is_some() {

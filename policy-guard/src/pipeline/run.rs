@@ -74,7 +74,12 @@ impl<'g> Run<'g> {
         let (status, cause) = (refusal.status().as_str(), refusal.cause().as_str());
         let [user, tenant] = self.caller.each_ref().map(Option::as_deref);
         let (action, rule) = (&*audit::name(&self.action), refusal.rule_place());
-        tracing::info!(action, status, cause, rule, user, tenant, "refused a call");
+        let what = if refusal.waiting().is_some() {
+            "a call waits for approval"
+        } else {
+            "refused a call"
+        };
+        tracing::info!(action, status, cause, rule, user, tenant, "{what}");
         self.tell_of(&refusal);
         refusal
     }

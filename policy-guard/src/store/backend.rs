@@ -26,6 +26,8 @@ pub(crate) enum Table {
     Approvals,
     /// The calls that approvals are for. What is deleted here is erased from SQLite's files.
     HeldCalls,
+    /// Standing grants, which can quote steps of a shell line and are erased likewise.
+    Grants,
     /// Calls that wait for their client's input.
     Continuations,
     /// What limits have counted.
@@ -45,6 +47,7 @@ impl Table {
             Self::Rules => "rules",
             Self::Approvals => "approvals",
             Self::HeldCalls => "held calls",
+            Self::Grants => "grants",
             Self::Continuations => "continuations",
             Self::Totals => "totals",
             Self::Audit => "audit",

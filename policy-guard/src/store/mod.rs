@@ -2,6 +2,7 @@
 
 mod backend;
 mod connection;
+mod directory;
 mod error;
 mod keys;
 mod memory;
@@ -30,9 +31,9 @@ use hmac::Hmac;
 use sha2::Sha256;
 use siphasher::sip::SipHasher13;
 
-pub use self::error::StoreError;
 pub(crate) use self::{
     backend::{AUDIT_HEAD, Access, Key, Scope, Table, Transaction, decode},
+    directory::Directory,
     taken::Taken,
 };
 use self::{
@@ -41,6 +42,7 @@ use self::{
     memory::Memory,
     worker::{Submitted, Worker},
 };
+pub use self::{directory::Listing, error::StoreError};
 
 /// Holds approvals, the totals of limits, the audit log and the inventory.
 ///
@@ -51,6 +53,7 @@ pub struct Store {
     handle: Arc<Handle>,
     /// This clone waits on its caller's thread, and starts no other.
     is_blocking: bool,
+    pub(crate) directory: Option<Directory>,
 }
 
 struct Handle {
@@ -93,7 +96,7 @@ impl Store {
     ) -> Self {
         let (worker, hasher, mac) = (OnceLock::new(), keys.hasher(), keys.mac());
         let handle = Handle { connection, is_durable, has_queued, worker, hasher, mac, instance };
-        Self { handle: Arc::new(handle), is_blocking: false }
+        Self { handle: Arc::new(handle), is_blocking: false, directory: None }
     }
 
     pub(crate) fn blocking(self) -> Self {

@@ -9,10 +9,14 @@ mod channels;
 mod digits;
 #[cfg(feature = "sqlite")]
 mod durable;
+mod grants;
 mod lifecycle;
 mod production;
 mod reload;
+mod review;
 mod scripted;
+mod voters;
+mod waiting;
 
 use policy_guard::{Approver, Guard, Invocation};
 use serde_json::json;

@@ -89,6 +89,8 @@ struct Facts {
 /// Where a command's standard input comes from.
 #[derive(Clone, Default)]
 enum Input {
+    /// Whatever the whole line has.
+    Inherited,
     #[default]
     Unknown,
     File,
@@ -140,7 +142,7 @@ impl<'d> Walker<'d> {
             bound: Vec::new(),
             places,
             visited: Places::default(),
-            input: Input::Unknown,
+            input: Input::Inherited,
             output: Input::Unknown,
             is_foreign: false,
             is_posix: false,

@@ -33,7 +33,10 @@ impl Walker<'_> {
         if !self.spend(words.iter().map(|it| it.text.len() + 16).sum()) {
             return self.stay();
         }
-        let command = Arc::new(Command::new(words));
+        let directories: Option<_> =
+            self.places.directories().map(|it| it.map(str::to_owned)).collect();
+        let directories = directories.filter(|_| matches!(self.input, Input::Inherited));
+        let command = Arc::new(Command::new(words).running_in(directories));
         self.push(Kind::Run, String::new(), &command, None);
         let (start, before) = (self.steps.len(), self.places.clone());
         let outcome = self.effects(&command);

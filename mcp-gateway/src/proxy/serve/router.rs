@@ -56,9 +56,13 @@ impl Router {
             self.session.get().cloned().unwrap_or_else(|| self.gateway.stateless_session(context));
         let lists = Lists { routes: &routes, session: &session, context };
         if routes.discovery {
+            let waits_until = request.waits_until;
             match Box::pin(discovery::serve(lists, request)).await {
                 Outcome::Answered(response) => return Ok(response),
-                Outcome::Call(call) => request = call,
+                Outcome::Call(call) => {
+                    request = call;
+                    request.waits_until = waits_until;
+                }
                 Outcome::Nowhere(call) => {
                     return Ok(session.proxy(&routes, None, context).await.answer(call).await);
                 }
@@ -228,8 +232,16 @@ fn take_prefix<'r>(routes: &'r Routes, request: &mut Request) -> Option<&'r Serv
 }
 
 impl Handler for Router {
-    fn answer<'h>(&'h self, request: Request, context: &'h Context) -> BoxFuture<'h, Response> {
-        Box::pin(async { self.serve(request, context).await.unwrap_or_else(|refusal| refusal) })
+    fn answer<'h>(&'h self, mut request: Request, context: &'h Context) -> BoxFuture<'h, Response> {
+        Box::pin(async move {
+            loop {
+                let response = self.serve(request.clone(), context).await.unwrap_or_else(|it| it);
+                if response.waits_until.is_none() {
+                    return response;
+                }
+                request.waits_until = response.waits_until;
+            }
+        })
     }
 
     fn notified(&self, notification: Request) {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use mcp_calls::{GuardedServer, TaskOwners};
 use mcp_gateway::{ConsoleSettings, Plan, ProxiedServer, Remote, Source};
-use policy_guard::{Mode, Store};
+use policy_guard::{Guard, Mode, Store};
 
 use super::Args;
 use super::reload::Reloaded;
@@ -33,7 +33,7 @@ impl ConfigGeneration {
         args: &Args,
         earlier: Option<&Self>,
         remote: &Remote,
-    ) -> Result<(Self, Plan), Error> {
+    ) -> Result<(Self, (Plan, Guard)), Error> {
         let config = args.caller.config(Some(&args.config))?;
         let store = args.guard.store_of(&config)?;
         if let Some(earlier) = earlier {
@@ -87,7 +87,8 @@ impl ConfigGeneration {
             metrics,
             store: running.store.clone(),
         };
-        Ok((Self { config, running, store, listen, console_listen, tasks }, plan))
+        let guard = guard.clone();
+        Ok((Self { config, running, store, listen, console_listen, tasks }, (plan, guard)))
     }
 }
 

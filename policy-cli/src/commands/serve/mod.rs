@@ -12,7 +12,7 @@ use mcp_gateway::Remote;
 use self::generation::ConfigGeneration;
 use super::Status;
 use crate::error::Error;
-use crate::guarding::GuardArgs;
+use crate::guarding::{GuardArgs, review};
 use crate::identity::CallerArgs;
 
 /// Serves many MCP servers from one endpoint, behind one policy
@@ -30,12 +30,17 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     args.guard.start_log();
     let (remote, updates) = Remote::new();
-    let (generation, plan) = ConfigGeneration::load(args, None, &remote)?;
+    let (generation, (plan, guard)) = ConfigGeneration::load(args, None, &remote)?;
+    review(&guard);
+    drop(guard);
     let (stop, stopped) = mpsc::channel();
     thread::scope(|scope| {
         let load =
             |earlier: &ConfigGeneration| ConfigGeneration::load(args, Some(earlier), &remote);
-        let apply = |plan| remote.replace(plan);
+        let apply = |(plan, guard)| {
+            remote.replace(plan);
+            review(&guard);
+        };
         let watch = move || reload::follow(&args.config, generation, load, apply, &stopped);
         let watcher = thread::Builder::new().name("gavel-config".into()).spawn_scoped(scope, watch);
         watcher.map_err(mcp_gateway::Error::from)?;

@@ -3,9 +3,10 @@
 use std::net::{Ipv4Addr, SocketAddr};
 
 use mcp_gateway::{ConsoleSettings, ConsoleUsers, secure_url};
-use policy_guard::Store;
+use policy_guard::{Listing, Store};
 use toml::Spanned;
 
+use crate::approvers;
 use crate::config::Config;
 use crate::config::auth::TokenTable;
 use crate::config::console::Table;
@@ -23,6 +24,20 @@ impl Config {
     pub(crate) fn console(&self, store: Option<&Store>) -> Result<ConsoleSettings, Error> {
         let absent = Table::default();
         let table = self.keys.console.as_ref().map_or(&absent, Spanned::get_ref);
+        let ((listen, public_url), users) =
+            (self.console_place(table)?, self.console_users(table)?);
+        Ok(ConsoleSettings { listen, public_url, users, store: store.cloned(), wording: WORDING })
+    }
+
+    /// Where a browser finds the console, if that is known before it starts.
+    pub(super) fn console_origin(&self) -> Result<Option<String>, Error> {
+        let Some(table) = &self.keys.console else { return Ok(None) };
+        let (listen, public_url) = self.console_place(table.get_ref())?;
+        let local = (listen.port() != 0).then(|| format!("http://{listen}"));
+        Ok(public_url.map(String::from).or(local))
+    }
+
+    fn console_place(&self, table: &Table) -> Result<(SocketAddr, Option<url::Url>), Error> {
         let address = "an IP address and a port, such as \"127.0.0.1:8932\"";
         let listen = self.each(&table.listen, address, |text| text.parse().ok())?.pop();
         let listen = listen.unwrap_or(SocketAddr::from((Ipv4Addr::LOCALHOST, DEFAULT_PORT)));
@@ -36,8 +51,16 @@ impl Config {
                 format!("{listen} is not a loopback address, so it needs an https `public_url`");
             return Err(self.source.error(given.span(), cause));
         }
-        let users = self.console_users(table)?;
-        Ok(ConsoleSettings { listen, public_url, users, store: store.cloned(), wording: WORDING })
+        Ok((listen, public_url))
+    }
+
+    /// Reads no secret.
+    pub(crate) fn console_user(&self, name: &str) -> Listing {
+        let mut users = self.keys.console.iter().flat_map(|table| &table.get_ref().users);
+        users.find(|it| it.user.0 == name).map_or(Listing::Removed, |it| Listing::Listed {
+            tenant: it.tenant.as_ref().map(|name| name.0.clone()),
+            roles: it.roles.clone(),
+        })
     }
 
     /// For a start of `serve`. A reload may take the last user away.
@@ -51,7 +74,7 @@ impl Config {
         let tokens = self.keys.auth.iter().flat_map(|auth| auth.get_ref().secret_variables());
         let tokens: Vec<_> =
             tokens.filter_map(|name| self.source.secret("env", name).ok()).collect();
-        let mut users = ConsoleUsers::default();
+        let mut users = ConsoleUsers::listed_in(Some(approvers::console_source(&self.path())));
         for TokenTable { env, user, tenant, roles, cwd, context } in &table.users {
             if cwd.is_some() || !context.is_empty() {
                 let cause = "a console user makes no calls, and so takes no `cwd` or `context`";

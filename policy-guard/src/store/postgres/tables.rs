@@ -13,13 +13,14 @@ use crate::store::{
     search::{Found, Search, entry_key, fields},
 };
 
-pub(super) const TABLES: [Table; 10] = [
+pub(super) const TABLES: [Table; 11] = [
     Table::Meta,
     Table::Actions,
     Table::Listed,
     Table::Rules,
     Table::Approvals,
     Table::HeldCalls,
+    Table::Grants,
     Table::Continuations,
     Table::Totals,
     Table::Audit,

@@ -54,7 +54,7 @@ impl Transaction for Records<'_> {
 
     fn delete(&mut self, table: Table, key: &str) -> Result<(), StoreError> {
         let was_there = self.write(DELETE, (table.name(), key.as_bytes()))?;
-        self.has_erased |= was_there && table == Table::HeldCalls;
+        self.has_erased |= was_there && matches!(table, Table::HeldCalls | Table::Grants);
         if table == Table::Audit {
             self.write(index::DELETE, [key])?;
         }
