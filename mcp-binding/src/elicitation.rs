@@ -1,5 +1,6 @@
 //! Puts the guard's question to the client's user.
 
+use futures::future::{Either, select};
 use mcp_calls::rounds;
 use policy_guard::Question;
 use rmcp::{
@@ -37,21 +38,26 @@ pub(crate) fn form(question: &Question) -> ElicitRequest {
     })
 }
 
-/// The user's yes or no, or `None` if neither came. It must run in the handler's own task,
-/// to reach the call's stream.
-pub(crate) async fn during_call(question: &Question, context: &Context) -> Option<Value> {
+/// The client's answer; null if `settled` ends first; `None` if no answer came. It must run in the
+/// handler's own task, to reach the call's stream.
+pub(crate) async fn during_call(
+    question: &Question,
+    context: &Context,
+    settled: impl Future<Output = ()>,
+) -> Option<Value> {
     let request = ServerRequest::ElicitRequest(form(question));
     let sent = context.peer.send_cancellable_request(request, PeerRequestOptions::no_options());
     let mut pending = sent.await.ok()?;
-    match context.ct.run_until_cancelled(&mut pending.rx).await {
-        Some(Ok(Ok(ClientResult::ElicitResult(result)))) => serde_json::to_value(result)
-            .ok()
-            .filter(|it| rounds::is_answer(it) && !context.ct.is_cancelled()),
-        Some(_) => None,
-        None => {
-            // The call is given up, so the question is taken off the user's screen if it can be.
-            let _ = pending.cancel(None).await;
-            None
+    let first = select(&mut pending.rx, Box::pin(settled));
+    let answer = match context.ct.run_until_cancelled(first).await {
+        Some(Either::Left((Ok(Ok(ClientResult::ElicitResult(result))), _))) => {
+            return serde_json::to_value(result).ok().filter(|_| !context.ct.is_cancelled());
         }
-    }
+        Some(Either::Left(_)) => return None,
+        Some(Either::Right(_)) => Some(Value::Null),
+        None => None,
+    };
+    // No answer is wanted any more, so the question is taken off the user's screen if it can be.
+    let _ = pending.cancel(None).await;
+    answer
 }

@@ -2,7 +2,10 @@
 
 use std::time::Instant;
 
-use mcp_calls::{Invocations, rounds::answered};
+use mcp_calls::{
+    Invocations,
+    rounds::{answered, is_answer},
+};
 use policy_guard::{Cleared, Invocation, Refusal, RunError, Screen};
 use rmcp::model::{JsonObject, ProgressNotificationParam};
 
@@ -47,14 +50,23 @@ impl<H> Guarded<H> {
             let spare = self.guard().may_wait().then(|| call.clone());
             let refusal = match self.guard().run(call, start).await.map_err(RunError::flatten) {
                 Err(RunError::Question(question)) if way == Some(Way::DuringCall) => {
-                    match elicitation::during_call(&question, context).await {
-                        Some(answer) => {
-                            let ticket = question.ticket().to_owned();
-                            call = answered(question.into_call(), &ticket, &answer);
-                            continue;
+                    let (ticket, pending) =
+                        (question.ticket().to_owned(), question.pending().clone());
+                    // Somebody else may answer while the form is open.
+                    let settled = async {
+                        if wait(pending.clone(), context).await.is_err() {
+                            std::future::pending().await
                         }
-                        None => question.unanswered(),
+                    };
+                    if let Some(answer) =
+                        Box::pin(elicitation::during_call(&question, context, settled)).await
+                    {
+                        let until = pending.waits_until().filter(|_| !is_answer(&answer));
+                        call = answered(question.into_call(), &ticket, &answer);
+                        call = until.into_iter().fold(call, Invocation::waiting_until);
+                        continue;
                     }
+                    pending
                 }
                 Err(RunError::Question(question)) => {
                     return Ok((rounds::ask(&question).into(), None));

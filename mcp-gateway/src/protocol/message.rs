@@ -1,8 +1,9 @@
 //! JSON-RPC's envelope. Members that gavel does not know stay in it.
 
 use mcp_calls::reply::{INTERNAL_ERROR, Reply};
-use std::time::Instant;
+use std::{sync::Arc, time::Instant};
 
+use futures::future::BoxFuture;
 use serde_json::{Value, json};
 
 use crate::{
@@ -52,9 +53,19 @@ pub(crate) struct Request {
     pub(crate) flaw: Option<&'static str>,
     /// The HTTP header that it came with.
     pub(crate) traceparent: Option<String>,
-    /// Set once it has begun to wait for an approval.
-    pub(crate) waits_until: Option<Instant>,
+    pub(crate) waiting: Waiting,
     frame: Json,
+}
+
+/// Says whether a request's token still stands for the same caller.
+pub(crate) type Recheck = Arc<dyn Fn() -> BoxFuture<'static, bool> + Send + Sync>;
+
+/// What a request needs if it has to wait for an approval.
+#[derive(Clone, Default)]
+pub(crate) struct Waiting {
+    /// Set once it has begun to.
+    pub(crate) until: Option<Instant>,
+    pub(crate) recheck: Option<Recheck>,
 }
 
 pub(crate) struct Response {
@@ -102,7 +113,7 @@ impl Message {
                     params,
                     flaw: None,
                     traceparent: None,
-                    waits_until: None,
+                    waiting: Waiting::default(),
                     frame,
                 }));
             }
@@ -155,7 +166,7 @@ impl Request {
             params,
             flaw: None,
             traceparent: None,
-            waits_until: None,
+            waiting: Waiting::default(),
         }
     }
 

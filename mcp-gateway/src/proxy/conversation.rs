@@ -52,6 +52,12 @@ impl Conversation<'_> {
         let (greeting, size) = (&self.context.greeting, request.frame().len());
         let mut answer: Option<(String, Value)> = None;
         loop {
+            if let Some(still_stands) = request.waiting.until.and(request.waiting.recheck.as_ref())
+                && !still_stands().await
+            {
+                let cause = "the caller's token expired or changed while this call waited, so it did not run: send it again";
+                return Ok(Response::failure(cause));
+            }
             let turn = bulk::turn(size).await;
             let call = self.subject.call(self.calls, &request.params, self.tool.as_deref());
             let call = if greeting.takes_forms() && self.envelope.is_some() {
@@ -63,8 +69,11 @@ impl Conversation<'_> {
                 Some((ticket, answer)) => rounds::answered(call, &ticket, &answer),
                 None => self.take_round(call, &mut request),
             };
-            let call =
-                request.waits_until.into_iter().fold(call.host_waits(), Invocation::waiting_until);
+            let call = request
+                .waiting
+                .until
+                .into_iter()
+                .fold(call.host_waits(), Invocation::waiting_until);
             let start = |cleared| {
                 // The guard is done with the parsed arguments.
                 let sending = self.send(request.clone(), cleared);
@@ -85,8 +94,15 @@ impl Conversation<'_> {
                 Err(RunError::Question(question)) => {
                     let form = Request::new("elicitation/create", form(&question));
                     let (ticket, pending) = (question.ticket().to_owned(), question.unanswered());
-                    answer = Box::pin(self.ask(form)).await.map(|answer| (ticket, answer));
-                    if answer.is_some() {
+                    // Somebody else may answer while the form is open.
+                    let answered = tokio::select! {
+                        answered = Box::pin(self.ask(form)) => answered,
+                        Ok(_) = Box::pin(self.wait(pending.clone(), &request)) => Some(Value::Null),
+                    };
+                    if let Some(given) = answered {
+                        request.waiting.until =
+                            pending.waits_until().filter(|_| !rounds::is_answer(&given));
+                        answer = Some((ticket, given));
                         continue;
                     }
                     pending
@@ -104,16 +120,16 @@ impl Conversation<'_> {
                     return Ok(response);
                 }
                 waited = Box::pin(self.wait(refusal, &request)) => {
-                    request.waits_until = Some(waited.map_err(|it| Reply::of(RunError::Refused(it)))?);
+                    request.waiting.until = Some(waited.map_err(|it| Reply::of(RunError::Refused(it)))?);
                 }
             }
         }
     }
 
-    /// The user's yes or no, or `None` if neither came.
+    /// `None` if no answer came.
     async fn ask(&self, form: Request) -> Option<Value> {
         let answer = self.context.client.ask(&form, &self.context.outbox, None).await?;
-        Some(read_answer(&answer.result.ok()?)).filter(rounds::is_answer)
+        Some(read_answer(&answer.result.ok()?))
     }
 
     async fn wait(&self, refusal: Refusal, request: &Request) -> Result<Instant, Refusal> {

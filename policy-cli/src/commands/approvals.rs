@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use policy_eval::quote;
-use policy_guard::{AnswerError, Approval, Approvals, Grant};
+use policy_guard::{AnswerError, Approval, Approvals};
 
 use super::Status;
 use crate::approvers::LocalUser;
@@ -96,8 +96,10 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
         }
         Action::Revoke { ids } => {
             let (grants, user) = (all.grants()?, LocalUser::find()?);
+            let named: Vec<_> =
+                grants.iter().flat_map(|it| it.ids().map(move |id| (id, it))).collect();
             return each(out, ids, |given| {
-                let grant = find(&grants, Grant::id, given, ("grant", &name))?;
+                let (_, grant) = find(&named, |(id, _)| id, given, ("grant", &name))?;
                 match all.revoke(grant.id(), &user.approver()) {
                     Ok(grant) => Ok(approvals::revoked(&grant)),
                     Err(AnswerError::NotAllowed) => Err(Error::Answer(format!(

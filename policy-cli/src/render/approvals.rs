@@ -70,6 +70,9 @@ fn write_one(out: &mut Output, approval: &Approval) -> io::Result<()> {
         None if approval.is_unneeded() => {
             "needs no approval any more, and runs when it is repeated".to_owned()
         }
+        None if approval.granted_until().is_some() => {
+            "covered by a grant, and runs when it is repeated unless a limit asks".to_owned()
+        }
         None if approval.is_approved() => "approved, and runs when it is repeated".to_owned(),
         None => format!("needs {}", still_needed(approval)),
     };
@@ -114,7 +117,9 @@ pub(crate) fn approved(approval: &Approval) -> String {
         return format!("{action} needs no approval any more, and runs when the call is repeated.");
     }
     if approval.is_approved() {
-        return format!("Approved. {action} runs once, when the call is repeated.");
+        return format!(
+            "Approved. {action} runs once, when the call is repeated, or now if it is waiting."
+        );
     }
     let needed = still_needed(approval);
     format!("Your approval is recorded. {action} still needs {}.", printable(&needed))

@@ -21,6 +21,7 @@ use crate::{
     store::{Directory, Table, Transaction},
 };
 
+const MAX_EARLIER_IDS: usize = 100;
 const USUAL_MINUTES: [u64; 5] = [15, 60, 8 * 60, 24 * 60, 7 * 24 * 60];
 
 /// What a grant for one call would cover.
@@ -75,6 +76,8 @@ pub(crate) struct GrantRecord {
     pub(crate) id: String,
     /// The caller's digest, a slash, and that of the action and the reasons for asking.
     pub(crate) key: String,
+    /// Those of the grants that it replaced, which still name it.
+    earlier_ids: Vec<String>,
     call: String,
     action: String,
     requester: Requester,
@@ -99,17 +102,35 @@ impl GrantRecord {
         let Record { id, call, action, requester, channels, .. } = record.clone();
         let votes = votes.iter().filter(|vote| !vote.lasting.is_zero()).cloned().collect();
         let (created, origin) = (now, held.origin.clone());
-        let grant =
-            Self { id, key, call, action, requester, channels, votes, created, coverage, origin };
+        let earlier_ids = Vec::new();
+        let mut grant = Self {
+            id,
+            key,
+            earlier_ids,
+            call,
+            action,
+            requester,
+            channels,
+            votes,
+            created,
+            coverage,
+            origin,
+        };
         if grant.expires() <= now {
             return Ok(false);
         }
         if let Some(earlier) = records.get::<Self>(Table::Grants, &grant.key)? {
             earlier.end(records, "ended", None, now)?;
+            let ids = earlier.ids().filter(|id| *id != grant.id && now < earlier.expires());
+            grant.earlier_ids = ids.take(MAX_EARLIER_IDS).map(str::to_owned).collect();
         }
         grant.save(records)?;
         grant.log(records, "granted", grant.votes.last().map(|it| &*it.person.user), now)?;
         Ok(true)
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &str> {
+        [&self.id].into_iter().chain(&self.earlier_ids).map(String::as_str)
     }
 
     pub(crate) fn all(records: &mut dyn Transaction) -> Result<Vec<Self>, StoreError> {
@@ -207,6 +228,11 @@ impl Grant {
     /// Its id, which is that of the approval that it came from.
     pub fn id(&self) -> &str {
         &self.0.id
+    }
+
+    /// That, and the id of each grant for the same calls that it replaced. Any of them revokes it.
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.0.ids()
     }
 
     /// The action.

@@ -178,7 +178,8 @@ impl Approvals {
         self.answer(id, approver, |records, Approval { record, .. }, now| {
             record.rejection = Some(reason.unwrap_or("").chars().take(MAX_REASON_CHARS).collect());
             records.delete(Table::HeldCalls, id)?;
-            for grant in GrantRecord::all(records)?.iter().filter(|it| it.id == id) {
+            for grant in GrantRecord::all(records)?.iter().filter(|it| it.ids().any(|it| it == id))
+            {
                 grant.end(records, "revoked", user, now)?;
             }
             Ok(record.log(records, "rejected", user, now)?)
@@ -218,21 +219,23 @@ impl Approvals {
         Ok(grants)
     }
 
-    /// Ends a grant. If the call that it came from has yet to run, that one is pending again.
+    /// Ends a grant. A call that it came from, and that has yet to run, is pending again.
     ///
     /// # Errors
     /// When no such grant stands, they [may not](Grant::may_revoke) end it, or the store fails.
     pub fn revoke(&self, id: &str, approver: &Approver) -> Result<Grant, AnswerError> {
         self.change(|records, now| {
             let mut all = GrantRecord::all(records)?.into_iter();
-            let found = all.find(|it| it.id == id && now < it.expires());
+            let found = all.find(|it| it.ids().any(|it| it == id) && now < it.expires());
             let grant = Grant(found.ok_or(AnswerError::NoSuchGrant)?);
             if !grant.may_revoke(approver) {
                 return Err(AnswerError::NotAllowed);
             }
             grant.0.end(records, "revoked", Some(&approver.0.user), now)?;
-            if let Some((record, _)) = Record::open(records, id, now)? {
-                Record { approvers: Vec::new(), is_accepted: false, ..record }.save(records)?;
+            for id in grant.ids() {
+                if let Some((record, _)) = Record::open(records, id, now)? {
+                    Record { approvers: Vec::new(), is_accepted: false, ..record }.save(records)?;
+                }
             }
             Ok(grant)
         })

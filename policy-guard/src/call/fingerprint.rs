@@ -55,6 +55,12 @@ impl Fingerprint {
         hex(&self.call)
     }
 
+    pub(crate) fn digest_of(&self, args: &Object) -> String {
+        hex(&Hasher::digest(&self.mac, "part", |hasher| {
+            hasher.object(args, &mut digits::each(None))
+        }))
+    }
+
     /// How the key of each of this caller's calls starts.
     pub(crate) fn caller_prefix(&self) -> String {
         hex(&self.caller) + "/"

@@ -29,6 +29,8 @@ pub struct Invocation {
     /// Large arguments, until the call is known not to be denied.
     pub(crate) flat: Option<Arc<ArgsText>>,
     pub(crate) digits: Option<Digits>,
+    /// The reading of a long number that did not decide, whose channels must approve too.
+    pub(crate) other_reading: Option<Object>,
     pub(crate) schema: Option<Arc<Object>>,
     pub(crate) bar: Option<Refusal>,
     pub(crate) caller: Arc<Caller>,
@@ -76,6 +78,7 @@ impl Invocation {
             args: Object::new(),
             flat: None,
             digits: None,
+            other_reading: None,
             schema: None,
             bar: None,
             caller: Arc::default(),
@@ -315,13 +318,14 @@ impl Invocation {
 
     /// A server may round a long number, or may not. The reading with the stricter verdict stands.
     pub(crate) fn read_strictly(&mut self, policy: &Policy) {
-        let Some(other) = self.digits.as_ref().and_then(|it| it.unround(&self.args)) else {
+        let Some(mut other) = self.digits.as_ref().and_then(|it| it.unround(&self.args)) else {
             return;
         };
         let verdict = |request| policy.decide(&request).verdict();
         if verdict(self.request().args(&other)) > verdict(self.request()) {
-            self.args = other;
+            std::mem::swap(&mut self.args, &mut other);
         }
+        self.other_reading = Some(other);
     }
 
     pub(crate) fn set_args(&mut self, args: Object) {
@@ -329,7 +333,7 @@ impl Invocation {
             self.resource = find(&args);
         }
         (self.args, self.is_hooked) = (args, false);
-        (self.flat, self.digits) = (None, None);
+        (self.flat, self.digits, self.other_reading) = (None, None, None);
     }
 
     pub(crate) fn effective_scope(&self) -> Option<&str> {

@@ -48,6 +48,12 @@ impl Question {
         self.call.answer_for(self.ticket, lasting)
     }
 
+    /// What [`unanswered`](Self::unanswered) would give.
+    #[doc(hidden)]
+    pub fn pending(&self) -> &Refusal {
+        &self.pending
+    }
+
     /// The call, without its answer.
     #[doc(hidden)]
     pub fn into_call(self) -> Invocation {

@@ -19,6 +19,10 @@ impl ShellArguments {
         self.command.is_none()
     }
 
+    pub(crate) fn names(&self, key: &str) -> bool {
+        self.command.iter().chain(&self.workdir).any(|name| name == key)
+    }
+
     pub(crate) fn describe<'a>(&self, request: Request<'a>, args: Value<'a>) -> Request<'a> {
         let Some(command) = &self.command else { return request };
         // A line that is missing is an unknown command, and not a call without one.

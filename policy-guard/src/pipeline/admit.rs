@@ -1,6 +1,9 @@
 //! The second step: acts on the verdict, and puts the call on record.
 
-use std::{convert::Infallible, time::Instant};
+use std::{
+    convert::Infallible,
+    time::{Duration, Instant},
+};
 
 use policy_eval::{Decision, Doubt, Verdict};
 
@@ -30,6 +33,9 @@ pub(super) struct Admitted {
     pub(super) call: Invocation,
     pub(super) continuation: Option<Continuation>,
 }
+
+/// So that a wait which its approval cuts short can say so.
+const PAST_EXPIRY: Duration = Duration::from_secs(5);
 
 type Stop = RunError<Infallible>;
 
@@ -151,8 +157,10 @@ impl Run<'_> {
             Verdict::Allow => Vec::new(),
         };
         let names_fit = names.is_empty() == (decision.verdict() == Verdict::Allow);
-        for name in &self.safeguards.channels {
-            if !names.contains(&name.as_str()) {
+        let of_other =
+            call.other_reading.iter().flat_map(|args| policy.channels(&call.request().args(args)));
+        for name in of_other.chain(self.safeguards.channels.iter().map(String::as_str)) {
+            if !names.contains(&name) {
                 names.push(name);
             }
         }
@@ -208,7 +216,11 @@ impl Run<'_> {
                     expires,
                 )
                 .advising(advice);
-                let longest = admission.channels.iter().map(|it| it.wait.min(it.expires)).max();
+                let longest = admission
+                    .channels
+                    .iter()
+                    .map(|it| it.wait.min(it.expires.saturating_add(PAST_EXPIRY)))
+                    .max();
                 let until =
                     admission.call.waits_until.or_else(|| self.started.checked_add(longest?));
                 let wait = until.filter(|until| Instant::now() < *until).map(|until| {

@@ -4,9 +4,9 @@ use policy_eval::{Policy, Rule, RuleKind, printable};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    Invocation,
+    Invocation, Object,
     approvals::Coverage,
-    call::{fingerprint::Fingerprint, shell},
+    call::{digits::Digits, fingerprint::Fingerprint, shell},
     ids,
     quote::quote,
 };
@@ -25,6 +25,8 @@ impl Offer {
         fingerprint: &Fingerprint,
         has_safeguard: bool,
     ) -> Option<Self> {
+        // A number that parsing rounds has two readings, of which only one would be looked at.
+        call.digits.as_ref().is_none_or(Digits::survive_parsing).then_some(())?;
         let grounds = policy.grounds(&call.request())?;
         let is_exact = grounds.by_arguments || has_safeguard;
         let steps = || grounds.steps.iter().filter(|_| !is_exact);
@@ -36,7 +38,12 @@ impl Offer {
             grounds.rules.iter().map(|it| (it.text().to_owned(), digest(it))).collect();
         let mut digests: Vec<_> = rules.iter().map(|(_, digest)| digest.as_str()).collect();
         digests.sort_unstable();
-        let arguments = is_exact.then(|| fingerprint.digest());
+        // A tool's other arguments can give a step its input, or its machine.
+        let others =
+            call.args.iter().filter(|(key, _)| !call.shell.names(key) && steps().count() > 0);
+        let others: Object = others.map(|(key, value)| (key.clone(), value.clone())).collect();
+        let arguments =
+            Some(if is_exact { fingerprint.digest() } else { fingerprint.digest_of(&others) });
         let parts = [Some(&*call.action), call.tool.as_deref(), arguments.as_deref()];
         let reasons = digests.into_iter().chain(steps().map(|(identity, _)| identity.as_str()));
         let key = fingerprint.grant_key(parts.into_iter().chain(reasons.map(Some)));
@@ -47,6 +54,12 @@ impl Offer {
             .collect();
         let which = match is_exact {
             true => "with the very same arguments".to_owned(),
+            false if !others.is_empty() => {
+                format!(
+                    "that need approval only for {}, and have the same other arguments",
+                    reasons.join(" and ")
+                )
+            }
             false => format!("that need approval only for {}", reasons.join(" and ")),
         };
         let words = format!("this caller's calls of {} {which}", quote(&call.action));

@@ -117,6 +117,36 @@ fn where_a_default_asked_about_a_line_it_covers_the_same_steps() {
 }
 
 #[test]
+fn a_step_is_not_the_same_with_other_arguments_beside_it() {
+    let guard = guard("default ask");
+    let query = |input| line("").args(json!({"command": "query", "stdin": input}));
+    granted(&guard, query("select 1"));
+    assert_eq!(
+        ["select 1", "drop table t"].map(|it| outcome(&guard, query(it))),
+        ["ran", "pending"]
+    );
+}
+
+#[test]
+fn a_number_with_two_readings_needs_the_channels_of_both() {
+    let builder = Guard::builder(policy(&["ask pay\nask pay where args.amount > 100 via finance"]));
+    let guard = builder.channel(Channel::new("finance")).build().unwrap();
+    granted(&guard, call());
+    let id = pending(&guard, call().args_text(r#"{"amount":100.00000000000000000001}"#));
+    let open = guard.approvals().list().unwrap().into_iter().find(|it| it.id() == id).unwrap();
+    assert_eq!(open.channels().map(|it| it.name()).collect::<Vec<_>>(), ["default", "finance"]);
+}
+
+#[test]
+fn the_id_of_one_that_was_replaced_still_revokes() {
+    let guard = guard("ask pay");
+    let ids = [1, 2].map(|it| pending(&guard, amount(it)));
+    ids.iter().for_each(|id| drop(guard.approvals().approve_for(id, &bo(), HOUR).unwrap()));
+    guard.approvals().revoke(&ids[0], &bo()).unwrap();
+    assert_eq!([1, 2, 3].map(|it| outcome(&guard, amount(it))), ["pending"; 3]);
+}
+
+#[test]
 fn it_never_beats_a_limit_or_a_rejection() {
     for (limit, past) in [("", "limited"), ("else ask", "pending")] {
         let guard = guard(&format!("ask pay\nlimit pay to 2 {limit}"));

@@ -61,5 +61,9 @@ fn it_does_not_outlast_its_approval() {
     let channel =
         Channel::new("default").wait(MINUTE).notify(move |_, _| passing.advance(60 * MINUTE));
     let guard = Guard::builder(policy(&["ask pay"])).channel(channel).clock(clock).build().unwrap();
-    assert_eq!(attempt(&guard, call()).unwrap_err().cause(), Cause::ApprovalEnded);
+    let brief =
+        self::guard(Channel::new("default").wait(MINUTE).expires(Duration::from_millis(150)));
+    for guard in [guard, brief] {
+        assert_eq!(attempt(&guard, call()).unwrap_err().cause(), Cause::ApprovalEnded);
+    }
 }

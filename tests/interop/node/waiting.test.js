@@ -67,6 +67,16 @@ for (const [label, connect] of Object.entries(clients)) {
     assert.deepEqual([files(), open().map((it) => it.status)], [["b"], ["approved"]]);
   });
 
+  if (!label.includes("2026")) {
+    test(`${label}: somebody else can approve while the form is open`, async (t) => {
+      const answers = { "elicitation/create": () => new Promise(() => {}) };
+      const { approvals, waiting } = await start(t, 'wait = "3m"', answers);
+      const { result, id } = await waiting("a");
+      approvals("approve", id);
+      assert.equal(status(await result), "ran");
+    });
+  }
+
   test(`${label}: past the wait a call is pending`, async (t) => {
     const { write } = await start(t, 'wait = "300ms"');
     assert.equal(status(await write("a")), "pending");

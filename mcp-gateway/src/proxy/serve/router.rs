@@ -56,12 +56,12 @@ impl Router {
             self.session.get().cloned().unwrap_or_else(|| self.gateway.stateless_session(context));
         let lists = Lists { routes: &routes, session: &session, context };
         if routes.discovery {
-            let waits_until = request.waits_until;
+            let waiting = request.waiting.clone();
             match Box::pin(discovery::serve(lists, request)).await {
                 Outcome::Answered(response) => return Ok(response),
                 Outcome::Call(call) => {
                     request = call;
-                    request.waits_until = waits_until;
+                    request.waiting = waiting;
                 }
                 Outcome::Nowhere(call) => {
                     return Ok(session.proxy(&routes, None, context).await.answer(call).await);
@@ -239,7 +239,7 @@ impl Handler for Router {
                 if response.waits_until.is_none() {
                     return response;
                 }
-                request.waits_until = response.waits_until;
+                request.waiting.until = response.waits_until;
             }
         })
     }

@@ -22,7 +22,7 @@ use super::{
     settings::{HttpSettings, Live},
     site::Resource,
 };
-use crate::auth::Identity;
+use crate::{auth::Identity, protocol::message::Recheck};
 
 /// How long a stream can outlast a key that has left the JWKS in memory.
 const RECHECK: Duration = Duration::from_secs(10);
@@ -48,10 +48,12 @@ pub(super) async fn handle(
     pace(&settings, &caller).await?;
 
     let stop = endpoint.stop.clone();
+    let (expires, recheck) = (identity.expires, recheck(live.clone(), token, identity));
+    let watch = lapsed(live, expires, Arc::clone(&recheck));
     let lapsed = Box::pin(async move {
-        stop.run_until_cancelled(lapsed(live, token, identity)).await;
+        stop.run_until_cancelled(watch).await;
     });
-    let visit = Visit { headers: &parts.headers, settings: &settings, caller, lapsed };
+    let visit = Visit { headers: &parts.headers, settings: &settings, caller, lapsed, recheck };
     endpoint.exchanges.serve(&parts.method, visit, body).await
 }
 
@@ -82,16 +84,25 @@ async fn pace(settings: &HttpSettings, caller: &Caller) -> Result<(), Refusal> {
     admitted.map_err(Refusal::TooFast)
 }
 
+fn recheck(live: Live, token: Option<String>, identity: Identity) -> Recheck {
+    let given = Arc::new((token, identity));
+    Arc::new(move || {
+        let (settings, given) = (live.borrow().clone(), Arc::clone(&given));
+        Box::pin(
+            async move { settings.identify(given.0.as_deref()).await.as_ref() == Ok(&given.1) },
+        )
+    })
+}
+
 /// Returns once the token no longer stands for the same identity.
-async fn lapsed(mut live: Live, token: Option<String>, identity: Identity) {
+async fn lapsed(mut live: Live, expires: Option<SystemTime>, still_stands: Recheck) {
     loop {
-        let left = identity.expires.map(|at| at.duration_since(SystemTime::now()));
+        let left = expires.map(|at| at.duration_since(SystemTime::now()));
         let pause = left.map_or(RECHECK, |left| left.unwrap_or_default().min(RECHECK));
         if let Ok(Err(_gateway_is_gone)) = tokio::time::timeout(pause, live.changed()).await {
             return;
         }
-        let settings = live.borrow_and_update().clone();
-        if settings.identify(token.as_deref()).await.as_ref() != Ok(&identity) {
+        if !still_stands().await {
             return;
         }
     }

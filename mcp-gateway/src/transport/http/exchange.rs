@@ -25,7 +25,9 @@ use crate::{
     json::Json,
     protocol::{
         headers::{LAST_EVENT, SESSION},
-        message::{HEADER_MISMATCH, MISSING_CAPABILITY, Message, Request, UNSUPPORTED_VERSION},
+        message::{
+            HEADER_MISMATCH, MISSING_CAPABILITY, Message, Recheck, Request, UNSUPPORTED_VERSION,
+        },
         tool::Tool,
     },
     sync::{Quota, Quotas, Share, is_anonymous},
@@ -69,6 +71,7 @@ pub(super) struct Visit<'v> {
     pub(super) caller: Arc<Caller>,
     /// Ends a stream that only listens, which has no end of its own.
     pub(super) lapsed: BoxFuture<'static, ()>,
+    pub(super) recheck: Recheck,
 }
 
 /// Finishes a request's outbox when its work ends, however that is.
@@ -175,6 +178,7 @@ impl Exchanges {
             Message::Request(mut request) => {
                 request.traceparent =
                     header_validation::sole(visit.headers, "traceparent").map(str::to_owned);
+                request.waiting.recheck = Some(Arc::clone(&visit.recheck));
                 let unread = self.unread.of(&principal);
                 if unread.used() > MAX_UNREAD / 2 {
                     return Err(Refusal::TooMany("too many unread answers: read them first"));
