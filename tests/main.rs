@@ -12,6 +12,8 @@ mod cli;
 mod desk;
 #[cfg(unix)]
 mod docs;
+#[cfg(unix)]
+mod hooks;
 mod policies;
 #[cfg(unix)]
 mod proxy;

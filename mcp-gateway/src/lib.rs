@@ -32,7 +32,7 @@ pub use console::{
 pub use error::{Error, UrlError};
 pub use http_client::secure_url;
 pub use json::Json;
-pub use log::log_to_stderr;
+pub use log::{log_to_stderr, warn_on_stderr};
 pub use protocol::tool::{Tool, ToolList};
 pub use proxy::{
     manifest::{Manifest, ManifestTool},

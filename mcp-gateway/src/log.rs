@@ -56,7 +56,16 @@ impl Once {
 
 /// Prints gavel's own logs on standard error, a line each, unless a subscriber is set already.
 pub fn log_to_stderr(as_json: bool) {
-    let ours = Targets::new().with_targets(OUR_CRATES.map(|name| (name, Level::INFO)));
+    log_from(Level::INFO, as_json);
+}
+
+/// The same for warnings and errors alone, where standard error is also an answer.
+pub fn warn_on_stderr() {
+    log_from(Level::WARN, false);
+}
+
+fn log_from(level: Level, as_json: bool) {
+    let ours = Targets::new().with_targets(OUR_CRATES.map(|name| (name, level)));
     let json = tracing_subscriber::fmt::layer().json().flatten_event(true).with_writer(io::stderr);
     let layers = Layer::and_then(as_json.then_some(json), (!as_json).then_some(Lines));
     let _ = tracing_subscriber::registry().with(layers).with(ours).try_init();

@@ -80,6 +80,12 @@ pub(crate) enum Error {
     #[error("this build of gavel has no `{0}` command: {GET_FULL}")]
     NotBuilt(&'static str),
     #[cfg(feature = "full")]
+    #[error("cannot read what {0} sent: {1}")]
+    Payload(&'static str, agent_hooks::PayloadError),
+    #[cfg(feature = "full")]
+    #[error("the store {0} is locked, full or out of reach, so the call could not be recorded")]
+    Unrecorded(String),
+    #[cfg(feature = "full")]
     #[error("{0}")]
     Answer(String),
     #[cfg(feature = "full")]

@@ -123,7 +123,7 @@ pub(crate) fn review(guard: &Guard) {
 }
 
 /// An empty file is far more often a failed copy than a wish to deny everything.
-fn require_rules(policy: &Policy, layers: &[PathBuf]) -> Result<(), Error> {
+pub(crate) fn require_rules(policy: &Policy, layers: &[PathBuf]) -> Result<(), Error> {
     for (layer, path) in layers.iter().enumerate() {
         if !policy.rules().any(|rule| rule.layer() == layer) {
             return Err(Error::EmptyPolicy(path.clone()));

@@ -7,7 +7,8 @@ use crate::output::warn;
 
 const IS_SMALL: bool = cfg!(not(feature = "full"));
 
-pub(crate) const MISSING: [&str; 13] = [
+pub(crate) const MISSING: [&str; 14] = [
+    "hook",
     "tools",
     "wrap",
     "serve",

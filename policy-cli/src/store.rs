@@ -88,6 +88,11 @@ impl StoreArgs {
         Ok(sqlite(&path)?)
     }
 
+    /// `None` for a database.
+    pub(crate) fn file(&self) -> Result<Option<PathBuf>, Error> {
+        self.database_url().is_none().then(|| self.path()).transpose()
+    }
+
     fn database_url(&self) -> Option<&str> {
         let store = self.store.as_ref()?.to_str()?;
         matches!(store.split_once("://")?.0, "postgres" | "postgresql").then_some(store)

@@ -68,4 +68,6 @@ pub use request::{
 };
 pub use rule::{Rule, RuleKind, either_matches, pattern_matches};
 pub use shell::Step;
+#[doc(hidden)]
+pub use shell::{Effect, Effects};
 pub use truth::Truth;

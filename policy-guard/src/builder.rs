@@ -154,7 +154,8 @@ impl GuardBuilder {
         self
     }
 
-    /// Builds the guard. In observe mode it logs a warning that nothing is enforced.
+    /// Builds the guard. In observe mode it logs a warning that nothing is enforced, unless it is
+    /// short-lived.
     ///
     /// # Errors
     /// When a channel or a connection is missing or unusable, or production mode's conditions
@@ -186,7 +187,7 @@ impl GuardBuilder {
             Vec::from_iter(BTreeSet::from_iter(policy.rules().map(Rule::file))).join("\n")
         });
         let loaded = Loaded::new(policy, mode, &channels, inventory.map(|it| (&store, it)))?;
-        if observing {
+        if observing && !is_short_lived {
             tracing::warn!("observe mode: nothing is enforced, and every call runs");
         }
         let approvals = Approvals { store: store.clone(), clock: clock.clone() };

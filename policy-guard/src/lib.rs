@@ -45,6 +45,7 @@ mod background;
 mod builder;
 mod call;
 mod clock;
+mod contact;
 mod credentials;
 mod error;
 mod event;

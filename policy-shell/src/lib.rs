@@ -13,7 +13,7 @@
 //! Whatever bash runs from the line's own text, or opens by a redirection, is a step, or else the
 //! line has an unknown command. Time and memory are bounded by counting work, with no clock.
 //!
-//! This crate serves `policy-eval`, and is not public API.
+//! This crate serves `policy-eval` and `agent-hooks`, and is not public API.
 
 mod braces;
 pub mod glob;
@@ -27,8 +27,8 @@ mod walk;
 mod word;
 
 pub use pattern::{Match, Pattern};
-pub use step::{Command, Kind, Step, Unknown};
-pub use walk::{Directories, steps};
+pub use step::{Command, Kind, Step, Unknown, tool_steps};
+pub use walk::{Directories, paths, steps};
 
 /// The longest line that is read.
 pub const MAX_LINE_BYTES: usize = 1 << 20;

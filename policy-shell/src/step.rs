@@ -3,16 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::glob;
 use crate::table::Reading;
 use crate::word::Word;
+use crate::{glob, path};
 
 /// One thing that a line does.
 #[derive(Clone, Debug)]
 pub struct Step {
     /// What it does.
     pub kind: Kind,
-    /// The path, URL or name, with the gaps of [`glob`]. It is empty for [`Kind::Run`].
+    /// The path, URL or name, with the gaps of [`glob`]. It is empty for a command.
     pub argument: String,
     /// Whether the program table does not say what the word is.
     pub is_guess: bool,
@@ -20,6 +20,28 @@ pub struct Step {
     pub command: Arc<Command>,
     /// What is not known of its argument or its command.
     pub unknown: Option<Unknown>,
+}
+
+/// What a tool does by itself, with no line: `argument` is an absolute path or a URL, or for
+/// [`Kind::Run`] an action. `None` is one that is not known.
+pub fn tool_steps(kind: Kind, argument: Option<&str>) -> Vec<Step> {
+    let argument = argument.filter(|it| glob::is_literal(it)).and_then(|text| match kind {
+        Kind::Read | Kind::Write => path::join("/", text).filter(|_| text.starts_with('/')),
+        _ => Some(text.to_owned()),
+    });
+    let unknown = argument.is_none().then_some(Unknown::line("the call does not say which"));
+    let argument = argument.unwrap_or_else(|| glob::UNKNOWN.into());
+    vec![Step { kind, argument, is_guess: false, command: Arc::default(), unknown }]
+}
+
+impl Step {
+    /// The same step at the place to which a symbolic link takes it, if that is known.
+    pub fn linked(&self, target: Option<&str>) -> Self {
+        let unknown = || Unknown::text(&self.argument, "has links that cannot be followed");
+        let unknown = target.is_none().then(unknown).or_else(|| self.unknown.clone());
+        let argument = target.map_or_else(|| glob::UNKNOWN.into(), str::to_owned);
+        Self { argument, unknown, ..self.clone() }
+    }
 }
 
 /// The five kinds of step.

@@ -126,3 +126,25 @@ async fn a_token_has_its_own_cwd_and_context_over_those_of_every_caller() {
     }
     assert_eq!(gateway.calls_upstream(ANA).await, ["echo", "echo"]);
 }
+
+#[tokio::test]
+async fn a_waiting_call_does_not_outlive_its_token() {
+    let waiting = "[channels.default]\nwait = '5m'";
+    let site = Site::new(&format!("{TOKENS}{waiting}"));
+    site.write("a.policy", "allow t.*\nask t.echo");
+    let gateway = site.start().await;
+    let withdraw = async {
+        gateway.logs("a call waits for approval").await;
+        site.configure(&format!("[[auth.tokens]]\nenv = 'BO'\nuser = 'bo'\n{waiting}"));
+        eventually(async || {
+            status(gateway.stateless(ANA, message("ping", json!({})))).await == 401
+        })
+        .await;
+        let (_, list, _) = site.0.run("approvals list", &[]);
+        assert_eq!(site.0.run(&format!("approvals approve {}", &list[..32]), &[]).0, Some(0));
+    };
+    let call = async { gateway.echo(ANA).send().await.unwrap().text().await.unwrap() };
+    let (said, ()) = tokio::join!(call, withdraw);
+    assert!(said.contains("token expired or changed"), "{said}");
+    assert!(gateway.calls_upstream(BO).await.is_empty());
+}

@@ -1,14 +1,15 @@
 //! The subcommands that the small build lacks.
 
 use super::{
-    Status, approvals, audit, completions, console, doctor, limits, observe, report, search, serve,
-    suggest, tools, wrap,
+    Status, approvals, audit, completions, console, doctor, hook, limits, observe, report, search,
+    serve, suggest, tools, wrap,
 };
 use crate::error::Error;
 use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    Hook(hook::Args),
     Tools(tools::Args),
     Wrap(wrap::Args),
     Serve(serve::Args),
@@ -27,6 +28,7 @@ pub(crate) enum Command {
 impl Command {
     pub(super) fn run(self, out: &mut Output) -> Result<Status, Error> {
         match self {
+            Self::Hook(args) => hook::run(args, out),
             Self::Tools(args) => tools::run(&args, out),
             Self::Wrap(args) => wrap::run(&args),
             Self::Serve(args) => serve::run(&args),

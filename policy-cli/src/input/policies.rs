@@ -13,12 +13,20 @@ use crate::error::Error;
 
 /// Compiles the files as layers. Limits are accepted: the caller lists those that apply.
 pub(crate) fn load_layers(paths: &[PathBuf]) -> Result<Policy, Error> {
+    load_layers_and(paths, None)
+}
+
+/// The same, with one more layer, by name and text, that is in no file.
+pub(crate) fn load_layers_and(
+    paths: &[PathBuf],
+    last: Option<(&str, &str)>,
+) -> Result<Policy, Error> {
     let layers = paths
         .iter()
         .map(|path| Ok((path.display().to_string(), read_policy(path)?)))
         .collect::<Result<Vec<_>, Error>>()?;
     let mut builder = Policy::builder().host_enforces_limits();
-    for (file, text) in &layers {
+    for (file, text) in layers.iter().map(|(file, text)| (&**file, &**text)).chain(last) {
         builder = builder.layer(file, text);
     }
     Ok(builder.build()?)

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use policy_lang::tree::Number;
 
 use super::JsonRequest;
+use crate::shell::Effects;
 use crate::shell::bash::Command;
 
 /// A string, number, boolean, list, object or null, borrowed from wherever the host keeps it.
@@ -28,6 +29,8 @@ pub(crate) enum Shape<'a> {
     ParsedObject(&'a JsonRequest, u32),
     HostList(&'a dyn Items),
     HostObject(&'a dyn Fields),
+    /// What a host says in place of a `command`.
+    Effects(&'a Effects),
     /// A step's command.
     Command(&'a Command),
     /// A step's argument that is no plain text; see [`gaps`](crate::matching::gaps).

@@ -73,6 +73,17 @@ pub(crate) struct Step {
     pub(crate) unknown: Option<String>,
 }
 
+impl Step {
+    pub(crate) fn linked(&self, _: Option<&str>) -> Self {
+        match *self.command {}
+    }
+}
+
+pub(crate) fn tool_steps(_: Kind, _: Option<&str>) -> Vec<Step> {
+    Vec::new()
+}
+
+#[derive(Clone, Copy)]
 pub(crate) struct Directories<'d> {
     pub(crate) workdir: Option<&'d str>,
     pub(crate) home: Option<&'d str>,

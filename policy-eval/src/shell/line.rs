@@ -5,7 +5,7 @@ use policy_lang::{Root, Verdict};
 use serde_json::json;
 
 use super::bash::{self, Directories};
-use super::step::{Step, StepCall};
+use super::step::{Step, StepCall, is_tools};
 use crate::condition::{Condition, ConditionId};
 use crate::doubt::diagnose;
 use crate::grounds::Grounds;
@@ -29,10 +29,12 @@ pub(super) fn split(call: &dyn Call) -> Vec<bash::Step> {
         Shape::String(path) if !path.starts_with(['~', '$']) => Some(format!("{cwd}/{path}")),
         _ => None,
     };
-    bash::steps(
-        call.attribute(Root::Command).as_str(),
-        Directories { workdir: workdir.as_deref(), home },
-    )
+    let (command, directories) =
+        (call.attribute(Root::Command), Directories { workdir: workdir.as_deref(), home });
+    match command.0 {
+        Shape::Effects(effects) => effects.steps(directories),
+        _ => bash::steps(command.as_str(), directories),
+    }
 }
 
 /// A call's steps, each decided.
@@ -120,6 +122,7 @@ impl<'p, 'c> Line<'p, 'c> {
             } else if grounds.add(self.layers, &call)? {
                 let (shown, action) = (Step::new(&call, *decision), call.action());
                 match (step.kind, step.command.identity()) {
+                    _ if is_tools(self.call) => grounds.by_arguments = true,
                     (bash::Kind::Run, None) => grounds.by_arguments = true,
                     (bash::Kind::Run, Some(it)) => grounds.add_step(json!([action, it]), shown),
                     _ => grounds.add_step(json!([action, step.argument]), shown),

@@ -2,10 +2,12 @@
 
 #[cfg(not(feature = "shell"))]
 pub(crate) mod absent;
+mod effects;
 mod line;
 mod patterns;
 mod step;
 
+pub use effects::{Effect, Effects};
 pub(crate) use line::{Line, has_line};
 pub(crate) use patterns::{Patterns, bad_patterns, with_command};
 #[cfg(feature = "shell")]

@@ -17,6 +17,11 @@ pub(super) struct StepCall<'c> {
     pub(super) step: &'c bash::Step,
 }
 
+/// Whether the steps are a tool's own, and no line's.
+pub(super) fn is_tools(call: &dyn Call) -> bool {
+    matches!(call.attribute(Root::Command).0, Shape::Effects(effects) if !effects.has_line())
+}
+
 /// The name of a step's one argument.
 fn key(kind: Kind) -> Option<&'static str> {
     match kind {
@@ -31,7 +36,8 @@ impl Call for StepCall<'_> {
     fn action(&self) -> &str {
         let [read, write, fetch, set] = ACTIONS;
         match self.step.kind {
-            Kind::Run => self.call.action(),
+            Kind::Run if self.step.argument.is_empty() => self.call.action(),
+            Kind::Run => &self.step.argument,
             Kind::Read => read,
             Kind::Write => write,
             Kind::Fetch => fetch,
@@ -41,6 +47,7 @@ impl Call for StepCall<'_> {
 
     fn attribute(&self, root: Root) -> Value<'_> {
         match (root, self.step.kind) {
+            (Root::Command, _) if is_tools(self.call) => Value::NULL,
             (Root::Command, _) => Value(Shape::Command(&self.step.command)),
             (_, Kind::Run) => self.call.attribute(root),
             (Root::Args, _) => Value::object(self.step),

@@ -14,6 +14,7 @@ pub struct Cleared {
     pub(crate) delivery: Delivery,
     pub(crate) token: Option<Token>,
     pub(crate) screen: Option<Screen>,
+    pub(crate) prompt: Option<String>,
 }
 
 impl Cleared {
@@ -36,6 +37,13 @@ impl Cleared {
     #[doc(hidden)]
     pub fn delivery(&self) -> &Delivery {
         &self.delivery
+    }
+
+    /// Why the host must ask its user first; see
+    /// [`Invocation::host_prompts`](crate::Invocation::host_prompts).
+    #[doc(hidden)]
+    pub fn prompt(&self) -> Option<&str> {
+        self.prompt.as_deref()
     }
 
     /// The token for the call's [connection](crate::Safeguards::connection), if it names one.

@@ -39,6 +39,12 @@ impl Fingerprint {
                 hasher.optional(call.tool.as_deref());
                 hasher.optional(call.effective_scope());
                 hasher.optional(call.resource.as_deref());
+                // An approval must not follow a link that has since been pointed elsewhere.
+                for (path, targets) in call.shell.effects.iter().flat_map(|it| &it.links) {
+                    hasher.text(path);
+                    hasher.head(b'[', targets.len());
+                    targets.iter().for_each(|target| hasher.optional(target.as_deref()));
+                }
                 match &call.flat {
                     Some(flat) => hasher.flat(&flat.0, 0),
                     None => hasher.object(&call.args, &mut digits::each(digits)),

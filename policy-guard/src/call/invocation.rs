@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use policy_eval::{Policy, Request, Value as Attribute};
+use policy_eval::{Effects, Policy, Request, Value as Attribute};
 use serde_json::Value;
 
 use crate::{
@@ -47,6 +47,7 @@ pub struct Invocation {
     pub(crate) is_hooked: bool,
     pub(crate) is_screened: bool,
     pub(crate) host_waits: bool,
+    pub(crate) host_prompts: bool,
     /// The end of the wait that an earlier round began.
     pub(crate) waits_until: Option<Instant>,
 }
@@ -94,6 +95,7 @@ impl Invocation {
             is_hooked: false,
             is_screened: false,
             host_waits: false,
+            host_prompts: false,
             waits_until: None,
         }
     }
@@ -184,6 +186,23 @@ impl Invocation {
     #[must_use]
     pub fn workdir_argument(mut self, name: impl Into<String>) -> Self {
         self.shell.workdir = Some(name.into());
+        self
+    }
+
+    /// Has the call decided as the steps of `effects`, which must follow from its arguments.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn effects(mut self, effects: Effects) -> Self {
+        self.shell.effects = Some(Box::new(effects));
+        self
+    }
+
+    /// Says that the host will put an ask to the caller's own user, and run the call only on a yes
+    /// that the guard never hears of. Such a call is cleared with a [`prompt`](crate::Cleared::prompt).
+    #[doc(hidden)]
+    #[must_use]
+    pub fn host_prompts(mut self) -> Self {
+        self.host_prompts = true;
         self
     }
 

@@ -103,6 +103,13 @@ pub(crate) fn word(
     lines.join("\n")
 }
 
+/// For a host that shows the call itself.
+pub(crate) fn summary(reason: Option<&str>, rule: Option<&RuleRef>, steps: &[String]) -> String {
+    let ground = reason.map(|it| printable(it).into_owned()).or(rule.map(|it| quote(&it.text)));
+    let steps = steps.first().map(|_| format!(": {}", steps.join("; "))).unwrap_or_default();
+    format!("this needs your approval ({}){steps}", ground.unwrap_or_default())
+}
+
 /// One line of JSON, with invisible characters made visible.
 fn shown(json: &str) -> String {
     let mut chars = json.chars();

@@ -1,6 +1,6 @@
 //! A call whose argument is a shell line.
 
-use policy_eval::{Decision, Policy, Request, Value, Verdict};
+use policy_eval::{Decision, Effects, Policy, Request, Value, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// The most steps that an approver is shown. The line itself is always shown whole.
@@ -12,22 +12,28 @@ const MAX_STEP_CHARS: usize = 1_000;
 pub(crate) struct ShellArguments {
     pub(crate) command: Option<String>,
     pub(crate) workdir: Option<String>,
+    /// What the host says in place of `command`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) effects: Option<Box<Effects>>,
 }
 
 impl ShellArguments {
     pub(crate) fn is_unset(&self) -> bool {
-        self.command.is_none()
+        self.command.is_none() && self.effects.is_none()
     }
 
     pub(crate) fn names(&self, key: &str) -> bool {
         self.command.iter().chain(&self.workdir).any(|name| name == key)
     }
 
-    pub(crate) fn describe<'a>(&self, request: Request<'a>, args: Value<'a>) -> Request<'a> {
-        let Some(command) = &self.command else { return request };
-        // A line that is missing is an unknown command, and not a call without one.
-        let line = args.get(command).as_str().map_or(false.into(), Value::from);
-        request.command(line).workdir(self.workdir.as_ref().map(|name| args.get(name)))
+    pub(crate) fn describe<'a>(&'a self, request: Request<'a>, args: Value<'a>) -> Request<'a> {
+        let command = match (&self.effects, &self.command) {
+            (Some(effects), _) => effects.as_command(),
+            // A line that is missing is an unknown command, and not a call without one.
+            (None, Some(name)) => args.get(name).as_str().map_or(false.into(), Value::from),
+            (None, None) => return request,
+        };
+        request.command(command).workdir(self.workdir.as_ref().map(|name| args.get(name)))
     }
 }
 

@@ -48,6 +48,8 @@ pub(super) struct Admission {
     pub(super) instance: Option<String>,
     pub(super) clock: Clock,
     pub(super) started: Instant,
+    /// Its host is to ask the user.
+    pub(super) is_prompted: bool,
     /// What it has spent, which it gets back if it does not run.
     pub(super) reserved: Vec<Reservation>,
     pub(super) taken: Taken,
@@ -120,7 +122,11 @@ impl Admission {
             Ruling::TooManyOpen => Some(Cause::TooManyApprovals),
             Ruling::Ended => Some(Cause::ApprovalEnded),
         };
-        let cleared = if continued.is_some() { "continued" } else { "cleared" };
+        let cleared = match continued {
+            Some(_) => "continued",
+            None if self.is_prompted => "prompted",
+            None => "cleared",
+        };
         self.entry.status = self.entry.cause.map_or(cleared, |cause| cause.status().as_str());
         match ruling {
             Ruling::Cleared(_) => {

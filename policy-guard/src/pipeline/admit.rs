@@ -32,6 +32,7 @@ use crate::{
 pub(super) struct Admitted {
     pub(super) call: Invocation,
     pub(super) continuation: Option<Continuation>,
+    pub(super) prompt: Option<String>,
 }
 
 /// So that a wait which its approval cuts short can say so.
@@ -67,7 +68,7 @@ impl Run<'_> {
                 self.loaded.count(&call, decision.verdict(), decision.rule());
             }
             self.clear(decision.verdict());
-            return Ok(Admitted { call, continuation: None });
+            return Ok(Admitted { call, continuation: None, prompt: None });
         }
         let store = &self.guard.shared.store;
         let (fingerprint, mut entry) =
@@ -129,6 +130,7 @@ impl Run<'_> {
             instance: (!self.is_hosted).then(|| store.instance().to_owned()),
             clock: self.guard.shared.clock.clone(),
             started: self.started,
+            is_prompted: false,
             reserved: Vec::new(),
             taken: self.taken.clone(),
         });
@@ -186,6 +188,13 @@ impl Run<'_> {
         let refusal = match ruling {
             Ruling::Cleared(clearance) => {
                 self.clear(entry.verdict.unwrap_or(decision.verdict()));
+                let prompt = admission.is_prompted.then(|| {
+                    question::summary(
+                        admission.reason.as_deref(),
+                        entry.rule.as_ref(),
+                        &admission.steps,
+                    )
+                });
                 let Admission { call, fingerprint, run, .. } = *admission;
                 let (store, clock) =
                     (self.guard.shared.store.clone(), self.guard.shared.clock.clone());
@@ -197,7 +206,7 @@ impl Run<'_> {
                     run,
                     started: self.started,
                 };
-                return Ok(Admitted { call, continuation: Some(continuation) });
+                return Ok(Admitted { call, continuation: Some(continuation), prompt });
             }
             Ruling::Pending { id, key, expires, news } => {
                 if let Some((approval, channels)) = news {

@@ -31,7 +31,7 @@ impl Run<'_> {
     /// The call with all that its handler needs.
     pub(super) async fn equip(
         &mut self,
-        Admitted { mut call, continuation }: Admitted,
+        Admitted { mut call, continuation, prompt }: Admitted,
     ) -> Result<Cleared, Refusal> {
         let deadline = Deadline::new(self.safeguards.timeout.flatten());
         let token = self.token(&call, &deadline).await?;
@@ -43,6 +43,7 @@ impl Run<'_> {
             delivery,
             token,
             screen,
+            prompt,
         })
     }
 

@@ -38,9 +38,15 @@ impl Guard {
             for Record { id, .. } in Record::all(records, "")? {
                 let open = Record::open(records, &id, now)?.filter(|(_, it)| is_own(&it.origin));
                 let Some((mut record, mut held)) = open else { continue };
+                let shown = |record: &Record, held: &HeldCall| {
+                    serde_json::to_string(&(record, &held.rule, &held.reason, &held.steps)).ok()
+                };
+                let before = shown(&record, &held);
                 self.decide_again(&loaded, &mut record, &mut held);
-                record.save(records)?;
-                records.put(Table::HeldCalls, &id, &held)?;
+                if shown(&record, &held) != before {
+                    record.save(records)?;
+                    records.put(Table::HeldCalls, &id, &held)?;
+                }
             }
             for grant in GrantRecord::all(records)?.into_iter().filter(|it| is_own(&it.origin)) {
                 let is_in_force = |(text, digest): &(String, String)| {

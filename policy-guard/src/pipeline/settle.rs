@@ -43,7 +43,7 @@ impl Admission {
             }
             (None, _) if self.channels.is_empty() => return Ok(None),
             (None, _) => {
-                return (!self.use_grant(records)?).then(|| self.open(records)).transpose();
+                return (!self.needs_no_answer(records)?).then(|| self.open(records)).transpose();
             }
         };
         // A rejection was of an ask. Once the rules allow the call outright, it is a new one.
@@ -86,7 +86,10 @@ impl Admission {
                 let votes = [Vote::in_client(&record.requester, lasting)];
                 GrantRecord::create(records, (&record, &held), &votes, now)?;
             }
-        } else if !self.channels.is_empty() && !record.is_approved() && !self.use_grant(records)? {
+        } else if !self.channels.is_empty()
+            && !record.is_approved()
+            && !self.needs_no_answer(records)?
+        {
             if has_changed {
                 record.save(records)?;
             }
@@ -99,6 +102,16 @@ impl Admission {
             return Ok(Some(pending(record, held, newly_asked)));
         }
         record.take(records, &self.taken).map(|()| None)
+    }
+
+    /// Whether a grant covers the call, or its host will ask.
+    fn needs_no_answer(&mut self, records: &mut dyn Transaction) -> Result<bool, StoreError> {
+        if self.use_grant(records)? {
+            return Ok(true);
+        }
+        self.is_prompted =
+            self.call.host_prompts && self.channels.iter().all(|it| it.terms.is_the_users());
+        Ok(self.is_prompted)
     }
 
     /// Whether a grant covers the call, on the channels that are in force now.

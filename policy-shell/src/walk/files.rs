@@ -166,6 +166,12 @@ impl Walker<'_> {
                 let directory = directory.or(reading.starts_with('/').then_some("/"));
                 let path = directory.and_then(|it| path::join(it, reading));
                 let path = path.filter(|it| !leads_elsewhere(it));
+                if let Some((path, directory)) =
+                    path.clone().zip(directory).filter(|_| reading.contains(".."))
+                {
+                    let start = if reading.starts_with('/') { "" } else { directory };
+                    self.climbs.entry(path).or_default().insert(format!("{start}/{reading}"));
+                }
                 if !paths.contains(&path) {
                     paths.push(path);
                 }

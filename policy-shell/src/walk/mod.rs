@@ -10,7 +10,7 @@ mod simple;
 mod variables;
 mod wrappers;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
 use self::places::Places;
@@ -36,10 +36,31 @@ pub struct Directories<'d> {
 /// The steps of a line, in order. There is at least one that is no guess. `None` stands for a
 /// line that is not text.
 pub fn steps(line: Option<&str>, directories: Directories<'_>) -> Vec<Step> {
+    walk(line, directories).0
+}
+
+/// Each path of a line as its step has it, and as the system gets it. They differ by `..`, which
+/// the system takes from where a symbolic link leads.
+pub fn paths(line: &str, directories: Directories<'_>) -> BTreeSet<(String, String)> {
+    let (steps, climbs) = walk(Some(line), directories);
+    let files = steps.into_iter().filter(|it| matches!(it.kind, Kind::Read | Kind::Write));
+    let mut paths = BTreeSet::new();
+    for Step { argument, .. } in files.filter(|it| glob::is_known(&it.argument)) {
+        let path = argument.trim_end_matches(glob::WHOLE);
+        let end = argument.get(path.len()..).unwrap_or_default();
+        let written = climbs.get(path).into_iter().flatten().map(|it| format!("{it}{end}"));
+        paths.extend(written.chain([argument.clone()]).map(|it| (argument.clone(), it)));
+    }
+    paths
+}
+
+type Climbs = BTreeMap<String, BTreeSet<String>>;
+
+fn walk(line: Option<&str>, directories: Directories<'_>) -> (Vec<Step>, Climbs) {
     let line = line.ok_or(Unknown::line("the command is missing, or is not a string"));
     let script = match line.and_then(|line| syntax::parse(line, 0)) {
         Ok(script) => script,
-        Err(unknown) => return unknown_steps(unknown),
+        Err(unknown) => return (unknown_steps(unknown), Climbs::new()),
     };
     let mut walker = Walker::new(directories, Facts::default());
     walker.run(&script);
@@ -50,7 +71,7 @@ pub fn steps(line: Option<&str>, directories: Directories<'_>) -> Vec<Step> {
     if walker.steps.is_empty() {
         walker.push(Kind::Run, String::new(), &NO_COMMAND, None);
     }
-    walker.steps
+    (walker.steps, walker.climbs)
 }
 
 /// The five steps of an unknown command.
@@ -105,6 +126,8 @@ struct Walker<'d> {
     directories: Directories<'d>,
     facts: Facts,
     steps: Vec<Step>,
+    /// The paths that were written with `..`, by what they come to without it.
+    climbs: Climbs,
     /// The variables whose values were taken as known.
     trusted: BTreeSet<String>,
     /// The variable of each `for` around this point, with its value.
@@ -138,6 +161,7 @@ impl<'d> Walker<'d> {
             directories,
             facts,
             steps: Vec::with_capacity(8),
+            climbs: Climbs::new(),
             trusted: BTreeSet::new(),
             bound: Vec::new(),
             places,

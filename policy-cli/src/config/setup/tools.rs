@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use agent_hooks::Mapping;
 use mcp_calls::{Actions, Object, Settings};
 use mcp_gateway::tool_name_flaw;
+use policy_eval::pattern_matches;
 use policy_guard::Safeguards;
 use serde_json::Value;
 use toml::Spanned;
@@ -54,6 +56,21 @@ impl Config {
             return Err(self.source.error(name.span(), cause));
         }
         Ok(())
+    }
+
+    /// What a hook can apply of a tool's tables. It never sees a result in time.
+    pub(crate) fn mapping(&self, server: &str, tool: &str) -> Mapping {
+        let mut tables = self.tables(server);
+        tables.retain(|(tools, _)| pattern_matches(tools, tool));
+        tables.sort_by_key(|(tools, _)| tools.contains('*'));
+        let first =
+            |key: fn(&Table) -> Option<&String>| tables.iter().find_map(|(_, it)| key(it)).cloned();
+        Mapping {
+            action: first(|it| it.action.as_ref()),
+            resource: first(|it| it.resource.as_ref()),
+            command: first(|it| it.command.as_ref()),
+            workdir: first(|it| it.workdir.as_ref().map(Spanned::get_ref)),
+        }
     }
 
     /// All that the file tells the guard of one server's tools.
