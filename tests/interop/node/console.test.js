@@ -1,99 +1,11 @@
 // The console in a real browser. Set GAVEL_SCREENSHOTS to a folder to keep pictures.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { after, before, test } from "node:test";
+import { test } from "node:test";
 
-import { launch } from "./browser.js";
-import { serve } from "./listening.js";
-import { built, clients, scratch } from "./support.js";
-
-const policy = `# What the support agent may do.
-allow shop.order_status, shop.refund, files.echo
-ask shop.refund where args.amount > 50 via finance
-ask shop.send_email
-deny shop.delete_customer
-`;
-const people = { ana: [], fay: ["finance"], gus: ["finance"] };
-const secret = (user) => `the console secret of ${user}`;
-const token = "the-mcp-token-of-ana";
-const tools = {
-  order_status: "Shows where an order is",
-  refund: "Refunds an order to the customer's card",
-  send_email: "Sends an email to a customer",
-  delete_customer: "Erases a customer and their orders",
-};
-const refund = { order: "A-10482", amount: 240, currency: "EUR", note: "Arrived broken" };
-
-let browser;
-before(async () => {
-  browser = await launch();
-});
-after(() => browser?.close());
-
-/** A gateway with a console. Its tools append their arguments to a file, which `ran` reads. */
-async function start(t) {
-  let gateway;
-  t.after(() => gateway?.stop());
-  const folder = scratch(t);
-  const fixture = [built("examples/wrap-fixture"), "both"];
-  const catalog = JSON.parse(execFileSync(built("gavel"), ["tools", "--", ...fixture], { stdio: "pipe" }));
-  catalog.tools[1].description = "As it was reviewed";
-  writeFileSync(join(folder, "files.json"), JSON.stringify(catalog));
-  writeFileSync(join(folder, "ran"), "");
-  const tables = [
-    `[[auth.tokens]]\nenv = "TOKEN"\nuser = "ana"\n[channels.finance]\nroles = ["finance"]\napprovers = 2`,
-    `[upstreams.files]\ncommand = ${JSON.stringify(fixture)}\ncatalog = "files.json"\n[upstreams.crm]\ncommand = ["false"]`,
-    ...Object.entries(tools).map(([name, text]) =>
-      `[manifest.shop.${name}]\ndescription = "${text}"\ncommand = ["tee", "-a", "ran"]\nread_only = ${name === "order_status"}`),
-    `[console]\nlisten = "127.0.0.1:0"`,
-    ...Object.entries(people).map(([user, roles]) =>
-      `[[console.users]]\nenv = "SECRET_${user}"\nuser = "${user}"\nroles = ${JSON.stringify(roles)}`),
-  ].join("\n");
-  const env = { TOKEN: token, ...Object.fromEntries(Object.keys(people).map((user) => [`SECRET_${user}`, secret(user)])) };
-  gateway = await serve(built("gavel"), folder, { policy, tables, env });
-  const client = await clients["client 2 on 2026-07-28"](t, { url: gateway.url, token });
-  return {
-    folder,
-    url: /console on (\S+)/.exec(gateway.log())[1],
-    ran: () => readFileSync(join(folder, "ran"), "utf8").split("\n").filter(Boolean).map((line) => JSON.parse(line)),
-    async call(name, args) {
-      const result = await client.callTool({ name: `shop__${name}`, arguments: args });
-      return { status: "ran", ...result._meta?.["gavel/decision"], text: result.content[0].text };
-    },
-  };
-}
-
-/** A page in a browser of its own. `page.trouble` gets each script error, dialog and foreign request. */
-async function visit(t, url, options = {}) {
-  const context = await browser.newContext(options);
-  t.after(() => context.close());
-  const page = await context.newPage();
-  page.trouble = [];
-  page.on("request", (request) => request.url().startsWith(url) || page.trouble.push(request.url()));
-  page.on("pageerror", (error) => page.trouble.push(error.message));
-  page.on("console", (message) => /Content Security Policy/.test(message.text()) && page.trouble.push(message.text()));
-  page.on("dialog", (dialog) => (page.trouble.push(dialog.message()), dialog.dismiss()));
-  await page.goto(url);
-  return page;
-}
-
-/** With the keyboard alone. `page.root` gets the session's address. */
-async function logIn(page, user, password = secret(user)) {
-  await page.getByLabel("User").pressSequentially(user);
-  await page.keyboard.press("Tab");
-  await page.keyboard.insertText(password);
-  await page.keyboard.press("Enter");
-  await page.getByRole("heading", { name: "Approvals" }).waitFor();
-  page.root = page.url();
-  return page;
-}
-
-const button = (page, name) => page.getByRole("button", { name, exact: true });
+import { button, logIn, newBrowser, refund, setup, standalone, start, token, troubledUpstreams, visit } from "./console-rig.js";
 
 test("the retried call runs only once two approvers have approved", async (t) => {
   const { url, call, ran } = await start(t);
@@ -129,9 +41,10 @@ test("no login, an MCP token, a foreign origin or no CSRF token changes nothing"
   const action = `${fay.root}approvals/${approvalId}/approve`;
   const csrf = await fay.locator("[name=csrf]").first().inputValue();
 
+  const { request } = await newBrowser(t);
   for (const headers of [{}, { authorization: `Bearer ${token}` }]) {
-    const response = await fetch(action, { method: "POST", headers: { origin: url, ...headers }, body: new URLSearchParams({ csrf }) });
-    assert.equal(response.status, 403);
+    const response = await request.post(action, { headers: { origin: url, ...headers }, form: { csrf } });
+    assert.equal(response.status(), 403);
   }
   assert.equal(await fay.evaluate(async (to) => (await fetch(to, { method: "POST" })).status, action), 403);
 
@@ -164,13 +77,14 @@ test("another port of the host is sent nothing of a session, and tabs work side 
   const leaving = await open(root);
   await leaving.evaluate((to) => void (globalThis.location = to), `http://127.0.0.1:${other.address().port}/s/`);
   await leaving.getByText("A dev server").waitFor();
-  assert.match(received[0].cookie, /^gavel-browser-\d+=[\w-]+$/);
+  assert.match(received[0].cookie ?? "", setup === "tls" ? /^$/ : /^gavel-browser-\d+=[\w-]+$/);
   assert.equal(received[0].referer, undefined);
 
   // Even with every cookie that the browser has, the console's address leads only to the login.
   const cookie = (await first.context().cookies()).map(({ name, value }) => `${name}=${value}`).join("; ");
   assert.match(cookie, /gavel-session/);
-  assert.equal((await fetch(url, { headers: { cookie } })).url, `${url}/login`);
+  const { request } = await newBrowser(t);
+  assert.equal((await request.get(url, { headers: { cookie } })).url(), `${url}/login`);
 
   const second = await open(url);
   await second.getByText("log in again").waitFor();
@@ -230,24 +144,8 @@ test("arguments stay text, with nothing unseen or out of sight", async (t) => {
   assert.deepEqual(page.trouble, []);
 });
 
-/** `gavel console` with no configuration, and the login that it prints. */
-async function standalone(t) {
-  let stop;
-  t.after(() => stop());
-  const child = spawn(built("gavel"), ["console", "--listen", "127.0.0.1:0", "--store", join(scratch(t), "db")]);
-  const exited = once(child, "exit");
-  stop = () => (child.kill(), exited);
-  const first = async (stream, pattern) => {
-    let text = "";
-    for await (const line of createInterface(stream)) if (pattern.test((text += `${line}\n`))) return pattern.exec(text).slice(1);
-    assert.fail(text);
-  };
-  const [[url], login] = await Promise.all([first(child.stderr, /console on (\S+)/), first(child.stdout, /user +(.+)\nsecret +(\S+)/)]);
-  return { url, login };
-}
-
 async function busy(t) {
-  const { url, call } = await start(t);
+  const { url, call } = await start(t, { tables: troubledUpstreams });
   for (let order = 0; order < 4; order++) await call("order_status", { order });
   await call("refund", { amount: 20 });
   await call("delete_customer", { id: 7 });
@@ -259,8 +157,11 @@ async function busy(t) {
   return { url, call, login: ["fay"] };
 }
 
-for (const [state, begin] of Object.entries({ empty: standalone, full: busy })) {
-  for (const [width, colorScheme] of [[1100, "light"], [360, "dark"]]) {
+// One look at each page is enough to show that it works on another store or behind a proxy.
+const states = setup === "plain" ? { empty: standalone, full: busy } : { full: busy };
+const screens = setup === "plain" ? [[1100, "light"], [360, "dark"]] : [[1100, "light"]];
+for (const [state, begin] of Object.entries(states)) {
+  for (const [width, colorScheme] of screens) {
     test(`every ${state} page fits ${width} pixels in ${colorScheme} colours`, async (t) => {
       const { url, call, login } = await begin(t);
       const page = await visit(t, url, { viewport: { width, height: 560 }, colorScheme });
