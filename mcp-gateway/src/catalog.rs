@@ -19,8 +19,13 @@ pub fn catalog(
     limit: Option<Duration>,
 ) -> Result<Arc<ToolList>, Error> {
     runtime::run(async |children| {
-        let launcher =
-            Launcher { name: name.into(), endpoint, children, listener: Arc::new(NoopListener) };
+        let launcher = Launcher {
+            name: name.into(),
+            endpoint,
+            children,
+            listener: Arc::new(NoopListener),
+            contact: Arc::default(),
+        };
         let list = async {
             let upstream =
                 Upstream::open(launcher.launch()?, &launcher, Greeting::own(), Era::Session);

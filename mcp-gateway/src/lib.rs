@@ -44,7 +44,7 @@ pub use proxy::{
     server::ProxiedServer,
     wrap::{Reloads, wrap},
 };
-pub use telemetry::metrics::{note_event, note_reload};
+pub use telemetry::{metrics::note_event, reloads::note_reload};
 pub use transport::http::HttpSettings;
 pub use upstream::{
     endpoint::{Endpoint, ServerUrl},

@@ -14,7 +14,7 @@ use crate::store::StoreArgs;
 pub(crate) struct GuardArgs {
     /// A policy file, reloaded when it changes; repeat it for each layer
     #[arg(short, long = "policy", value_name = "FILE")]
-    policies: Vec<PathBuf>,
+    pub(crate) policies: Vec<PathBuf>,
     /// Record every call and enforce nothing
     #[arg(long)]
     observe: bool,

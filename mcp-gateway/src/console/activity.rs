@@ -10,38 +10,36 @@ use axum::{
 use serde::Deserialize;
 
 use super::{
-    entries::{Entry, MAX_SCANNED, scan, utc},
+    entries::{Entry, MAX_SCANNED, scan},
+    filter::{Fields, STATUSES},
+    history::{self, Cursor},
     page::{Page, Visit},
-    text::shown,
+    text::{shown, time},
 };
-
-const CALLS_PER_PAGE: usize = 50;
 
 /// An agent can repeat a pending call without end.
 const STEPS_PER_PAGE: usize = 200;
 
-/// How far past a full page the decisions of its calls are looked for.
-const OVERLAP: u64 = 500;
-
 #[derive(Deserialize)]
 pub(super) struct Place {
     before: Option<u64>,
+    top: Option<u64>,
 }
 
 #[derive(Template)]
 #[template(path = "activity.html")]
-struct List {
-    rows: Vec<Row>,
+struct List<'a> {
+    fields: &'a Fields,
+    /// The filter, as a URL's query.
+    query: String,
+    has_tenant: bool,
+    mistake: Option<String>,
+    rows: Vec<history::Call>,
     is_newest: bool,
-    older: Option<u64>,
+    older: Option<Cursor>,
 }
 
-struct Row {
-    latest: Entry,
-    verdict: Option<String>,
-}
-
-impl Row {
+impl history::Call {
     /// Its page reads as far after this entry as before it.
     fn link(&self) -> String {
         let id: String =
@@ -51,6 +49,15 @@ impl Row {
 
     fn short_id(&self) -> String {
         self.latest.call.chars().take(8).collect()
+    }
+
+    fn verdict(&self) -> &str {
+        let verdict = self.decision.as_ref().and_then(|it| it.verdict.as_deref());
+        verdict.unwrap_or(if self.latest.event == "approval" { "ask" } else { "" })
+    }
+
+    fn has_grant(&self) -> bool {
+        self.decision.as_ref().is_some_and(|it| it.grant.is_some())
     }
 }
 
@@ -64,27 +71,28 @@ struct Call {
     older: Option<u64>,
 }
 
-pub(super) async fn list(Extension(visit): Extension<Visit>, Query(place): Query<Place>) -> Page {
+pub(super) async fn list(
+    Extension(visit): Extension<Visit>,
+    Query(fields): Query<Fields>,
+    Query(Place { before, top }): Query<Place>,
+) -> Page {
     let content = move |visit: &Visit| {
-        let (mut rows, mut next_page) = (Vec::<Row>::new(), None);
-        let unread = scan(visit.store()?, place.before.unwrap_or(u64::MAX), "", |entry| {
-            if next_page.is_some_and(|start| entry.seq.saturating_add(OVERLAP) < start) {
-                return Break(());
-            }
-            if !entry.is_of_a_call() || !visit.user().sees(entry.tenant.as_deref()) {
-                return Continue(());
-            }
-            if let Some(row) = rows.iter_mut().find(|row| row.latest.call == entry.call) {
-                row.verdict = row.verdict.take().or(entry.verdict);
-            } else if rows.len() < CALLS_PER_PAGE {
-                rows.push(Row { verdict: entry.verdict.clone(), latest: entry });
-            } else {
-                next_page.get_or_insert(entry.seq.saturating_add(1));
-            }
-            Continue(())
-        })?;
-        Ok(List { rows, is_newest: place.before.is_none(), older: next_page.or(unread) }
-            .render()?)
+        let cursor = before.map(|before| Cursor { before, top: top.unwrap_or(u64::MAX) });
+        let filter = fields.read(visit.user());
+        let (rows, older) = match &filter {
+            Ok(filter) => history::page(&visit.store()?.audit_log(), filter, cursor)?,
+            Err(_) => Default::default(),
+        };
+        let list = List {
+            fields: &fields,
+            query: fields.to_query(),
+            has_tenant: visit.user().tenant.is_some(),
+            mistake: filter.err(),
+            rows,
+            is_newest: before.is_none(),
+            older,
+        };
+        Ok(list.render()?)
     };
     visit.page("Activity", content).await
 }
@@ -96,6 +104,7 @@ pub(super) async fn call(
 ) -> Page {
     let content = move |visit: &Visit| {
         let (store, before) = (visit.store()?, place.before.unwrap_or(u64::MAX));
+        store.audit_log().catch_up();
         let mut steps = Vec::new();
         let older = scan(store, before, &id, |entry| {
             if steps.len() == STEPS_PER_PAGE {

@@ -1,22 +1,26 @@
 //! Reads the audit log backwards, a bounded stretch at a time. Nothing here verifies it.
 
-use std::ops::ControlFlow;
+use std::{ops::ControlFlow, time::SystemTime};
 
 use policy_guard::{Store, StoreError};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
 /// The most entries that one page reads.
 pub(super) const MAX_SCANNED: u64 = 20_000;
 const CHUNK: u64 = 500;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Deserialize)]
 pub(super) struct Entry {
     pub(super) seq: u64,
-    pub(super) time: String,
+    #[serde(deserialize_with = "rfc3339")]
+    pub(super) time: SystemTime,
     pub(super) event: String,
+    #[serde(default)]
     pub(super) status: String,
+    cause: Option<String>,
+    #[serde(default)]
     pub(super) call: String,
+    #[serde(default)]
     pub(super) action: String,
     pub(super) tool: Option<String>,
     pub(super) user: Option<String>,
@@ -24,9 +28,13 @@ pub(super) struct Entry {
     pub(super) agent: Option<String>,
     pub(super) policy: Option<String>,
     pub(super) verdict: Option<String>,
+    #[serde(default)]
     pub(super) unsure: bool,
+    #[serde(default)]
+    pub(super) doubts: Vec<String>,
     pub(super) rule: Option<Rule>,
     pub(super) approver: Option<String>,
+    pub(super) grant: Option<String>,
     pub(super) latency_us: Option<u64>,
 }
 
@@ -37,9 +45,37 @@ pub(super) struct Rule {
     pub(super) text: String,
 }
 
+impl Rule {
+    pub(super) fn file_name(&self) -> &str {
+        self.file.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+}
+
+fn rfc3339<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SystemTime, D::Error> {
+    humantime::parse_rfc3339(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+}
+
 impl Entry {
-    pub(super) fn is_of_a_call(&self) -> bool {
-        matches!(&*self.event, "decision" | "approval" | "outcome")
+    fn read(line: &str) -> Result<Self, StoreError> {
+        let damaged = "its audit log is damaged; `gavel audit verify` says where";
+        serde_json::from_str(line).map_err(|_| StoreError::Failed(damaged.into()))
+    }
+
+    pub(super) fn read_all(lines: &[String]) -> Result<Vec<Self>, StoreError> {
+        lines.iter().map(|line| Self::read(line)).collect()
+    }
+
+    /// A grant's entries, and a vote that no longer counts, leave their call as it was.
+    pub(super) fn sets_state(&self) -> bool {
+        matches!(&*self.event, "decision" | "approval" | "outcome") && self.status != "withdrawn"
+    }
+
+    /// Whether no later entry can set its call's state.
+    pub(super) fn is_final(&self) -> bool {
+        matches!(
+            &*self.status,
+            "ok" | "error" | "unknown" | "denied" | "limited" | "invalid" | "expired"
+        )
     }
 
     /// Where it leaves its call, and the verdict whose colour fits that.
@@ -48,6 +84,9 @@ impl Entry {
             "ok" => ("ran", "allow"),
             "cleared" | "continued" => ("started", "read-only"),
             "approved" => ("approved", "read-only"),
+            "granted" => ("granted", "read-only"),
+            "withdrawn" => ("vote withdrawn", ""),
+            other if self.event == "grant" => (other, ""),
             "pending" => ("waits for approval", "ask"),
             "requested" => ("requested", "ask"),
             "answered" => ("partly approved", "ask"),
@@ -57,6 +96,33 @@ impl Entry {
             "error" => ("failed", "deny"),
             other => (other, "deny"),
         }
+    }
+
+    /// Why it leaves its call refused.
+    pub(super) fn cause(&self) -> Option<String> {
+        let cause = match (self.cause.as_deref(), &*self.status) {
+            (Some("awaiting_approval"), _) => return None,
+            (Some("policy"), _) if self.unsure => "the policy denies it, in doubt",
+            (Some("policy"), _) => "the policy denies it",
+            (Some("limit"), _) => "it would pass a limit",
+            (Some("rejected"), _) | (None, "rejected") => "a person said no",
+            (Some("approval_ended"), _) => "its approval had ended",
+            (Some("too_many_approvals"), _) => "too many of its caller's calls wait for approval",
+            (Some("invalid_call"), _) => "it is malformed, or does not fit its schema",
+            (Some("unknown_tool"), _) => "there is no such tool",
+            (Some("pin"), _) => "its tool differs from its pin",
+            (Some("hook"), _) => "a hook stopped it",
+            (Some("authorizer"), _) => "an authorizer said no, or failed",
+            (Some("host"), _) => "its host barred it",
+            (Some("configuration"), _) => "a safeguard or a channel that it needs cannot be used",
+            (Some("store"), _) => "the store failed",
+            (Some("server_down"), _) => "its server was down",
+            (Some(other), _) => return Some(other.replace('_', " ")),
+            (None, "expired") if self.event == "approval" => "its approval ran out of time",
+            (None, "not_run") => "it was cleared, but never reached its tool",
+            (None, _) => return None,
+        };
+        Some(cause.to_owned())
     }
 
     /// How long the tool ran.
@@ -77,9 +143,7 @@ pub(super) fn scan(
     for _ in 0..MAX_SCANNED / CHUNK {
         let (lines, older) = store.audit_log().lines_before(before, CHUNK)?;
         for line in lines.iter().rev().filter(|line| line.contains(needle)) {
-            let damaged = "its audit log is damaged; `gavel audit verify` says where";
-            let entry: Entry =
-                serde_json::from_str(line).map_err(|_| StoreError::Failed(damaged.into()))?;
+            let entry = Entry::read(line)?;
             let unread = entry.seq.saturating_add(1);
             if visit(entry).is_break() {
                 return Ok(Some(unread));

@@ -5,7 +5,9 @@
 mod activity;
 mod approvals;
 mod entries;
+mod filter;
 mod gate;
+mod history;
 mod login;
 mod overview;
 mod page;

@@ -4,13 +4,12 @@ use std::ops::ControlFlow;
 
 use askama::Template;
 use axum::Extension;
-use policy_guard::Mode;
 
 use super::{
-    ConsoleSnapshot, Standing,
+    ConsoleSnapshot, Listing, Standing,
     entries::scan,
     page::{Page, Visit},
-    text::shown,
+    text::{shown, time},
 };
 
 #[derive(Template)]
@@ -25,6 +24,7 @@ struct Inventory {
 #[derive(Template)]
 #[template(path = "tools.html")]
 struct Tools {
+    servers: Vec<Listing>,
     snapshot: ConsoleSnapshot,
 }
 
@@ -53,7 +53,11 @@ pub(super) async fn inventory(Extension(visit): Extension<Visit>) -> Page {
 }
 
 pub(super) async fn tools(Extension(visit): Extension<Visit>) -> Page {
-    visit.page("Tools", |visit| Ok(Tools { snapshot: visit.snapshot() }.render()?)).await
+    let content = |visit: &Visit| {
+        let snapshot = visit.snapshot();
+        Ok(Tools { servers: (snapshot.servers)(), snapshot }.render()?)
+    };
+    visit.page("Tools", content).await
 }
 
 pub(super) async fn policy(Extension(visit): Extension<Visit>) -> Page {

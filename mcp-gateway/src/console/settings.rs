@@ -21,6 +21,8 @@ pub struct ConsoleSettings {
     pub users: ConsoleUsers,
     /// `None` when an observer could not open it.
     pub store: Option<Store>,
+    /// What the policy is told of every caller.
+    pub surroundings: crate::Surroundings,
     /// How things are put.
     pub wording: Wording,
 }

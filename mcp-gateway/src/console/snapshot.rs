@@ -1,19 +1,21 @@
 //! The policy and the servers that the console shows.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::SystemTime};
 
-use mcp_calls::Actions;
-use policy_guard::{Guard, Hints};
+use policy_guard::Guard;
 
-use crate::protocol::tool::{Tool, ToolList};
+use crate::{
+    protocol::tool::{Tool, ToolList},
+    proxy::server::ProxiedServer,
+};
 
 /// The policy and the servers, as they are now.
 #[derive(Clone)]
 pub struct ConsoleSnapshot {
     /// Holds the policy. The console runs nothing through it.
     pub guard: Guard,
-    /// The servers, in the order to show them.
-    pub servers: Vec<Listing>,
+    /// Gives the servers, in the order to show them. A gateway asks each one, so this blocks.
+    pub servers: Arc<dyn Fn() -> Vec<Listing> + Send + Sync>,
     /// Whether this is a running gateway's, and not only what files say.
     pub is_live: bool,
 }
@@ -21,16 +23,22 @@ pub struct ConsoleSnapshot {
 /// One server and its tools.
 #[derive(Clone)]
 pub struct Listing {
-    pub(super) name: String,
+    pub(super) server: Arc<ProxiedServer>,
     pub(super) standing: Standing,
+    pub(super) last_contact: Option<SystemTime>,
     pub(super) tools: Vec<Offer>,
 }
 
 #[derive(Clone)]
 pub(crate) enum Standing {
+    /// It has just answered.
     Up,
     Starting,
+    /// The gateway still offers its tools.
+    Failing(String),
     Down(String),
+    /// A program that each session starts for itself, and how many have it running.
+    PerSession(usize),
     /// A manifest, which has no connection.
     OnDemand,
     Unchecked,
@@ -39,33 +47,50 @@ pub(crate) enum Standing {
 #[derive(Clone)]
 pub(super) struct Offer {
     pub(super) action: String,
+    /// What clients call it. `None` if another tool was given its name.
+    pub(super) name: Option<String>,
     pub(super) tool: Arc<Tool>,
     /// How it differs from its pin.
     pub(super) difference: Option<&'static str>,
 }
 
+impl ConsoleSnapshot {
+    /// Whether every call runs. A console by itself takes the guards to enforce.
+    pub(super) fn is_observing(&self) -> bool {
+        self.is_live && self.guard.mode() == policy_guard::Mode::Observe
+    }
+}
+
 impl Listing {
     /// A server that is not started.
-    pub fn from_catalog(actions: &Actions, catalog: &ToolList) -> Self {
-        Self::new(actions, Standing::Unchecked, catalog, |_| None)
+    pub fn from_catalog(server: &Arc<ProxiedServer>, catalog: &ToolList) -> Self {
+        let prefixed = |name: &str| format!("{}__{name}", server.name());
+        Self::new(server, Standing::Unchecked, None, catalog.tools(), prefixed)
     }
 
     pub(crate) fn new(
-        actions: &Actions,
+        server: &Arc<ProxiedServer>,
         standing: Standing,
-        list: &ToolList,
-        difference: impl Fn(&Tool) -> Option<&'static str>,
+        last_contact: Option<SystemTime>,
+        tools: &[Arc<Tool>],
+        prefixed: impl Fn(&str) -> String,
     ) -> Self {
         let offer = |tool: &Arc<Tool>| Offer {
-            action: actions.of(&tool.name),
+            action: server.guarded.actions.of(&tool.name),
+            name: server.shown_name(&tool.name).map(&prefixed),
             tool: Arc::clone(tool),
-            difference: difference(tool),
+            difference: server.pin_difference(tool),
         };
-        Self {
-            name: actions.server().to_owned(),
-            standing,
-            tools: list.tools().iter().map(offer).collect(),
-        }
+        let tools = tools.iter().map(offer).collect();
+        Self { server: Arc::clone(server), standing, last_contact, tools }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.server.name()
+    }
+
+    pub(super) fn withheld(&self) -> usize {
+        self.tools.iter().filter(|it| it.difference.is_some() || it.name.is_none()).count()
     }
 }
 
@@ -75,20 +100,34 @@ impl Standing {
         match self {
             Self::Up => ("up", "allow"),
             Self::Starting => ("starting", "ask"),
+            Self::Failing(_) => ("failing", "deny"),
             Self::Down(_) => ("down", "deny"),
+            Self::PerSession(0) => ("not running", ""),
+            Self::PerSession(_) => ("started", "read-only"),
             Self::OnDemand => ("runs on each call", "read-only"),
             Self::Unchecked => ("health unknown", ""),
         }
+    }
+
+    pub(super) fn detail(&self) -> Option<String> {
+        match self {
+            Self::Failing(cause) | Self::Down(cause) => Some(cause.clone()),
+            Self::PerSession(count) => {
+                Some(format!("Each session starts its own. Running now: {count}."))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the gateway leaves its tools out of lists and searches.
+    pub(super) fn is_unavailable(&self) -> bool {
+        matches!(self, Self::Starting | Self::Down(_))
     }
 }
 
 impl Offer {
     pub(super) fn is_read_only(&self) -> bool {
         self.tool.is_read_only()
-    }
-
-    pub(super) fn hints(&self) -> Hints {
-        self.tool.hints()
     }
 
     pub(super) fn description(&self) -> impl Iterator<Item = &str> {

@@ -70,6 +70,10 @@ impl ProxiedServer {
         self.renames.iter().find(|(_, it)| *it == shown).map_or(shown, |(own, _)| own)
     }
 
+    pub(crate) fn pin_difference(&self, tool: &Tool) -> Option<&'static str> {
+        self.pins.as_ref()?.difference(tool)
+    }
+
     pub(crate) fn is_pinned_as(&self, tool: &Tool) -> bool {
         self.pins.as_ref().is_none_or(|pins| pins.admits(tool))
     }

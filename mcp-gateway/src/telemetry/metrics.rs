@@ -1,9 +1,6 @@
 //! Prometheus metrics. Every label's value is one of gavel's own words, or an upstream's name.
 
-use std::sync::{
-    LazyLock,
-    atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::sync::LazyLock;
 
 use policy_guard::Event;
 use prometheus::{
@@ -11,10 +8,10 @@ use prometheus::{
     exponential_buckets,
 };
 
+use super::reloads::note_policy_reload;
+
 /// `None` only if a name here is malformed.
 static METRICS: LazyLock<Option<Metrics>> = LazyLock::new(|| Metrics::new().ok());
-static IS_CONFIG_STALE: AtomicBool = AtomicBool::new(false);
-static IS_POLICY_STALE: AtomicBool = AtomicBool::new(false);
 
 struct Metrics {
     registry: Registry,
@@ -81,29 +78,17 @@ pub fn note_event(event: Event<'_>) {
                 .with_label_values(&[outcome.as_str()])
                 .observe(duration.as_secs_f64());
         }
-        Event::Reloaded { .. } => return reloaded("policy", &IS_POLICY_STALE, true),
-        Event::ReloadFailed { .. } => return reloaded("policy", &IS_POLICY_STALE, false),
+        Event::Reloaded { .. } => return note_policy_reload(&[]),
+        Event::ReloadFailed { errors, .. } => return note_policy_reload(errors),
         _ => return,
     };
     metrics.calls.with_label_values(&labels).inc();
     metrics.decisions.with_label_values::<&str>(&[]).observe(latency.as_secs_f64());
 }
 
-/// Notes how a reload of the configuration went. One that works has read the policies too.
-pub fn note_reload(has_worked: bool) {
-    IS_POLICY_STALE.fetch_and(!has_worked, Relaxed);
-    reloaded("config", &IS_CONFIG_STALE, has_worked);
-}
-
-fn reloaded(of: &str, is_stale: &AtomicBool, has_worked: bool) {
-    is_stale.store(!has_worked, Relaxed);
+pub(super) fn count_reload(of: &str, has_worked: bool) {
     let labels = [of, if has_worked { "ok" } else { "failed" }];
     METRICS.iter().for_each(|metrics| metrics.reloads.with_label_values(&labels).inc());
-}
-
-/// Whether the configuration or a policy in force is not the one on disk.
-pub(crate) fn is_stale() -> bool {
-    IS_CONFIG_STALE.load(Relaxed) || IS_POLICY_STALE.load(Relaxed)
 }
 
 pub(crate) fn note_rejection(code: &str) {

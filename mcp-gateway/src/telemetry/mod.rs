@@ -2,6 +2,7 @@
 
 pub(crate) mod metrics;
 mod otlp;
+pub(crate) mod reloads;
 pub(crate) mod span;
 
 pub(crate) use self::otlp::Exporter;

@@ -61,7 +61,7 @@ impl Connection {
             },
         };
         unanswered.id = None;
-        answer
+        answer.inspect(|_| self.inbox.contact.note_answer())
     }
 
     /// Returns once the server has the notification, or will get it before anything later.

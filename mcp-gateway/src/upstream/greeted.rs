@@ -151,11 +151,8 @@ impl Upstream {
             Ok(list)
         };
         let listed = tokio::time::timeout(LIST_PATIENCE, all).await;
-        inbox.tools.keep(
-            &inbox.name,
-            edition,
-            listed.unwrap_or(Err(Error::Silent(LIST_PATIENCE.as_secs()))),
-        )
+        let listed = listed.unwrap_or(Err(Error::Silent(LIST_PATIENCE.as_secs())));
+        inbox.tools.keep(&inbox.name, edition, listed).inspect(|it| inbox.contact.note_tools(it))
     }
 
     /// Reads a page that a client has asked for itself. The whole list is taken as news.

@@ -12,7 +12,7 @@ use policy_guard::{Delivery, Token};
 use tokio::sync::{Notify, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::tools::ToolCache;
+use super::{contact::Contact, tools::ToolCache};
 use crate::{
     error::Error,
     json::Json,
@@ -99,6 +99,7 @@ pub(super) struct Inbox {
     /// For logs.
     pub(super) name: Arc<str>,
     pub(super) listener: Arc<dyn Listener>,
+    pub(super) contact: Arc<Contact>,
     pub(super) tools: ToolCache,
     pub(super) closed: CancellationToken,
     state: Mutex<State>,
@@ -142,11 +143,15 @@ impl Drop for Awaited<'_> {
 }
 
 impl Inbox {
-    pub(super) fn new(name: Arc<str>, listener: Arc<dyn Listener>) -> Arc<Self> {
+    pub(super) fn new(
+        name: Arc<str>,
+        listener: Arc<dyn Listener>,
+        contact: Arc<Contact>,
+    ) -> Arc<Self> {
         let (tools, closed, theirs, held) = Default::default();
         // Apart from the ids of a client that spoke to the server before gavel took over.
         let state = Mutex::new(State { last_id: 1_000_000, ..State::default() });
-        Arc::new(Self { name, listener, tools, closed, state, theirs, held })
+        Arc::new(Self { name, listener, contact, tools, closed, state, theirs, held })
     }
 
     /// Gives `request` its id and, if need be, another progress token.

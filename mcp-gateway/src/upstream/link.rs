@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     children::{Child, Children, Life},
     connection::{Channel, Connection},
+    contact::Contact,
     endpoint::Endpoint,
     http::HttpConnection,
     inbox::{Inbox, Listener},
@@ -21,6 +22,7 @@ pub(crate) struct Launcher {
     pub(crate) endpoint: Endpoint,
     pub(crate) children: Children,
     pub(crate) listener: Arc<dyn Listener>,
+    pub(crate) contact: Arc<Contact>,
 }
 
 /// Dropping it stops the server.
@@ -56,6 +58,6 @@ impl Launcher {
     }
 
     fn inbox(&self) -> Arc<Inbox> {
-        Inbox::new(Arc::clone(&self.name), Arc::clone(&self.listener))
+        Inbox::new(Arc::clone(&self.name), Arc::clone(&self.listener), Arc::clone(&self.contact))
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod children;
 mod connection;
+pub(crate) mod contact;
 pub(crate) mod endpoint;
 mod greeted;
 mod handshake;

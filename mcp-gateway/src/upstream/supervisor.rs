@@ -126,6 +126,7 @@ impl Job {
                     if since.elapsed() >= LONGEST_BACKOFF {
                         backoff = FIRST_BACKOFF;
                     }
+                    self.launcher.contact.note_failure(Some(&Error::Stopped));
                     Error::Stopped
                 }
                 Err(error) => error,
@@ -143,7 +144,13 @@ impl Job {
         }
     }
 
-    async fn connect(&self) -> Result<Arc<Upstream>, Error> {
+    pub(crate) async fn connect(&self) -> Result<Arc<Upstream>, Error> {
+        let opened = self.open().await;
+        self.launcher.contact.note_failure(opened.as_ref().err());
+        opened
+    }
+
+    async fn open(&self) -> Result<Arc<Upstream>, Error> {
         let (link, greeting) = (self.launcher.launch()?, self.greeting.clone());
         let upstream =
             Box::pin(Upstream::open(link, &self.launcher, greeting, self.greeting.era)).await?;

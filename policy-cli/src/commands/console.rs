@@ -7,11 +7,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 
+use mcp_calls::{GuardedServer, Settings};
 use mcp_gateway::{
-    Console, ConsoleSettings, ConsoleSnapshot, ConsoleUsers, Listing, ToolList, random_secret,
+    Console, ConsoleSettings, ConsoleSnapshot, ConsoleUsers, Listing, ProxiedServer, ToolList,
+    note_event, random_secret,
 };
 use policy_eval::printable;
 use policy_guard::{Guard, Mode, Store, StoreError, Watcher};
+use tracing::subscriber::{NoSubscriber, with_default};
 
 use super::serve::reload::{self, Reloaded};
 use super::{Status, approvals};
@@ -45,12 +48,17 @@ pub(crate) struct Args {
 /// One reading of the configuration.
 struct ConfigGeneration {
     config: Config,
+    given_files: Vec<PathBuf>,
     _watcher: Option<Watcher>,
 }
 
 impl Reloaded for ConfigGeneration {
     fn config(&self) -> &Config {
         &self.config
+    }
+
+    fn given_files(&self) -> Vec<PathBuf> {
+        self.given_files.clone()
     }
 }
 
@@ -118,14 +126,21 @@ impl Args {
     fn read(&self, config: Config) -> Result<(ConfigGeneration, ConsoleSnapshot), Error> {
         let layers: Vec<_> = config.policies().chain(self.policies.iter().cloned()).collect();
         // An observer with a store of its own: it only holds the policy, and follows its files.
-        let guard = Guard::builder(load_layers(&layers)?).mode(Mode::Observe).build()?;
+        let builder =
+            Guard::builder(load_layers(&layers)?).mode(Mode::Observe).on_event(note_event);
+        // Its warning that nothing is enforced would be taken to be about the guards.
+        let guard = with_default(NoSubscriber::new(), || builder.build())?;
         let watcher = (!layers.is_empty()).then(|| guard.watch(layers, || ())).transpose();
         let watcher = watcher.map_err(mcp_gateway::Error::from)?;
-        let snapshot = ConsoleSnapshot { guard, servers: self.servers(&config)?, is_live: false };
-        Ok((ConfigGeneration { config, _watcher: watcher }, snapshot))
+        let servers = self.servers(&config, &guard)?;
+        let snapshot =
+            ConsoleSnapshot { guard, servers: Arc::new(move || servers.clone()), is_live: false };
+        let catalogs = self.catalogs.files().map(|(_, path)| path.to_owned());
+        let given_files = catalogs.chain(self.policies.iter().cloned()).collect();
+        Ok((ConfigGeneration { config, given_files, _watcher: watcher }, snapshot))
     }
 
-    fn servers(&self, config: &Config) -> Result<Vec<Listing>, Error> {
+    fn servers(&self, config: &Config, guard: &Guard) -> Result<Vec<Listing>, Error> {
         let pinned = config.upstreams().map(|it| (it.name().to_owned(), it.catalog()));
         let given = self.catalogs.files().map(|(name, path)| (name.into(), Some(path.into())));
         let mut lists = BTreeMap::new();
@@ -136,9 +151,13 @@ impl Args {
             lists.insert(name, path.as_deref().map(read_tool_list).transpose()?);
         }
         let listing = |(name, list): (String, Option<_>)| {
-            Listing::from_catalog(&config.actions(&name), &list.unwrap_or_default())
+            // Safeguards can name connections, whose secrets the console does without.
+            let settings = Settings { safeguards: Vec::new(), ..config.settings(&name, None) };
+            let guarded = GuardedServer::new(&name, guard.clone(), settings)?;
+            let server = ProxiedServer::new(guarded, None, config.renames(&name));
+            Ok(Listing::from_catalog(&server, &list.unwrap_or_default()))
         };
-        Ok(lists.into_iter().map(listing).collect())
+        lists.into_iter().map(listing).collect()
     }
 }
 

@@ -43,7 +43,7 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
         Format::Markdown => write_markdown(&View::new(inventory), out),
         Format::Html => write_html(&View::new(inventory), out),
         Format::Json => {
-            let notices = Notice::all(inventory).into_iter();
+            let notices = Notice::all(inventory, true).into_iter();
             let notices = notices.map(|it| format!("{}. {}", it.title, it.text)).collect();
             write_json_line(out, &Json { notices, inventory })
         }

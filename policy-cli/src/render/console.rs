@@ -8,7 +8,7 @@ use crate::report::{STYLE, View, html_fragment};
 
 pub(crate) const WORDING: Wording = Wording {
     style: STYLE,
-    inventory: |inventory| html_fragment(&View::new(inventory)),
+    inventory: |inventory| html_fragment(&View::without_numbers(inventory)),
     decision: |policy, call| Output::capture(|out| Ruling::new(policy, call, true).write_text(out)),
     still_needed: approvals::still_needed,
     approved: approvals::approved,

@@ -12,12 +12,12 @@ pub(crate) struct Notice {
 }
 
 impl Notice {
-    pub(crate) fn all(inventory: &Inventory) -> Vec<Self> {
+    pub(crate) fn all(inventory: &Inventory, shows_numbers: bool) -> Vec<Self> {
         let notices = [
             no_calls(inventory),
             Some(enforcement(inventory)),
             no_policy(inventory),
-            Some(privacy()),
+            Some(if shows_numbers { privacy() } else { no_numbers() }),
             Some(cut(inventory.cut())),
         ];
         notices.into_iter().flatten().collect()
@@ -74,6 +74,12 @@ fn privacy() -> Notice {
         none. No string, boolean or user is kept. Distinct counts and medians are estimates, \
         and the size of a string is its bytes, rounded up.";
     Notice::note("Numeric ranges can be sensitive", text)
+}
+
+fn no_numbers() -> Notice {
+    let text = "`gavel report` also prints the range of each numeric argument. Distinct counts and \
+        medians are estimates, and the size of a string is its bytes, rounded up.";
+    Notice::note("No argument's value is shown", text)
 }
 
 fn cut(cut: &Cut) -> Notice {

@@ -41,13 +41,24 @@ pub(super) struct Section {
 
 impl View {
     pub(crate) fn new(inventory: &Inventory) -> Self {
+        Self::showing(inventory, true)
+    }
+
+    /// For readers who may not see the calls' arguments. A range is made of real ones.
+    pub(crate) fn without_numbers(inventory: &Inventory) -> Self {
+        Self::showing(inventory, false)
+    }
+
+    fn showing(inventory: &Inventory, numbers: bool) -> Self {
         let mut busiest: Vec<_> = inventory.actions().iter().collect();
         busiest.sort_by_key(|action| Reverse(action.calls()));
-        let actions: Vec<_> =
-            busiest.iter().map(|action| Action::new(action, inventory.policy_given())).collect();
+        let actions: Vec<_> = busiest
+            .iter()
+            .map(|action| Action::new(action, inventory.policy_given(), numbers))
+            .collect();
         Self {
             summary: summary(inventory),
-            notices: Notice::all(inventory),
+            notices: Notice::all(inventory, numbers),
             overview: overview(actions.iter().zip(busiest)),
             actions,
             unused: [never_called(inventory), never_fired(inventory)],
@@ -56,7 +67,7 @@ impl View {
 }
 
 impl Action {
-    fn new(action: &ActionSummary, has_policy: bool) -> Self {
+    fn new(action: &ActionSummary, has_policy: bool, numbers: bool) -> Self {
         let caveats = [
             (action.name_shortened(), "The name was cut: this is the start of a longer one."),
             (action.arguments_cut(), "Some arguments were cut: too many, or too deep."),
@@ -69,7 +80,7 @@ impl Action {
             verdicts: has_policy.then(|| VERDICTS.map(|verdict| action.verdicts(verdict))),
             facts: [usage(action)].into_iter().chain(caveats).collect(),
             rules: deciding_rules(action.rules()),
-            arguments: arguments(action),
+            arguments: arguments(action, numbers),
         }
     }
 
@@ -134,7 +145,7 @@ fn deciding_rules(rules: &[RuleSummary]) -> Table {
     Table::new([("Decided by", Code), ("Where", Code), ("Calls", Number)], rows)
 }
 
-fn arguments(action: &ActionSummary) -> Table {
+fn arguments(action: &ActionSummary, numbers: bool) -> Table {
     let columns = [
         ("Argument", Code),
         ("Types", Words),
@@ -150,7 +161,7 @@ fn arguments(action: &ActionSummary) -> Table {
             percent(argument.present(), action.calls().saturating_sub(action.undecided())),
             argument.distinct().map(number).unwrap_or_default(),
             argument.size().map(spread).unwrap_or_default(),
-            argument.numbers().map(spread).unwrap_or_default(),
+            argument.numbers().filter(|_| numbers).map(spread).unwrap_or_default(),
         ]
     };
     Table::new(columns, action.arguments().iter().map(row))

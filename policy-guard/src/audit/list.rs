@@ -75,6 +75,17 @@ impl AuditQuery {
         Self { limit: Some(limit), ..self }
     }
 
+    /// A time as a person gives it: in UTC, or so long ago.
+    #[doc(hidden)]
+    pub fn parse_time(text: &str) -> Result<SystemTime, &'static str> {
+        let ago =
+            || SystemTime::now().checked_sub(humantime::parse_duration(&text.to_lowercase()).ok()?);
+        let time = humantime::parse_rfc3339_weak(text)
+            .or_else(|_| humantime::parse_rfc3339(&format!("{text}T00:00:00Z")));
+        let help = "write a time in UTC, such as 2026-01-31T12:00:00Z, or a duration, such as 2h";
+        time.ok().or_else(ago).ok_or(help)
+    }
+
     fn names(&self) -> Names {
         [&self.user, &self.tenant, &self.action, &self.status]
             .map(|it| it.as_deref().map(|it| name(it).into_owned()))
@@ -152,6 +163,25 @@ impl AuditLog {
     /// When the store fails, or an entry that matches is damaged.
     pub fn list(&self, query: &AuditQuery) -> Result<Vec<AuditEntry>, StoreError> {
         self.settle();
+        let read = |line: String| {
+            let entry = serde_json::from_str(&line).map_err(|_| damaged())?;
+            Ok(AuditEntry { line: ascii_json(line), ..entry })
+        };
+        self.lines(query)?.into_iter().map(read).collect()
+    }
+
+    /// For the console: records the ends that time alone has brought, as a running guard would.
+    #[doc(hidden)]
+    pub fn catch_up(&self) {
+        if let Err(error) = self.store.approvals().expire() {
+            tracing::warn!(%error, "approvals that have expired may be shown as waiting");
+        }
+        self.settle();
+    }
+
+    /// For the console: as [`list`](Self::list), but as stored, and it adds no entry.
+    #[doc(hidden)]
+    pub fn lines(&self, query: &AuditQuery) -> Result<Vec<String>, StoreError> {
         let millis = |time| since_1970(time).cast_signed();
         let mut search = Search {
             names: query.names(),
@@ -170,10 +200,6 @@ impl AuditLog {
             }
             records.search(&search).map(|it| found = it)
         })?;
-        let read = |(_, line): (_, String)| {
-            let entry = serde_json::from_str(&line).map_err(|_| damaged())?;
-            Ok(AuditEntry { line: ascii_json(line), ..entry })
-        };
-        found.into_iter().map(read).collect()
+        Ok(found.into_iter().map(|(_, line)| line).collect())
     }
 }

@@ -290,7 +290,15 @@ impl Invocation {
         self.scope.as_deref().or(self.hints.as_ref().map(Hints::scope))
     }
 
-    pub(crate) fn request(&self) -> Request<'_> {
+    /// Why the guard will refuse it, whatever the policy says.
+    #[doc(hidden)]
+    pub fn bar(&self) -> Option<&Refusal> {
+        self.bar.as_ref()
+    }
+
+    /// What the policy is asked.
+    #[doc(hidden)]
+    pub fn request(&self) -> Request<'_> {
         let args = self.flat.as_ref().map_or(Attribute::from(&self.args), |it| it.0.value_at(0));
         let request = Request::new(&self.action)
             .args(args)

@@ -99,6 +99,7 @@ impl ClientSession {
                 name,
                 &route.prefix,
                 &upstream.plan,
+                &upstream.contact,
                 relay.clone(),
             ),
             greeting: (**greeting).clone(),
@@ -106,6 +107,7 @@ impl ClientSession {
         };
         let supervisor =
             Arc::new(Supervisor::start(job, upstream.supervisor.stop_token().child_token()));
+        upstream.note_session_server(&supervisor);
         Ok(own
             .entry(name.to_owned())
             .insert_entry(UpstreamHandle { supervisor, relay })

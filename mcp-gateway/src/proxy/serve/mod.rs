@@ -3,6 +3,7 @@
 //! The `router` finds a request's server among the `routes`, and hands it to a proxy for that
 //! server. Nothing here decides a call.
 
+mod checkup;
 mod client_session;
 mod console;
 mod discovery;

@@ -1,10 +1,11 @@
 //! The servers behind the gateway, as one reading of the configuration has them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use futures::future::join_all;
 
 use super::{
+    checkup::Checkup,
     indexes::Indexes,
     names::{Prefix, split_name, split_ui, split_uri, tool_name_flaw},
     notifications::{Audience, NotificationRouter},
@@ -14,12 +15,13 @@ use crate::{
     error::Error,
     protocol::{greeting::Greeting, tool::ToolList},
     proxy::{generation::GenerationGuard, manifest::Manifest, relay::Relay, server::ProxiedServer},
-    sync::{Quota, Quotas},
+    sync::{Quota, Quotas, lock},
     transport::outbox::Outbox,
     upstream::{
         children::Children,
+        contact::Contact,
         link::Launcher,
-        supervisor::{Job, Purpose, Supervisor},
+        supervisor::{Job, Purpose, State, Supervisor},
     },
 };
 
@@ -59,6 +61,22 @@ pub(super) struct Connected {
     pub(super) supervisor: Arc<Supervisor>,
     pub(super) sessions: Arc<Quota>,
     pub(super) sessions_of_each: Quotas,
+    /// The servers that sessions have started for themselves.
+    session_servers: Mutex<Vec<Weak<Supervisor>>>,
+    pub(super) contact: Arc<Contact>,
+    pub(super) checkup: Checkup,
+}
+
+impl Connected {
+    pub(super) fn note_session_server(&self, supervisor: &Arc<Supervisor>) {
+        let mut all = lock(&self.session_servers);
+        all.retain(|it| it.strong_count() > 0);
+        all.push(Arc::downgrade(supervisor));
+    }
+
+    pub(super) fn session_states(&self) -> Vec<State> {
+        lock(&self.session_servers).iter().filter_map(|it| Some(it.upgrade()?.state())).collect()
+    }
 }
 
 impl Surroundings {
@@ -67,6 +85,7 @@ impl Surroundings {
         name: &str,
         prefix: &Prefix,
         plan: &UpstreamPlan,
+        contact: &Arc<Contact>,
         owner: Option<Arc<Relay>>,
     ) -> Launcher {
         let (Self { children, audience, pace }, name) = (self.clone(), Arc::<str>::from(name));
@@ -77,7 +96,13 @@ impl Surroundings {
             owner,
             pace,
         };
-        Launcher { name, endpoint: plan.endpoint.clone(), children, listener: Arc::new(listener) }
+        Launcher {
+            name,
+            endpoint: plan.endpoint.clone(),
+            children,
+            listener: Arc::new(listener),
+            contact: Arc::clone(contact),
+        }
     }
 }
 
@@ -151,8 +176,9 @@ impl ServerRoute {
         let is_prefixed = !matches!(&source, Source::Upstream(plan) if !plan.is_prefixed);
         let prefix = Prefix(is_prefixed.then(|| server.name().into()));
         let connect = |plan: UpstreamPlan| {
+            let contact = Arc::default();
             let job = Job {
-                launcher: surroundings.launcher(server.name(), &prefix, &plan, None),
+                launcher: surroundings.launcher(server.name(), &prefix, &plan, &contact, None),
                 greeting: Greeting::own(),
                 purpose: plan.per_session.map_or(Purpose::Shared, |_| Purpose::Probe),
             };
@@ -162,6 +188,9 @@ impl ServerRoute {
                 supervisor,
                 sessions: Arc::default(),
                 sessions_of_each: Quotas::default(),
+                session_servers: Mutex::default(),
+                contact,
+                checkup: Checkup::default(),
             })
         };
         let target = match source {

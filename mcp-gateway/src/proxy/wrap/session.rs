@@ -72,8 +72,13 @@ impl WrapSession {
     ) -> Arc<Self> {
         let relay = Relay::new(Arc::clone(client), server.guarded.is_observing());
         let (name, endpoint) = (server.name().into(), command.clone().into());
-        let launcher =
-            Launcher { name, endpoint, children: children.clone(), listener: relay.clone() };
+        let launcher = Launcher {
+            name,
+            endpoint,
+            children: children.clone(),
+            listener: relay.clone(),
+            contact: Arc::default(),
+        };
         let ungreeted = Some((launcher.attach(child), era)).into();
         let (server, client) = (Arc::clone(server), Arc::clone(client));
         let (upstream, watches, reviewed, generation) = Default::default();

@@ -13,7 +13,10 @@ use tokio::{sync::Mutex, task::spawn_blocking, time::timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::connections;
-use crate::{error::Error, telemetry::metrics};
+use crate::{
+    error::Error,
+    telemetry::{metrics, reloads},
+};
 
 /// However often it is asked, the store is asked once in this time.
 const PROBE_INTERVAL: Duration = Duration::from_secs(1);
@@ -95,7 +98,7 @@ impl Monitor {
 }
 
 async fn health(State(monitor): State<Arc<Monitor>>) -> Report {
-    let (Health { upstreams, .. }, is_stale) = ((monitor.health)(), metrics::is_stale());
+    let (Health { upstreams, .. }, is_stale) = ((monitor.health)(), reloads::is_stale());
     let up = upstreams.iter().filter(|(_, is_up)| *is_up).count();
     let (code, status) = match monitor.write_time().await {
         None if monitor.store.is_some() => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
@@ -118,7 +121,7 @@ async fn ready(State(monitor): State<Arc<Monitor>>) -> Report {
         "ready": is_ready,
         "store": if has_store { "ok" } else { "unavailable" },
         "upstreams": if is_served { "ok" } else { "unavailable" },
-        "config": if metrics::is_stale() { "stale" } else { "current" },
+        "config": if reloads::is_stale() { "stale" } else { "current" },
     });
     (if is_ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, Json(report))
 }
@@ -136,7 +139,7 @@ async fn scrape(State(monitor): State<Arc<Monitor>>) -> Result<String, StatusCod
     metrics::render(vec![
         ("gavel_upstream_up", "Whether an upstream is connected.", upstreams.collect()),
         ("gavel_approvals_open", "Approvals open in the store.", one(open.map(|it| it as f64))),
-        ("gavel_config_stale", "Whether a reload failed.", flag(metrics::is_stale())),
+        ("gavel_config_stale", "Whether a reload failed.", flag(reloads::is_stale())),
         ("gavel_store_up", "Whether the store takes writes.", flag(took.is_some())),
         (
             "gavel_store_write_seconds",

@@ -5,7 +5,6 @@ use std::time::SystemTime;
 
 use policy_guard::{AuditEntry, AuditLog, AuditQuery};
 
-use super::parse_time;
 use crate::commands::Status;
 use crate::error::Error;
 use crate::output::{Format, Output};
@@ -45,10 +44,10 @@ pub(super) struct Args {
     #[arg(long, value_parser = STATUSES)]
     status: Option<String>,
     /// Only those from this time on: in UTC, or so long ago, such as 2h
-    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    #[arg(long, value_name = "TIME", value_parser = AuditQuery::parse_time)]
     since: Option<SystemTime>,
     /// Only those from before this time
-    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    #[arg(long, value_name = "TIME", value_parser = AuditQuery::parse_time)]
     until: Option<SystemTime>,
     /// The next page: those that follow the entry with this number
     #[arg(long, value_name = "SEQ")]
@@ -67,13 +66,6 @@ fn parse_action(text: &str) -> Result<String, &'static str> {
     } else {
         Ok(text.into())
     }
-}
-
-fn parse_moment(text: &str) -> Result<SystemTime, &'static str> {
-    let ago =
-        || SystemTime::now().checked_sub(humantime::parse_duration(&text.to_lowercase()).ok()?);
-    let time = parse_time(text).ok().or_else(ago);
-    time.ok_or("write a time in UTC, such as 2026-01-31T12:00:00Z, or a duration, such as 2h")
 }
 
 pub(super) fn run(args: &Args, log: &AuditLog, out: &mut Output) -> Result<Status, Error> {

@@ -20,6 +20,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) struct ConfigGeneration {
     config: Config,
+    given_policies: Vec<PathBuf>,
     running: Running,
     store: Option<PathBuf>,
     listen: Option<SocketAddr>,
@@ -87,13 +88,18 @@ impl ConfigGeneration {
             metrics,
             store: running.store.clone(),
         };
-        Ok((Self { config, running, store, listen, console_listen, tasks }, plan))
+        let given_policies = args.guard.policies.clone();
+        Ok((Self { config, given_policies, running, store, listen, console_listen, tasks }, plan))
     }
 }
 
 impl Reloaded for ConfigGeneration {
     fn config(&self) -> &Config {
         &self.config
+    }
+
+    fn given_files(&self) -> Vec<PathBuf> {
+        self.given_policies.clone()
     }
 }
 

@@ -12,6 +12,9 @@ use crate::error::Error;
 /// What a command made of one reading of the file.
 pub(crate) trait Reloaded {
     fn config(&self) -> &Config;
+
+    /// The files that the command line adds to it.
+    fn given_files(&self) -> Vec<PathBuf>;
 }
 
 /// Runs until the other end of `stopped` is dropped. What `load` gives is applied only if the files
@@ -39,22 +42,33 @@ pub(crate) fn follow<E: Reloaded, P>(
             }
             Ok((next, plan)) => {
                 apply(plan);
-                note_reload(true);
+                note_reload(Ok(()));
                 generation = next;
                 named_by(path, generation.config())
             }
             Err(error) => {
-                note_reload(false);
+                note_reload(Err(without_values(&error.to_string())));
                 tracing::error!("{error}");
                 tracing::error!("CONFIGURATION NOT RELOADED: the last good one stays in force");
                 // The fault may be in a policy, whose repair should bring another try.
                 let failed = Config::load(Some(path)).unwrap_or_default();
                 let files = named_by(path, &failed).into_iter().chain(failed.policies());
-                files.chain(generation.config().secret_files()).collect()
+                files
+                    .chain(generation.config().secret_files())
+                    .chain(generation.given_files())
+                    .collect()
             }
         };
         files.watch(next_files);
     }
+}
+
+/// Everybody who can log in to the console reads this, and a misplaced string may be a secret.
+fn without_values(error: &str) -> String {
+    let cut = error.split_once(": string \"").and_then(|(before, rest)| {
+        Some(format!("{before}: a string, expected {}", rest.rsplit_once("\", expected ")?.1))
+    });
+    cut.unwrap_or_else(|| error.to_owned())
 }
 
 fn named_by(path: &Path, config: &Config) -> Vec<PathBuf> {

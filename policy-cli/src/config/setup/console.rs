@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
-use mcp_gateway::{ConsoleSettings, ConsoleUsers, secure_url};
+use mcp_gateway::{ConsoleSettings, ConsoleUsers, Surroundings, secure_url};
 use policy_guard::Store;
 use toml::Spanned;
 
@@ -37,7 +37,15 @@ impl Config {
             return Err(self.source.error(given.span(), cause));
         }
         let users = self.console_users(table)?;
-        Ok(ConsoleSettings { listen, public_url, users, store: store.cloned(), wording: WORDING })
+        let surroundings = Surroundings { cwd: self.cwd()?, context: self.context().clone() };
+        Ok(ConsoleSettings {
+            listen,
+            public_url,
+            users,
+            surroundings,
+            store: store.cloned(),
+            wording: WORDING,
+        })
     }
 
     /// For a start of `serve`. A reload may take the last user away.
