@@ -10,7 +10,8 @@ use super::http_site::{ANA, BO, CY, eventually, status};
 #[tokio::test]
 async fn a_channels_roles_tenant_requester_rule_and_quorum_hold() {
     let (_site, gateway) = start().await;
-    let approve = ask(&gateway, ANA, 987_654_321).await + "/approve";
+    let approval = ask(&gateway, ANA, 987_654_321).await;
+    let approve = format!("{approval}/approve");
     let elsewhere = ask(&gateway, CY, 900).await;
     let of = |user| Browser::of(&gateway, user);
     let (ana, fay, gus, hal) = tokio::join!(of("ana"), of("fay"), of("gus"), of("hal"));
@@ -32,9 +33,38 @@ async fn a_channels_roles_tenant_requester_rule_and_quorum_hold() {
         assert_eq!(decision(&gateway, ANA, 987_654_321).await["status"].as_str(), after);
     }
     assert_eq!(gateway.calls_upstream(ANA).await, ["echo"]);
-    let late = gus.post(&approve, &[]).send().await.unwrap();
+    // Sent twice, it was still taken. Any other answer is too late.
+    assert_eq!(status(gus.post(&approve, &[])).await, 303);
+    let late = gus.post(&format!("{approval}/reject"), &[]).send().await.unwrap();
     assert_eq!(late.status(), 409);
     assert!(late.text().await.unwrap().contains(&format!("href=\"{}/\">Back", gus.root)));
+}
+
+#[tokio::test]
+async fn an_approvals_own_page_is_kept_to_its_tenant_open_or_ended() {
+    let (_site, gateway) = start().await;
+    let elsewhere = ask(&gateway, CY, 987_654_321).await;
+    let (fay, gus) = (Browser::of(&gateway, "fay").await, Browser::of(&gateway, "gus").await);
+    let seen_by_gus = async |path: &str| {
+        let response = gus.get(path).send().await.unwrap();
+        (response.status().as_u16(), response.text().await.unwrap())
+    };
+    let unknown = seen_by_gus("/approvals/0123").await;
+    assert_eq!(unknown.0, 404);
+    assert!(fay.page(&elsewhere).await.contains("987654321"));
+    assert_eq!(seen_by_gus(&elsewhere).await, unknown);
+    assert_eq!([fay.page("/waiting").await, gus.page("/waiting").await], ["1", "0"]);
+
+    for _ in 0..2 {
+        assert_eq!(status(fay.post(&format!("{elsewhere}/reject"), &[])).await, 303);
+    }
+    let ended = fay.page(&elsewhere).await;
+    assert!(ended.contains("Rejected by") && !ended.contains("987654321"), "{ended}");
+    assert_eq!(seen_by_gus(&elsewhere).await, unknown);
+    let answered = elsewhere.replace("/approvals/", "/?answered=0-");
+    assert!(fay.page(&answered).await.contains("Rejected by"));
+    assert!(!gus.page(&answered).await.contains("Rejected by"));
+    assert_eq!(status(gus.post(&format!("{elsewhere}/reject"), &[])).await, 409);
 }
 
 #[tokio::test]

@@ -1,22 +1,20 @@
-//! The calls that wait for a person, and that person's answer.
+//! The calls that wait for a person: their list, and the page of each.
 
-use std::time::SystemTime;
+use std::time::UNIX_EPOCH;
 
 use askama::Template;
 use axum::{
-    Extension, Form,
+    Extension,
     extract::{Path, Query},
-    http::StatusCode,
-    response::Redirect,
 };
-use policy_guard::{AnswerError, Approval};
+use policy_guard::Approval;
 use serde::Deserialize;
 
 use super::{
+    card::{self, Origin},
+    ending::Ending,
     page::{Failure, Page, Visit},
-    text::{arguments, shown},
 };
-use crate::sync::lock;
 
 /// A page ends with the approval that reaches either bound. None is ever cut.
 const MAX_SHOWN: usize = 50;
@@ -25,118 +23,116 @@ const MAX_PAGE_BYTES: usize = 2 << 20;
 #[derive(Template)]
 #[template(path = "approvals.html")]
 struct List {
-    notice: Option<String>,
     cards: Vec<String>,
+    /// How many open approvals are on earlier pages, on this one, and on all.
     skipped: usize,
+    shown: usize,
     total: usize,
-    /// Differs whenever the list does.
-    state: String,
+    waiting: usize,
+    /// The positions of the next page's first approval, and of the last page's last.
+    next: Option<String>,
+    newest: String,
 }
 
 #[derive(Template)]
-#[template(path = "approval.html")]
-struct Card<'a> {
-    approval: &'a Approval,
-    needed: String,
-    /// Why this user cannot answer. Empty if they can.
-    obstacles: Vec<(&'a str, &'static str)>,
-    may_answer: bool,
-    may_read: bool,
-    has_approved: bool,
-    csrf: &'a str,
+#[template(path = "approval-page.html")]
+struct Alone<'a> {
+    card: String,
+    has_ended: bool,
+    waiting: usize,
+    root: &'a str,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Place {
+    /// The position at which the page starts, which holds while earlier approvals end.
+    from: String,
     skip: usize,
+    /// The position of one that was just answered. It keeps its place even if it has ended.
+    answered: String,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Rejection {
-    reason: String,
+/// Text that sorts as the list does, and ends in the id.
+pub(super) fn position(approval: &Approval) -> String {
+    let created = approval.created_at().duration_since(UNIX_EPOCH).unwrap_or_default();
+    format!("{:015}-{}", created.as_millis(), approval.id())
+}
+
+/// Whether it has an id's form, and so can be put in an address as it is.
+pub(super) fn is_id(text: &str) -> bool {
+    (1..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
+/// Those that this user may see, by position.
+fn open(visit: &Visit) -> Result<Vec<Approval>, Failure> {
+    let mut open = visit.store()?.approvals().list()?;
+    open.retain(|approval| visit.user().sees(approval.tenant()));
+    open.sort_by_cached_key(position);
+    Ok(open)
+}
+
+fn count_waiting(visit: &Visit, open: &[Approval]) -> usize {
+    open.iter().filter(|approval| card::waits_for(visit.user(), approval)).count()
+}
+
+/// The number in every tab's title.
+pub(super) async fn waiting(Extension(visit): Extension<Visit>) -> Result<String, Failure> {
+    visit.apart(|visit| Ok(count_waiting(visit, &open(visit)?).to_string())).await
 }
 
 pub(super) async fn list(Extension(visit): Extension<Visit>, Query(place): Query<Place>) -> Page {
     let content = move |visit: &Visit| {
-        let mut open = visit.store()?.approvals().list()?;
-        open.retain(|approval| visit.user().sees(approval.tenant()));
-        let skipped = if place.skip < open.len() { place.skip } else { 0 };
+        let open = open(visit)?;
+        let before = |at: &str| open.partition_point(|it| *position(it) < *at);
+        let (skipped, from) = match open.get(place.skip).filter(|_| place.skip > 0) {
+            Some(first) => (place.skip, position(first)),
+            None => (before(&place.from), place.from),
+        };
         let (mut cards, mut bytes) = (Vec::new(), 0);
         for approval in open.iter().skip(skipped).take(MAX_SHOWN) {
-            let card = card(visit, approval).render()?;
+            let card = card::render(visit, approval, Origin::List { from: &from })?;
             bytes += card.len();
             cards.push(card);
             if bytes >= MAX_PAGE_BYTES {
                 break;
             }
         }
-        let progress = |it: &Approval| format!("{}{:?}", it.id(), Vec::from_iter(it.channels()));
-        let state = open.iter().map(progress).collect::<String>();
-        let state = visit.console.0.sessions.derive("approvals", &state);
-        let notice = lock(&visit.session.notice).take();
-        Ok(List { notice, cards, skipped, total: open.len(), state }.render()?)
+        let shown = cards.len();
+        if let Some((_, id)) = place.answered.split_once('-')
+            && open.iter().all(|approval| approval.id() != id)
+            && let Some(ending) = Ending::find(visit, id)?
+        {
+            let index = before(&place.answered).saturating_sub(skipped).min(shown);
+            cards.insert(index, ending.render()?);
+        }
+        let list = List {
+            cards,
+            skipped,
+            shown,
+            total: open.len(),
+            waiting: count_waiting(visit, &open),
+            next: open.get(skipped + shown).map(position),
+            newest: open.last().map(position).unwrap_or_default(),
+        };
+        Ok(list.render()?)
     };
     visit.page("Approvals", content).await
 }
 
-fn card<'a>(visit: &'a Visit, approval: &'a Approval) -> Card<'a> {
-    let (user, approver) = (visit.user(), visit.user().approver());
-    let may_answer = approval.may_answer(&approver);
-    // The same name in another tenant is somebody else.
-    let made_it =
-        approval.user() == Some(&user.name) && approval.tenant() == user.tenant.as_deref();
-    Card {
-        approval,
-        needed: (visit.settings.wording.still_needed)(approval),
-        obstacles: approval.obstacles(&approver),
-        may_answer,
-        may_read: may_answer || made_it,
-        has_approved: approval.approved_by().any(|name| name == user.name),
-        csrf: &visit.csrf,
-    }
-}
-
-pub(super) async fn approve(
+pub(super) async fn one(
     Extension(visit): Extension<Visit>,
     Path((_, id)): Path<(String, String)>,
-) -> Result<Redirect, Failure> {
-    let answer = move |visit: &Visit| {
-        let answered = visit.store()?.approvals().approve(&id, &visit.user().approver());
-        tell(visit, answered, visit.settings.wording.approved)
+) -> Page {
+    let content = move |visit: &Visit| {
+        let open = open(visit)?;
+        let found = open.iter().find(|approval| approval.id() == id);
+        let card = match found {
+            Some(approval) => card::render(visit, approval, Origin::OwnPage)?,
+            None => Ending::find(visit, &id)?.ok_or(Failure::NO_APPROVAL)?.render()?,
+        };
+        let waiting = count_waiting(visit, &open);
+        Ok(Alone { card, has_ended: found.is_none(), waiting, root: &visit.root }.render()?)
     };
-    visit.apart(answer).await
-}
-
-pub(super) async fn reject(
-    Extension(visit): Extension<Visit>,
-    Path((_, id)): Path<(String, String)>,
-    Form(Rejection { reason }): Form<Rejection>,
-) -> Result<Redirect, Failure> {
-    let answer = move |visit: &Visit| {
-        let reason = Some(reason.trim()).filter(|it| !it.is_empty());
-        let answered = visit.store()?.approvals().reject(&id, &visit.user().approver(), reason);
-        tell(visit, answered, visit.settings.wording.rejected)
-    };
-    visit.apart(answer).await
-}
-
-fn tell(
-    visit: &Visit,
-    answered: Result<Approval, AnswerError>,
-    word: fn(&Approval) -> String,
-) -> Result<Redirect, Failure> {
-    let refused = |status, why| Failure::new(status, format!("Your answer was not taken: {why}."));
-    let approval = answered.map_err(|error| match error {
-        AnswerError::Store(error) => error.into(),
-        AnswerError::NotOpen => refused(StatusCode::CONFLICT, error),
-        _ => refused(StatusCode::FORBIDDEN, error),
-    })?;
-    *lock(&visit.session.notice) = Some(word(&approval));
-    Ok(Redirect::to(&visit.root))
-}
-
-fn utc(time: SystemTime) -> String {
-    super::entries::utc(humantime::format_rfc3339_seconds(time).to_string()) + " UTC"
+    visit.page("Approvals", content).await
 }

@@ -9,12 +9,12 @@ use axum::{
     extract::{Request, State},
     http::{HeaderMap, HeaderName, HeaderValue, Method, header},
     middleware::Next,
-    response::{IntoResponse, Redirect, Response},
+    response::{IntoResponse, Response},
 };
 use subtle::ConstantTimeEq;
 
 use super::{
-    Console,
+    Console, login,
     page::{Failure, Visit},
 };
 use crate::transport::http::{addressed, origin_of};
@@ -51,6 +51,7 @@ pub(super) struct Admitted {
 pub(super) struct Cookie {
     name: String,
     is_secure: bool,
+    same_site: &'static str,
     pub(super) value: Option<String>,
 }
 
@@ -66,13 +67,14 @@ impl Cookie {
             let mut pairs = line.split(';').filter_map(|pair| pair.trim().split_once('='));
             pairs.find(|(key, _)| *key == name).map(|(_, value)| value.to_owned())
         });
-        Self { name, is_secure, value }
+        Self { name, is_secure, same_site: "Strict", value }
     }
 
     pub(super) fn set(&self, value: &str, path: &str, lasts: Duration) -> (HeaderName, String) {
-        let (name, seconds) = (&self.name, lasts.as_secs());
+        let (name, same_site, seconds) = (&self.name, self.same_site, lasts.as_secs());
         let secure = if self.is_secure { "; Secure" } else { "" };
-        let flags = format!("Path={path}; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}");
+        let flags =
+            format!("Path={path}; Max-Age={seconds}; HttpOnly; SameSite={same_site}{secure}");
         (header::SET_COOKIE, format!("{name}={value}; {flags}"))
     }
 }
@@ -102,7 +104,8 @@ pub(super) async fn admit(
     }
     // A `__Host-` cookie cannot be kept to a path.
     let session = Cookie::read("session", "__Secure-", &site, headers);
-    let browser = Cookie::read("browser", "__Host-", &site, headers);
+    // Were it held back from a link in a chat, the login would replace it, and forget the browser.
+    let browser = Cookie { same_site: "Lax", ..Cookie::read("browser", "__Host-", &site, headers) };
     let mut token = String::new();
     if !only_reads(&request) {
         let (parts, body) = request.into_parts();
@@ -113,7 +116,18 @@ pub(super) async fn admit(
         request = Request::from_parts(parts, Body::from(body));
     }
     request.extensions_mut().insert(Admitted { session, browser, token });
-    Ok(next.run(request).await)
+    let response = next.run(request).await;
+    failure_in(&response).map_or(Ok(response), Err)
+}
+
+/// A handler's failure, or one in place of axum's own refusal, which is no page.
+fn failure_in(response: &Response) -> Option<Failure> {
+    let kind = response.headers().get(header::CONTENT_TYPE);
+    let is_page = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/html"));
+    let is_bare = response.status().is_client_error() && !is_page;
+    let text = "The console's own pages make no such request, so nothing was changed.";
+    let own = response.extensions().get::<Failure>().cloned();
+    own.or_else(|| is_bare.then(|| Failure::new(response.status(), text.into())))
 }
 
 pub(super) async fn require_login(
@@ -130,19 +144,16 @@ pub(super) async fn require_login(
     let session = sessions.find(cookie, SystemTime::now()).filter(|_| knows_root);
     // A login that a reload overtook has a session that `Console::replace` did not see.
     let Some(session) = session.filter(|it| settings.users.contains(&it.user)) else {
-        let to_login = only_reads(&request).then(|| Redirect::to("/login").into_response());
-        return to_login.ok_or(Failure::LOGGED_OUT);
+        let to_login = only_reads(&request).then(|| login::on_the_way_to(request.uri().path()));
+        return to_login.map(IntoResponse::into_response).ok_or(Failure::LOGGED_OUT);
     };
     let csrf = sessions.derive("form", cookie);
     if !only_reads(&request) {
         admitted.require_token(&csrf)?;
     }
     request.extensions_mut().insert(Visit { console, settings, session, root: root.clone(), csrf });
-    let mut response = next.run(request).await;
-    Ok(match response.extensions_mut().remove::<Failure>() {
-        Some(failure) => failure.leading_back_to(root).into_response(),
-        None => response,
-    })
+    let response = next.run(request).await;
+    failure_in(&response).map_or(Ok(response), |failure| Err(failure.leading_back_to(root)))
 }
 
 pub(super) async fn harden(mut response: Response) -> Response {

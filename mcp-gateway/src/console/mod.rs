@@ -3,7 +3,10 @@
 //! Every request passes the `gate`. Whether an answer counts is for the store's approvals to say.
 
 mod activity;
+mod answers;
 mod approvals;
+mod card;
+mod ending;
 mod entries;
 mod gate;
 mod login;
@@ -102,11 +105,13 @@ impl Console {
     }
 
     fn routes(&self) -> Router {
-        let script = include_str!("../../templates/console.js");
+        let script = |text| get(([(CONTENT_TYPE, "text/javascript; charset=utf-8")], text));
         Router::new()
             .route("/s/{key}/", get(approvals::list))
-            .route("/s/{key}/approvals/{id}/approve", post(approvals::approve))
-            .route("/s/{key}/approvals/{id}/reject", post(approvals::reject))
+            .route("/s/{key}/waiting", get(approvals::waiting))
+            .route("/s/{key}/approvals/{id}", get(approvals::one))
+            .route("/s/{key}/approvals/{id}/approve", post(answers::approve))
+            .route("/s/{key}/approvals/{id}/reject", post(answers::reject))
             .route("/s/{key}/activity", get(activity::list))
             .route("/s/{key}/activity/{id}", get(activity::call))
             .route("/s/{key}/inventory", get(overview::inventory))
@@ -118,7 +123,9 @@ impl Console {
             .layer(from_fn_with_state(self.clone(), gate::require_login))
             .route("/login", get(login::form).post(login::log_in))
             .route("/console.css", get(style))
-            .route("/console.js", get(([(CONTENT_TYPE, "text/javascript; charset=utf-8")], script)))
+            .route("/console.js", script(include_str!("../../templates/console.js")))
+            .route("/cards.js", script(include_str!("../../templates/cards.js")))
+            .route("/times.js", script(include_str!("../../templates/times.js")))
             .layer(from_fn_with_state(self.clone(), gate::admit))
             .layer(map_response(gate::harden))
             .with_state(self.clone())

@@ -114,6 +114,11 @@ impl Failure {
     pub(super) const TOO_SLOW: Self =
         Self::fixed(StatusCode::REQUEST_TIMEOUT, "The form did not arrive in full.");
     pub(super) const NOT_FOUND: Self = Self::fixed(StatusCode::NOT_FOUND, "There is no such page.");
+    pub(super) const NO_APPROVAL: Self = Self::fixed(
+        StatusCode::NOT_FOUND,
+        "No such approval is on record for you. Its link may be cut short, or it may have ended \
+         long ago.",
+    );
     const NO_STORE: Self = Self::fixed(
         StatusCode::SERVICE_UNAVAILABLE,
         "The store could not be opened, and nothing is being recorded. The log says why.",
@@ -127,6 +132,17 @@ impl Failure {
 
     pub(super) fn new(status: StatusCode, text: String) -> Self {
         Self { status, text: text.into(), root: None }
+    }
+
+    fn heading(&self) -> &'static str {
+        match self.status {
+            StatusCode::FORBIDDEN => "That is not allowed",
+            StatusCode::NOT_FOUND => "Nothing is here",
+            StatusCode::CONFLICT => "Things have changed",
+            StatusCode::SERVICE_UNAVAILABLE => "The store is out of reach",
+            status if status.is_client_error() => "The request could not be read",
+            _ => "Something went wrong",
+        }
     }
 
     pub(super) fn leading_back_to(self, root: String) -> Self {

@@ -37,8 +37,6 @@ pub(super) struct Login {
     pub(super) user: Arc<User>,
     /// By the wall clock, which goes on while a laptop sleeps.
     ends: SystemTime,
-    /// What the next page of approvals says first.
-    pub(super) notice: Mutex<Option<String>>,
 }
 
 impl Logins {
@@ -70,7 +68,7 @@ impl Logins {
             open.remove(oldest);
         }
         let id = self.derive("session", &cookie);
-        open.push(Arc::new(Login { id, user, ends: now + LIFETIME, notice: Mutex::default() }));
+        open.push(Arc::new(Login { id, user, ends: now + LIFETIME }));
         Ok(cookie)
     }
 

@@ -3,6 +3,7 @@
 use std::{
     borrow::Cow,
     fmt::{self, Write},
+    time::SystemTime,
 };
 
 use askama::filters::{Html, HtmlSafe, escape};
@@ -11,6 +12,19 @@ use serde_json::{Map, Value};
 
 /// More than any script puts on one letter. A taller stack would cover the line above.
 const MAX_STACKED_MARKS: usize = 2;
+
+const LONG_BYTES: usize = 1_000;
+const LINES_START: &str = r#"<span class="lines">"#;
+const LINES_END: &str = "</span></span>";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Plain,
+    /// A JSON string, with its class.
+    Quoted(&'static str),
+    /// One of several lines, in which a tab is an indent.
+    Line,
+}
 
 type Digits<'a, 'd> = &'a mut dyn Iterator<Item = &'d str>;
 
@@ -27,8 +41,15 @@ impl HtmlSafe for Markup {}
 /// A character that would not show becomes a `<mark>`, which no typed text can be.
 pub(super) fn shown(text: impl AsRef<str>) -> Markup {
     let mut html = Markup(String::new());
-    html.text(text.as_ref(), None);
+    html.text(text.as_ref(), Form::Plain);
     html
+}
+
+/// In UTC. The script puts it in the reader's own time.
+pub(super) fn time(time: SystemTime) -> Markup {
+    let exact = humantime::format_rfc3339_seconds(time).to_string();
+    let plain = exact.replace('T', " ").replace('Z', " UTC");
+    Markup(format!(r#"<time datetime="{exact}">{plain}</time>"#))
 }
 
 /// As indented JSON, so that no key or value can pass for another. `digits` are its numbers as
@@ -45,10 +66,11 @@ pub(super) fn arguments<'d>(
 impl Markup {
     /// Each right-to-left word is isolated, or two of them would swap places, as would the numbers
     /// after one.
-    fn text(&mut self, text: &str, json_class: Option<&str>) {
-        let _ = match json_class {
-            Some(class) => write!(self.0, r#"<bdi dir="ltr" class="{class}">""#),
-            None => write!(self.0, r#"<bdi dir="ltr">"#),
+    fn text(&mut self, text: &str, form: Form) {
+        let is_quoted = matches!(form, Form::Quoted(_));
+        let _ = match form {
+            Form::Quoted(class) => write!(self.0, r#"<bdi dir="ltr" class="{class}">""#),
+            Form::Plain | Form::Line => write!(self.0, r#"<bdi dir="ltr">"#),
         };
         let (mut room_for_marks, mut in_word) = (0, false);
         for c in text.chars() {
@@ -56,12 +78,16 @@ impl Markup {
                 in_word = !in_word;
                 self.0.push_str(if in_word { "<bdi>" } else { "</bdi>" });
             }
+            if c == '\t' && form == Form::Line {
+                self.0.push_str("<span class=\"tab\">\t</span>");
+                room_for_marks = 0;
+                continue;
+            }
             let is_mark = !c.is_ascii() && c.escape_debug().len() > 1;
             if is_unseen(c) || is_mark && room_for_marks == 0 {
                 // Were every line end as loud as the rest, people would stop looking.
                 let class = if matches!(c, '\n' | '\t') { r#" class="usual""# } else { "" };
                 let _ = write!(self.0, "<mark{class}>U+{:04X}</mark>", u32::from(c));
-                self.0.extend((c == '\n' && json_class.is_some()).then_some('\n'));
                 room_for_marks = 0;
                 continue;
             }
@@ -71,53 +97,84 @@ impl Markup {
                 _ if is_mark => room_for_marks - 1,
                 _ => MAX_STACKED_MARKS,
             };
-            self.0.extend((json_class.is_some() && matches!(c, '"' | '\\')).then_some('\\'));
+            self.0.extend((is_quoted && matches!(c, '"' | '\\')).then_some('\\'));
             let Ok(escaped) = escape(c, Html);
             let _ = write!(self.0, "{}", escaped.0);
         }
         self.0.extend(in_word.then_some("</bdi>"));
-        self.0.push_str(if json_class.is_some() { "\"</bdi>" } else { "</bdi>" });
+        self.0.push_str(if is_quoted { "\"</bdi>" } else { "</bdi>" });
+    }
+
+    /// A box of numbered lines. Its frame takes the place of quotes, so nothing is escaped.
+    fn lines(&mut self, text: &str) {
+        let is_crlf = text.matches("\r\n").count() == text.matches('\n').count();
+        self.0.push_str(if is_crlf { "<small>lines that end in CR LF</small>" } else { "" });
+        self.0.push_str(LINES_START);
+        let mut lines = text.split(if is_crlf { "\r\n" } else { "\n" }).peekable();
+        while let Some(line) = lines.next() {
+            self.0.push_str("<span>");
+            self.text(line, Form::Line);
+            self.0.push_str(if lines.peek().is_some() { "\n</span>" } else { "" });
+        }
+        self.0.push_str(LINES_END);
+    }
+
+    /// Whether it needs more room than a name or a sentence.
+    pub(super) fn is_long(&self) -> bool {
+        self.0.len() > LONG_BYTES || self.0.contains(LINES_START)
     }
 
     fn value(&mut self, value: &Value, depth: usize, digits: Digits<'_, '_>) {
         match value {
-            Value::String(text) => self.text(text, Some("string")),
+            // A lone line end, as after a name, is odd enough for a mark.
+            Value::String(text) if text.trim_matches(['\r', '\n']).contains('\n') => {
+                self.lines(text)
+            }
+            Value::String(text) => self.text(text, Form::Quoted("string")),
             Value::Object(fields) => self.object(fields, depth, digits),
             Value::Array(items) => {
-                self.members("[", items.iter().map(|it| (None, it)), "]", depth, digits)
+                let members = items.iter().map(|item| Self::member(None, item, depth, digits));
+                self.enclose("[", members.collect(), "]", depth);
             }
             Value::Number(number) => self.0.push_str(digits.next().unwrap_or(&number.to_string())),
             plain => self.0.push_str(&plain.to_string()),
         }
     }
 
+    /// Long fields go last, so that none pushes a short one, such as a path, out of sight.
     fn object(&mut self, fields: &Map<String, Value>, depth: usize, digits: Digits<'_, '_>) {
-        self.members("{", fields.iter().map(|(key, it)| (Some(key), it)), "}", depth, digits);
+        let members = fields.iter().map(|(key, it)| Self::member(Some(key), it, depth, digits));
+        let mut members: Vec<_> = members.collect();
+        members.sort_by_cached_key(|member| member.is_long().then_some(member.0.len()));
+        self.enclose("{", members, "}", depth);
     }
 
-    fn members<'v>(
-        &mut self,
-        open: &str,
-        members: impl Iterator<Item = (Option<&'v String>, &'v Value)>,
-        close: &str,
-        depth: usize,
-        digits: Digits<'_, '_>,
-    ) {
-        let (indent, mut comma) = ("  ".repeat(depth), "");
-        self.0.push_str(open);
-        for (key, value) in members {
-            let _ = write!(self.0, "{comma}\n{indent}  ");
-            if let Some(key) = key {
-                self.text(key, Some("key"));
-                self.0.push_str(": ");
-            }
-            self.value(value, depth + 1, digits);
-            comma = ",";
+    fn member(key: Option<&str>, value: &Value, depth: usize, digits: Digits<'_, '_>) -> Self {
+        let mut html = Self("  ".repeat(depth + 1));
+        if let Some(key) = key {
+            html.text(key, Form::Quoted("key"));
+            html.0.push_str(": ");
         }
-        if !comma.is_empty() {
-            let _ = write!(self.0, "\n{indent}");
+        html.value(value, depth + 1, digits);
+        html
+    }
+
+    fn enclose(&mut self, open: &str, members: Vec<Self>, close: &str, depth: usize) {
+        self.0.push_str(open);
+        for (index, member) in members.iter().enumerate() {
+            self.end_line(if index == 0 { "\n" } else { ",\n" });
+            self.0.push_str(&member.0);
+        }
+        if !members.is_empty() {
+            self.end_line("\n");
+            self.0.push_str(&"  ".repeat(depth));
         }
         self.0.push_str(close);
+    }
+
+    /// A box of lines has ended its own.
+    fn end_line(&mut self, with: &str) {
+        self.0.extend((!self.0.ends_with(LINES_END)).then_some(with));
     }
 }
 
@@ -184,9 +241,20 @@ mod tests {
     fn arguments_are_json_whose_strings_cannot_end_early() {
         let args = json!({"a\u{200B}": ["x\",\n", 9007199254740993_u64, {}]});
         let expected = "{\n  <bdi dir=\"ltr\" class=\"key\">\"a<mark>U+200B</mark>\"</bdi>: [\n    \
-            <bdi dir=\"ltr\" class=\"string\">\"x\\&#34;,<mark class=\"usual\">U+000A</mark>\n\"</bdi>,\n    \
+            <bdi dir=\"ltr\" class=\"string\">\"x\\&#34;,<mark class=\"usual\">U+000A</mark>\"</bdi>,\n    \
             9007199254740993,\n    {}\n  ]\n}";
         assert_eq!(arguments(args.as_object().unwrap(), std::iter::empty()).0, expected);
+    }
+
+    #[test]
+    fn lines_are_boxed_and_follow_the_short_fields_with_their_own_digits() {
+        let args = json!({"a": [1.5, "x\r\n\ty\rz"], "b": 2.5});
+        let html = arguments(args.as_object().unwrap(), ["1.50", "2.50"].into_iter()).0;
+        let expected = "{\n  \"b\": 2.50,\n  \"a\": [\n    1.50,\n    \
+            <small>lines that end in CR LF</small><span class=\"lines\"><span>x\n</span>\
+            <span><span class=\"tab\">\t</span>y<mark>U+000D</mark>z</span></span>  ]\n}";
+        let tags = [r#"<bdi dir="ltr">"#, r#"<bdi dir="ltr" class="key">"#, "</bdi>"];
+        assert_eq!(tags.iter().fold(html, |html, tag| html.replace(tag, "")), expected);
     }
 
     #[test]

@@ -154,3 +154,12 @@ export async function logIn(page, user, password = secret(user)) {
 }
 
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
+
+/** Makes the page ask the console now, as it does every few seconds and whenever it is shown or hidden. */
+export async function poll(page) {
+  const answered = page.waitForEvent("requestfinished");
+  await page.evaluate(() => globalThis.document.dispatchEvent(new Event("visibilitychange")));
+  await answered;
+}
+
+export const titled = (page, title) => page.waitForFunction((it) => globalThis.document.title === it, title);

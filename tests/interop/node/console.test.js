@@ -5,7 +5,8 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { button, logIn, newBrowser, refund, setup, standalone, start, token, troubledUpstreams, visit } from "./console-rig.js";
+import { button, logIn, newBrowser, poll, refund, setup, standalone, start, titled, token, troubledUpstreams, visit } from "./console-rig.js";
+import { faintParts } from "./contrast.js";
 
 test("the retried call runs only once two approvers have approved", async (t) => {
   const { url, call, ran } = await start(t);
@@ -94,36 +95,25 @@ test("another port of the host is sent nothing of a session, and tabs work side 
   const third = await open(root);
   await button(third, "Reject").click();
   await third.getByText("Rejected. shop.send_email will not run.").waitFor();
-  await button(first, "Approve").click();
-  await first.getByRole("link", { name: "Back to the console" }).click();
-  await first.getByText("No approval is open").waitFor();
+  await first.getByText("Rejected. shop.send_email will not run.").waitFor();
 });
 
-test("pages refresh themselves, but not while paused or under an approver's hands", async (t) => {
+test("pages refresh themselves, but not while paused or under a reader's hands", async (t) => {
   const { url, call } = await start(t);
   const page = await logIn(await visit(t, url), "fay");
-  await call("refund", refund);
-  const reason = page.getByLabel("Reason for rejecting");
-  await reason.fill("Too much");
-  await call("send_email", {});
-  await page.getByText("The list has changed.").waitFor();
-  assert.deepEqual([await page.locator(".approval").count(), await reason.inputValue()], [1, "Too much"]);
-  await reason.press("Enter");
-  await page.getByText("Rejected. shop.refund will not run.").waitFor();
-  assert.match((await call("refund", refund)).text, /Too much/);
-
-  await page.clock.install();
   await page.goto(`${page.root}activity`);
   await button(page, "Pause").click();
-  await call("delete_customer", {});
-  await page.evaluate(() => {
-    const { fetch } = globalThis;
-    globalThis.fetches = 0;
-    globalThis.fetch = (...args) => (globalThis.fetches++, fetch(...args));
-  });
-  await page.clock.runFor(10_000);
-  assert.equal(await page.evaluate(() => globalThis.fetches), 0);
+  await call("send_email", {});
+  await poll(page);
+  await titled(page, "(1) Activity · gavel");
+  assert.equal(await page.locator("tbody tr").count(), 0);
   await button(page, "Resume").click();
+  await page.getByRole("link", { name: "shop.send_email" }).hover();
+  await call("delete_customer", {});
+  await poll(page);
+  await page.getByText("This page has changed.").waitFor();
+  assert.equal(await page.locator("tbody tr").count(), 1);
+  await page.mouse.move(0, 0);
   await page.getByRole("link", { name: "shop.delete_customer" }).waitFor();
 });
 
@@ -137,7 +127,7 @@ test("arguments stay text, with nothing unseen or out of sight", async (t) => {
   const { url, call } = await start(t);
   await call("send_email", sly);
   const page = await logIn(await visit(t, url, { viewport: { width: 340, height: 700 } }), "fay");
-  assert.deepEqual((await page.locator("mark").allTextContents()).sort(), ["U+000A", "U+200B", "U+202E"]);
+  assert.deepEqual((await page.locator("mark").allTextContents()).sort(), ["U+200B", "U+202E"]);
   const shown = page.locator(".arguments");
   assert.ok((await shown.textContent()).includes(`${" ".repeat(300)}<img src=x onerror=alert(1)><mark>U+202E</mark>`));
   assert.ok(await shown.evaluate((it) => it.scrollWidth === it.clientWidth && it.scrollHeight === it.clientHeight));
@@ -176,6 +166,7 @@ for (const [state, begin] of Object.entries(states)) {
           globalThis.getComputedStyle(body).backgroundColor,
         ]);
         assert.deepEqual([name, scrollWidth, Number(background.match(/\d+/)[0]) < 128], [name, width, colorScheme === "dark"]);
+        assert.deepEqual([name, await page.evaluate(faintParts)], [name, []]);
       };
       const either = (empty, full) => (state === "empty" ? empty : full);
       const open = async (path, text) => (await page.goto(page.root + path), check(path.split("/").join("-"), text));
@@ -203,6 +194,9 @@ for (const [state, begin] of Object.entries(states)) {
         await call("send_email", sly);
         await page.goto(`${page.root}?skip=2`);
         await check("sly", "This page has 3 to 3 of 3");
+        await page.getByLabel("Reason for rejecting").fill("No");
+        await button(page, "Reject").click();
+        await check("ended", "will not run");
       }
       assert.deepEqual(page.trouble, []);
     });
