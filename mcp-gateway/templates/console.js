@@ -13,7 +13,7 @@ const hasCards = Boolean(document.getElementById("cards"));
 const title = document.title;
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
-const state = { isPaused: false, isLoggedOut: false, isStale: false, waiting: Number(live?.dataset.waiting ?? 0), trouble: "" };
+const state = { isPaused: false, isLoggedOut: false, isStale: false, hasNewFault: false, waiting: Number(live?.dataset.waiting ?? 0), trouble: "" };
 /** The HTML of `live` as the console last sent it, and the newest approval when the page opened. */
 let sent = live?.innerHTML;
 const newestAtFirst = live?.dataset.newest;
@@ -25,6 +25,7 @@ function latestNews() {
   const reload = { textContent: "Reload", href: location.pathname + location.search };
   if (state.isLoggedOut) return [];
   if (state.trouble) return [`${state.trouble} What you see may be out of date.`, reload];
+  if (state.hasNewFault) return ["The policy or the configuration did not load.", reload];
   if (state.isStale) return ["This page has changed.", reload];
   const unseen = cards.unseenCards();
   if (unseen.length) return [`${unseen.length} new below.`, { textContent: "Show", href: `#${unseen[0].id}` }];
@@ -100,6 +101,15 @@ function refreshWhole(fresh) {
   showTimes(live);
 }
 
+/** A warning that came or went would move the page, so a new one is news, and an old one keeps its room. */
+async function refreshFaults() {
+  const [shown, fresh] = [document, (await loadOrThrow(`${root}faults`)).page].map((it) => it.getElementById("faults"));
+  state.hasNewFault = fresh.hasChildNodes() && fresh.innerHTML !== shown.innerHTML;
+  if (fresh.hasChildNodes() || !shown.querySelector(".warning")) return;
+  shown.style.minHeight = `${shown.offsetHeight}px`;
+  shown.replaceChildren(make("p", { className: "card", role: "status", textContent: "The files have loaded." }));
+}
+
 async function refresh(isAsked) {
   const follows = hasCards ? !("final" in live.dataset) : pause && !document.hidden;
   const isRefreshed = follows && (isAsked || !state.isPaused);
@@ -111,6 +121,7 @@ async function refresh(isAsked) {
     Object.assign(live.dataset, fresh.dataset);
   }
   state.waiting = Number(isRefreshed && hasCards ? live.dataset.waiting : (await loadOrThrow(`${root}waiting`)).text);
+  await refreshFaults();
 }
 
 /** Refreshes take turns, or an earlier one could undo a later one. */

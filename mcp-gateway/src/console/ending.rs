@@ -51,7 +51,7 @@ impl<'a> Ending<'a> {
         self.approvers.iter().any(|name| name == user)
     }
 
-    fn time(&self) -> Option<Markup> {
-        humantime::parse_rfc3339(&self.last.time).ok().map(time)
+    fn time(&self) -> Markup {
+        time(self.last.time)
     }
 }

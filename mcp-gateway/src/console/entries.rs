@@ -154,8 +154,3 @@ pub(super) fn scan(
     }
     Ok(Some(before))
 }
-
-/// An RFC 3339 time, to the second.
-pub(super) fn utc(time: impl AsRef<str>) -> String {
-    time.as_ref().chars().take(19).map(|c| if c == 'T' { ' ' } else { c }).collect()
-}

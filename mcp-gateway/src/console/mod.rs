@@ -8,6 +8,7 @@ mod approvals;
 mod card;
 mod ending;
 mod entries;
+mod faults;
 mod filter;
 mod gate;
 mod history;
@@ -114,6 +115,7 @@ impl Console {
             .route("/s/{key}/approvals/{id}", get(approvals::one))
             .route("/s/{key}/approvals/{id}/approve", post(answers::approve))
             .route("/s/{key}/approvals/{id}/reject", post(answers::reject))
+            .route("/s/{key}/faults", get(faults::alone))
             .route("/s/{key}/activity", get(activity::list))
             .route("/s/{key}/activity/{id}", get(activity::call))
             .route("/s/{key}/inventory", get(overview::inventory))

@@ -44,6 +44,7 @@ struct Frame<'a> {
     user: &'a User,
     root: &'a str,
     csrf: &'a str,
+    faults: &'a str,
     content: &'a str,
 }
 
@@ -76,7 +77,11 @@ impl Visit {
     ) -> Page {
         self.apart(move |visit| {
             let (user, csrf, content) = (visit.user(), &visit.csrf, &content(visit)?);
-            Ok(Html(Frame { tab, tabs: &TABS, user, root: &visit.root, csrf, content }.render()?))
+            let faults = &super::faults::banner()?;
+            Ok(Html(
+                Frame { tab, tabs: &TABS, user, root: &visit.root, csrf, faults, content }
+                    .render()?,
+            ))
         })
         .await
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mcp_calls::{Actions, Object, Settings};
+use mcp_calls::{Object, Settings};
 use mcp_gateway::tool_name_flaw;
 use policy_guard::Safeguards;
 use serde_json::Value;
@@ -72,10 +72,6 @@ impl Config {
         let fallback = default_timeout.map(|limit| ("*".into(), Safeguards::new().timeout(limit)));
         settings.safeguards.extend(fallback);
         settings
-    }
-
-    pub(crate) fn actions(&self, server: &str) -> Actions {
-        Actions::new(server, self.mapped_actions(server))
     }
 }
 
