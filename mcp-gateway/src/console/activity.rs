@@ -50,15 +50,6 @@ impl history::Call {
     fn short_id(&self) -> String {
         self.latest.call.chars().take(8).collect()
     }
-
-    fn verdict(&self) -> &str {
-        let verdict = self.decision.as_ref().and_then(|it| it.verdict.as_deref());
-        verdict.unwrap_or(if self.latest.event == "approval" { "ask" } else { "" })
-    }
-
-    fn has_grant(&self) -> bool {
-        self.decision.as_ref().is_some_and(|it| it.grant.is_some())
-    }
 }
 
 #[derive(Template)]

@@ -40,11 +40,22 @@ pub(super) struct Cursor {
 
 pub(super) struct Call {
     pub(super) latest: Rc<Entry>,
-    pub(super) decision: Option<Rc<Entry>>,
+    decision: Option<Rc<Entry>>,
     /// The search for its later entries was cut short.
     pub(super) may_be_stale: bool,
     /// The time and number of the entry at which it is listed.
     place: Option<(SystemTime, u64)>,
+}
+
+impl Call {
+    pub(super) fn verdict(&self) -> &str {
+        let verdict = self.decision.as_ref().and_then(|it| it.verdict.as_deref());
+        verdict.unwrap_or(if self.latest.event == "approval" { "ask" } else { "" })
+    }
+
+    pub(super) fn has_grant(&self) -> bool {
+        self.decision.as_ref().is_some_and(|it| it.grant.is_some())
+    }
 }
 
 /// A user, a tenant, an action and a status: the entries among which a call's later ones are.
@@ -215,4 +226,67 @@ fn next(chunk: &[Rc<Entry>]) -> Option<u64> {
 
 fn earlier(time: SystemTime, by: Duration) -> SystemTime {
     time.checked_sub(by).unwrap_or(SystemTime::UNIX_EPOCH)
+}
+
+#[cfg(test)]
+mod tests {
+    use policy_guard::{Caller, Channel, Clock, Guard, Invocation, Policy, Store};
+    use serde_json::json;
+
+    use super::*;
+    use crate::console::{ConsoleUsers, filter::Fields};
+
+    const HOUR: Duration = Duration::from_secs(3600);
+
+    /// Each page's calls, as their status and verdict.
+    fn pages(store: &Store, fields: Fields) -> Vec<Vec<String>> {
+        let (mut users, secret) = (ConsoleUsers::default(), "sixteen characters");
+        users.add(secret, "fay".into(), None, Vec::new()).unwrap();
+        let filter = fields.read(users.find("fay", secret).unwrap()).unwrap();
+        let (mut pages, mut cursor, mut ids) = (Vec::new(), None, HashSet::new());
+        while pages.is_empty() || cursor.is_some() {
+            let (calls, next) = page(&store.audit_log(), &filter, cursor).unwrap();
+            assert!(calls.iter().all(|it| ids.insert(it.latest.call.clone()) && !it.may_be_stale));
+            let told = |it: &Call| format!("{} {}", it.latest.status, it.verdict());
+            pages.push(calls.iter().map(told).collect());
+            cursor = next;
+        }
+        pages
+    }
+
+    #[tokio::test]
+    async fn entries_that_are_hours_and_chunks_apart_make_one_call() {
+        let (store, clock) = (Store::memory(), Clock::manual(SystemTime::now() - 100 * HOUR));
+        let policy =
+            Policy::compile("a", "allow a\nask a where args.asks = true via slow").unwrap();
+        let builder = Guard::builder(policy).store(store.clone()).clock(clock.clone());
+        let channel = Channel::new("slow").users(["fay"]).expires(10 * HOUR);
+        let guard = builder.channel(channel).build().unwrap();
+        let call = async |asks: bool, number: usize| {
+            let call = Invocation::new("a").args(json!({ "asks": asks, "number": number }));
+            let call = call.caller(Caller::new().user("ana"));
+            assert_eq!(guard.run(call, async |_| Ok::<_, ()>(())).await.is_err(), asks);
+            clock.advance(Duration::from_secs(7));
+        };
+        for _ in 0..3 {
+            for number in 0..60 {
+                call(true, number).await;
+            }
+            for number in 0..110 {
+                call(false, number).await;
+            }
+            clock.advance(2 * HOUR);
+        }
+        guard.flush().unwrap();
+
+        let (expired, ran) = (vec!["expired ask"; 60], vec!["ok allow"; 330]);
+        assert_eq!(pages(&store, Fields::default()).concat(), [&expired[..], &ran].concat());
+        let with = |status: &str| Fields { status: status.into(), ..Fields::default() };
+        assert_eq!(pages(&store, with("pending")), [&expired[..50], &expired[50..]]);
+        assert_eq!(pages(&store, with("cleared")).concat(), ran);
+        assert_eq!(pages(&store, with("ok")).concat(), ran);
+        let before_expiry = Fields { until: "1h".into(), ..Fields::default() };
+        let all = pages(&store, before_expiry).concat();
+        assert_eq!(all, [&ran[..110], &expired, &ran[110..]].concat());
+    }
 }

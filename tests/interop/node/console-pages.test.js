@@ -332,8 +332,8 @@ deny shop.send_email where runs "rm"
     ["order_status", "order", "B-1", "deny"],
     ["refund", "order", "A-1", "allow"],
     ["refund", "order", "B-1", "deny"],
-    ["send_email", "line", "ls", "allow"],
-    ["send_email", "line", "ls; rm x", "deny"],
+    ["send_email", "line", "pwd", "allow"],
+    ["send_email", "line", "pwd; rm x", "deny"],
   ]) {
     assert.equal((await rig.call(tool, { [key]: value })).status, verdict === "allow" ? "ran" : "denied");
     for (const page of pages) assert.equal(await explain(page, `shop.${tool}`, `args.${key}="${value}"`), verdict, `${tool} ${value}`);
