@@ -32,15 +32,18 @@ export function unseenCards() {
 function keepingPlace(change) {
   const candidates = [list.querySelector(".approval:hover"), list.querySelector(".approval:focus-within"), ...openCards()];
   const anchor = candidates.find((card) => card && isOnScreen(card));
-  const [top, scrolled] = [anchor?.getBoundingClientRect().top, scrollY];
+  const [before, wasOpen] = [anchor?.getBoundingClientRect(), !anchor?.matches(".ended")];
   // A short page could not scroll that far.
   const reach = (y) => (document.body.style.minHeight = y > 0 ? `${y + innerHeight}px` : "");
-  reach(scrolled);
+  reach(scrollY);
   change();
   showTimes(document);
   if (clear) clear.hidden = !list.querySelector(".ended");
   if (!anchor?.isConnected) return;
-  const y = scrollY + anchor.getBoundingClientRect().top - top;
+  const after = anchor.getBoundingClientRect();
+  // A card that ends loses what was above the screen, so it is held by its foot.
+  const isCut = wasOpen && anchor.matches(".ended") && before.top < 0;
+  const y = scrollY + (isCut ? after.bottom - Math.min(before.bottom, innerHeight) : after.top - before.top);
   reach(y);
   scrollTo(scrollX, y);
 }
@@ -54,7 +57,10 @@ function update(card, fresh) {
 
   const focused = card.contains(document.activeElement) && document.activeElement;
   const reason = card.querySelector("[name=reason]")?.value;
-  if (isOnScreen(card)) card.style.minHeight = `${card.getBoundingClientRect().height}px`;
+  // It keeps its room on the screen, so that the cards below stay where they are.
+  const { top, bottom, height } = card.getBoundingClientRect();
+  const room = fresh.matches(".ended") ? Math.min(bottom, innerHeight) - Math.max(top, 0) : height;
+  card.style.minHeight = isOnScreen(card) ? `${room}px` : "";
   freshParts.forEach(remember);
   if (isAlike) {
     parts.forEach((part, index) => sent.get(part) === sent.get(freshParts[index]) || part.replaceWith(freshParts[index]));

@@ -62,6 +62,7 @@ test("a card that ends above the screen does not move the one in sight", async (
   await button(card(fay, calls[3]), "Approve").hover();
   const place = await top(card(fay, calls[3]));
   await button(card(gus, long), "Reject").click();
+  await poll(fay);
   await card(fay, long).getByText("Rejected by").waitFor();
   assert.equal(await top(card(fay, calls[3])), place);
 });
@@ -121,6 +122,10 @@ test("a 200-line write shows its path first, and its text as lines at full width
   const [box, whole, line] = await Promise.all([lines, page.locator(".approval"), lines.locator("> *").first()].map((it) => it.boundingBox()));
   assert.ok(box.width > 0.9 * whole.width);
   assert.equal(Math.floor(box.height / line.height), 200);
+
+  await button(page, "Reject").click();
+  const [said, { height }] = [await top(page.getByText("Rejected. shop.send_email will not run.")), page.viewportSize()];
+  assert.ok(said >= 0 && said < height, "the outcome is on the screen");
 });
 
 for (const javaScriptEnabled of [true, false]) {
