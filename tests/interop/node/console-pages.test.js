@@ -251,6 +251,29 @@ test("an ask expires in Activity though no guard is running", async (t) => {
   await until(page, "activity", /shop\.send_email\s+expired/);
 });
 
+test("Activity marks a call that ran under a grant, and neither a grant's end nor a lost vote changes a state", async (t) => {
+  const { url, call, store, edit } = await start(t);
+  const approvals = (...args) => execFileSync(built("gavel"), ["approvals", ...args, "--store", store]);
+  const { approvalId } = await call("send_email", { to: "kim" });
+  approvals("approve", approvalId, "--for", "1h");
+  for (const to of ["kim", "lee"]) assert.equal((await call("send_email", { to })).status, "ran");
+  approvals("revoke", approvalId);
+
+  await call("refund", refund);
+  const gus = await logIn(await visit(t, url), "gus");
+  await button(gus, "Approve").click();
+  const page = await logIn(await visit(t, url), "fay");
+  await until(page, "activity", /partly approved/);
+  edit("gavel.toml", (it) => it.replace(`user = "gus"\nroles = ["finance"]`, `user = "gus"`));
+  const steps = async (row) => (await open(page, "activity"), page.locator("tbody tr").nth(row).getByRole("link").first().getAttribute("href"));
+  await until(page, await steps(0), /vote withdrawn/);
+
+  await open(page, "activity");
+  assertOnceEach(await rowsOnwards(page), [[/partly approved/, 1], [/ran\s+ask under a grant/, 1], [/ran\s+ask\s+ana/, 1]]);
+  assert.match(await open(page, await steps(1)), new RegExp(`grant ${approvalId}`));
+  assert.match(await open(page, await steps(2)), /Grant: granted[^]*Outcome: ran[^]*Grant: revoked/);
+});
+
 test("Activity's filters find what gavel audit list does", async (t) => {
   const tables = `[[auth.tokens]]\nenv = "BO"\nuser = "bo & <co>"\ntenant = "zeta"`;
   const { url, call, gateway, store } = await start(t, { tables, env: { BO: "the-mcp-token-of-bo" } });
