@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use mcp_calls::{GuardedServer, TaskOwners};
 use mcp_gateway::{ConsoleSettings, Plan, ProxiedServer, Remote, Source};
-use policy_guard::{Mode, Store};
+use policy_guard::{Guard, Mode, Store};
 
 use super::Args;
 use super::reload::Reloaded;
@@ -34,7 +34,7 @@ impl ConfigGeneration {
         args: &Args,
         earlier: Option<&Self>,
         remote: &Remote,
-    ) -> Result<(Self, Plan), Error> {
+    ) -> Result<(Self, (Plan, Guard)), Error> {
         let config = args.caller.config(Some(&args.config))?;
         let store = args.guard.store_of(&config)?;
         if let Some(earlier) = earlier {
@@ -88,8 +88,12 @@ impl ConfigGeneration {
             metrics,
             store: running.store.clone(),
         };
+        let guard = guard.clone();
         let given_policies = args.guard.policies.clone();
-        Ok((Self { config, given_policies, running, store, listen, console_listen, tasks }, plan))
+        Ok((
+            Self { config, given_policies, running, store, listen, console_listen, tasks },
+            (plan, guard),
+        ))
     }
 }
 
