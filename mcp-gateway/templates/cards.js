@@ -56,7 +56,8 @@ function update(card, fresh) {
   if (isAlike && !parts.some((part, index) => differs(part, freshParts[index]))) return;
 
   const focused = card.contains(document.activeElement) && document.activeElement;
-  const reason = card.querySelector("[name=reason]")?.value;
+  const value = (name) => card.querySelector(`[name=${name}]`)?.value;
+  const [reason, seconds, offer] = ["reason", "seconds", "offer"].map(value);
   // It keeps its room on the screen, so that the cards below stay where they are.
   const { top, bottom, height } = card.getBoundingClientRect();
   const room = fresh.matches(".ended") ? Math.min(bottom, innerHeight) - Math.max(top, 0) : height;
@@ -70,6 +71,9 @@ function update(card, fresh) {
   }
   const field = card.querySelector("[name=reason]");
   if (field && reason) field.value = reason;
+  // A length of time was chosen for what the grant covered then.
+  const option = value("offer") === offer && card.querySelector(`option[value="${seconds}"]`);
+  if (option) option.selected = true;
   // Never to a button: the next key press was meant for the card as it was.
   if (focused && !focused.isConnected) ((focused.name === "reason" && field) || card).focus({ preventScroll: true });
 }

@@ -1,10 +1,13 @@
 //! Approving and rejecting.
 
+use std::time::Duration;
+
 use axum::{Extension, Form, extract::Path, http::StatusCode, response::Redirect};
-use policy_guard::AnswerError;
+use policy_guard::{AnswerError, Approval};
 use serde::Deserialize;
 
 use super::{
+    card::seal,
     ending::Ending,
     page::{Failure, Visit},
 };
@@ -13,6 +16,9 @@ use super::{
 #[serde(default)]
 pub(super) struct Answer {
     reason: String,
+    /// How long a grant is to last, with 0 for none, and the seal of the offer that was shown.
+    seconds: u64,
+    offer: String,
     /// These say where the card was.
     own_page: bool,
     from: String,
@@ -25,7 +31,18 @@ pub(super) async fn approve(
     Form(answer): Form<Answer>,
 ) -> Result<Redirect, Failure> {
     let work = move |visit: &Visit| {
-        let taken = visit.store()?.approvals().approve(&id, &visit.user().approver());
+        let (approvals, approver) = (visit.store()?.approvals(), visit.user().approver());
+        let taken = if answer.seconds == 0 {
+            approvals.approve(&id, &approver)
+        } else {
+            let open = approvals.list()?;
+            let offer = open.iter().find(|it| it.id() == id).and_then(Approval::grant_offer);
+            if offer.is_some_and(|offer| seal(visit, &offer) != answer.offer) {
+                let why = "Your answer was not taken: what a grant would cover has changed.";
+                return Err(Failure::new(StatusCode::CONFLICT, why.into()));
+            }
+            approvals.approve_for(&id, &approver, Duration::from_secs(answer.seconds))
+        };
         conclude(visit, &id, &answer, taken.map(drop), Ending::was_approved_by)
     };
     visit.apart(work).await
@@ -72,7 +89,7 @@ fn conclude<'a>(
 pub(super) fn refusal(error: AnswerError) -> Failure {
     let status = match error {
         AnswerError::Store(error) => return error.into(),
-        AnswerError::NotOpen => StatusCode::CONFLICT,
+        AnswerError::NotOpen | AnswerError::Denied { .. } => StatusCode::CONFLICT,
         _ => StatusCode::FORBIDDEN,
     };
     Failure::new(status, format!("Your answer was not taken: {error}."))

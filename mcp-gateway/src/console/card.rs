@@ -1,7 +1,9 @@
 //! One open approval, as this user may see and answer it.
 
+use std::time::Duration;
+
 use askama::Template;
-use policy_guard::Approval;
+use policy_guard::{Approval, GrantOffer};
 
 use super::{
     approvals::position,
@@ -28,11 +30,42 @@ struct Card<'a> {
     obstacles: Vec<(&'a str, &'static str)>,
     may_reject: bool,
     may_approve: bool,
+    offer: Option<Offer>,
     /// What this user's approval has brought about, if they have given it.
     effect: Option<String>,
     root: &'a str,
     /// The hidden fields of each form.
     fields: Vec<(&'static str, String)>,
+}
+
+struct Offer {
+    covers: String,
+    seal: String,
+    /// In seconds, and in words.
+    choices: Vec<(u64, String)>,
+}
+
+/// Stands in a form for what the approver was told that a grant covers.
+pub(super) fn seal(visit: &Visit, offer: &GrantOffer) -> String {
+    visit.console.0.sessions.derive("offer", offer.covers())
+}
+
+fn in_words(length: Duration) -> String {
+    let seconds = length.as_secs();
+    let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
+    let whole = units.into_iter().find(|(size, _)| seconds.is_multiple_of(*size));
+    let (size, unit) = whole.unwrap_or((1, "second"));
+    format!("{} {unit}{}", seconds / size, if seconds == size { "" } else { "s" })
+}
+
+/// The same name in another tenant is somebody else.
+pub(super) fn is_caller(user: &User, name: Option<&str>, tenant: Option<&str>) -> bool {
+    name == Some(&user.name) && tenant == user.tenant.as_deref()
+}
+
+/// Whether the rules in force decide the call without anybody's answer.
+fn is_moot(approval: &Approval) -> bool {
+    approval.denied_by().is_some() || approval.is_unneeded()
 }
 
 fn has_approved(user: &User, approval: &Approval) -> bool {
@@ -42,6 +75,7 @@ fn has_approved(user: &User, approval: &Approval) -> bool {
 /// Whether this user's approval would bring the call nearer to running.
 pub(super) fn waits_for(user: &User, approval: &Approval) -> bool {
     approval.may_answer(&user.approver())
+        && !is_moot(approval)
         && !approval.is_approved()
         && !has_approved(user, approval)
 }
@@ -49,9 +83,13 @@ pub(super) fn waits_for(user: &User, approval: &Approval) -> bool {
 pub(super) fn render(visit: &Visit, approval: &Approval, origin: Origin) -> askama::Result<String> {
     let (user, approver, wording) = (visit.user(), visit.user().approver(), visit.settings.wording);
     let may_answer = approval.may_answer(&approver);
-    // The same name in another tenant is somebody else.
-    let made_it =
-        approval.user() == Some(&user.name) && approval.tenant() == user.tenant.as_deref();
+    let made_it = is_caller(user, approval.user(), approval.tenant());
+    let is_asked = !is_moot(approval);
+    let offer = |offer: GrantOffer| Offer {
+        covers: offer.covers().to_owned(),
+        seal: seal(visit, &offer),
+        choices: offer.choices().into_iter().map(|it| (it.as_secs(), in_words(it))).collect(),
+    };
     let mut fields = vec![("csrf", visit.csrf.clone())];
     match origin {
         Origin::List { from } => {
@@ -63,10 +101,12 @@ pub(super) fn render(visit: &Visit, approval: &Approval, origin: Origin) -> aska
         approval,
         needed: (wording.still_needed)(approval),
         arguments: (may_answer || made_it).then(|| arguments(approval.args(), approval.digits())),
-        obstacles: approval.obstacles(&approver),
-        may_reject: may_answer,
+        obstacles: if is_asked { approval.obstacles(&approver) } else { Vec::new() },
+        // A rejection would not stop a call that the rules allow.
+        may_reject: may_answer && !approval.is_unneeded(),
         may_approve: waits_for(user, approval),
-        effect: has_approved(user, approval).then(|| (wording.approved)(approval)),
+        offer: approval.grant_offer().map(offer),
+        effect: (is_asked && has_approved(user, approval)).then(|| (wording.approved)(approval)),
         root: &visit.root,
         fields,
     };

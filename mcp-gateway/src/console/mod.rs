@@ -9,6 +9,7 @@ mod card;
 mod ending;
 mod entries;
 mod gate;
+mod grants;
 mod login;
 mod overview;
 mod page;
@@ -112,6 +113,8 @@ impl Console {
             .route("/s/{key}/approvals/{id}", get(approvals::one))
             .route("/s/{key}/approvals/{id}/approve", post(answers::approve))
             .route("/s/{key}/approvals/{id}/reject", post(answers::reject))
+            .route("/s/{key}/grants", get(grants::list))
+            .route("/s/{key}/grants/{id}/revoke", post(grants::revoke))
             .route("/s/{key}/activity", get(activity::list))
             .route("/s/{key}/activity/{id}", get(activity::call))
             .route("/s/{key}/inventory", get(overview::inventory))

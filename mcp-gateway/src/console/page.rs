@@ -14,8 +14,9 @@ use super::{
     Console, ConsoleSettings, ConsoleSnapshot, sessions::Login, settings::User, text::shown,
 };
 
-const TABS: [(&str, &str); 6] = [
+const TABS: [(&str, &str); 7] = [
     ("Approvals", ""),
+    ("Grants", "grants"),
     ("Activity", "activity"),
     ("Inventory", "inventory"),
     ("Tools", "tools"),

@@ -2,9 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { button, logIn, poll, refund, start, titled, visit } from "./console-rig.js";
+import { button, card, logIn, poll, refund, start, titled, visit } from "./console-rig.js";
 
-const card = (page, { approvalId }) => page.locator(`[id="${approvalId}"]`);
 const top = async (locator) => Math.round((await locator.boundingBox()).y);
 const hasFocus = (locator) => locator.evaluate((it) => it === it.ownerDocument.activeElement);
 const selected = (page) => page.evaluate(() => globalThis.getSelection().toString());

@@ -163,3 +163,6 @@ export async function poll(page) {
 }
 
 export const titled = (page, title) => page.waitForFunction((it) => globalThis.document.title === it, title);
+
+/** The card of a call that is pending. */
+export const card = (page, { approvalId }) => page.locator(`[id="${approvalId}"]`);

@@ -176,6 +176,7 @@ for (const [state, begin] of Object.entries(states)) {
       await check("login", "Log in");
       await logIn(page, ...login);
       await check("approvals", either("No approval is open", "needs 1 more approver on finance"));
+      await open("grants", "No grant is live");
       await open("inventory", either("No call has been recorded yet", "Busiest actions"));
       await open("tools", either("No server is known", "Withheld: its description has changed"));
       await open("policy", either("No policy was given", "deny shop.delete_customer"));
@@ -200,6 +201,12 @@ for (const [state, begin] of Object.entries(states)) {
         await page.getByLabel("Reason for rejecting").fill("No");
         await button(page, "Reject").click();
         await check("ended", "will not run");
+        await page.goto(page.root);
+        await page.getByLabel("How long to approve").selectOption("For 1 hour");
+        await check("offer", "Approving for a time covers");
+        await button(page, "Approve").last().click();
+        await page.getByText("Grant ends").waitFor();
+        await open("grants", "Granted by");
       }
       assert.deepEqual(page.trouble, []);
     });

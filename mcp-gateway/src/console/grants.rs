@@ -1,0 +1,73 @@
+//! Standing grants: those that are live, and ending one.
+
+use askama::Template;
+use axum::{
+    Extension,
+    extract::{Path, Query},
+    response::Redirect,
+};
+use policy_guard::{AnswerError, Grant};
+use serde::Deserialize;
+
+use super::{
+    answers::refusal,
+    approvals::is_id,
+    card::is_caller,
+    page::{Failure, Page, Visit},
+    text::{shown, time},
+};
+
+#[derive(Template)]
+#[template(path = "grants.html")]
+struct List<'a> {
+    rows: Vec<Row<'a>>,
+    has_ended_one: bool,
+    csrf: &'a str,
+}
+
+struct Row<'a> {
+    grant: &'a Grant,
+    may_revoke: bool,
+    /// What a grant covers can quote a call's arguments.
+    may_read: bool,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Notice {
+    ended: Option<String>,
+}
+
+pub(super) async fn list(Extension(visit): Extension<Visit>, Query(notice): Query<Notice>) -> Page {
+    let content = move |visit: &Visit| {
+        let (user, approver) = (visit.user(), visit.user().approver());
+        let mut grants = visit.store()?.approvals().grants()?;
+        grants.retain(|grant| user.sees(grant.tenant()));
+        let has_ended_one = notice.ended.is_some_and(|id| grants.iter().all(|it| it.id() != id));
+        let rows = grants.iter().map(|grant| {
+            let may_revoke = grant.may_revoke(&approver);
+            let is_theirs = is_caller(user, grant.user(), grant.tenant());
+            Row { grant, may_revoke, may_read: may_revoke || is_theirs }
+        });
+        Ok(List { rows: rows.collect(), has_ended_one, csrf: &visit.csrf }.render()?)
+    };
+    visit.page("Grants", content).await
+}
+
+pub(super) async fn revoke(
+    Extension(visit): Extension<Visit>,
+    Path((_, id)): Path<(String, String)>,
+) -> Result<Redirect, Failure> {
+    if !is_id(&id) {
+        return Err(Failure::NOT_FOUND);
+    }
+    let work = move |visit: &Visit| {
+        match visit.store()?.approvals().revoke(&id, &visit.user().approver()) {
+            // It has ended either way, and a double click sends this twice.
+            Ok(_) | Err(AnswerError::NotOpen) => {
+                Ok(Redirect::to(&format!("{}grants?ended={id}", visit.root)))
+            }
+            Err(error) => Err(refusal(error)),
+        }
+    };
+    visit.apart(work).await
+}
