@@ -11,6 +11,7 @@ mod entries;
 mod faults;
 mod filter;
 mod gate;
+mod grants;
 mod history;
 mod login;
 mod overview;
@@ -116,6 +117,8 @@ impl Console {
             .route("/s/{key}/approvals/{id}/approve", post(answers::approve))
             .route("/s/{key}/approvals/{id}/reject", post(answers::reject))
             .route("/s/{key}/faults", get(faults::alone))
+            .route("/s/{key}/grants", get(grants::list))
+            .route("/s/{key}/grants/{id}/revoke", post(grants::revoke))
             .route("/s/{key}/activity", get(activity::list))
             .route("/s/{key}/activity/{id}", get(activity::call))
             .route("/s/{key}/inventory", get(overview::inventory))
