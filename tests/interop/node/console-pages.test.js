@@ -11,7 +11,7 @@ import { button, logIn, policy, refund, start, token, visit } from "./console-ri
 import { catalog, overHttp, program } from "./console-upstream.js";
 import { built, clients, scratch } from "./support.js";
 
-const TABS = ["", "activity", "inventory", "tools", "policy", "playground"];
+const TABS = ["", "grants", "activity", "inventory", "tools", "policy", "playground"];
 const REVIEWED = "Gives the weather forecast";
 
 const text = (page) => page.locator("main").innerText();
