@@ -4,8 +4,8 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Stdio};
 
 use super::Desk;
-use super::console_browser::{Browser, ask, between, decision, start};
-use super::http_site::{ANA, BO, CY, eventually, status};
+use super::console_browser::{Browser, FAY, LISTEN, OTHERS, ask, between, decision, start, tables};
+use super::http_site::{ANA, BO, CY, Site, eventually, status};
 
 #[tokio::test]
 async fn a_channels_roles_tenant_requester_rule_and_quorum_hold() {
@@ -65,6 +65,38 @@ async fn an_approvals_own_page_is_kept_to_its_tenant_open_or_ended() {
     assert!(fay.page(&answered).await.contains("Rejected by"));
     assert!(!gus.page(&answered).await.contains("Rejected by"));
     assert_eq!(status(gus.post(&format!("{elsewhere}/reject"), &[])).await, 409);
+}
+
+#[tokio::test]
+async fn a_grant_needs_the_offer_that_was_shown_and_is_kept_from_others() {
+    let users = tables(LISTEN, &format!("{FAY}{OTHERS}"));
+    let site = Site::new(&users.replace("approvers = 2", "max_grant = '1h'"));
+    site.write("a.policy", "ask t.echo where args.value > 50 via finance");
+    let gateway = site.start().await;
+    let approval = ask(&gateway, CY, 900).await;
+    let of = |user| Browser::of(&gateway, user);
+    let (fay, gus, hal) = tokio::join!(of("fay"), of("gus"), of("hal"));
+    let page = fay.page("/").await;
+    let offer = between(&page, r#"name="offer" value=""#, "\"");
+    for (seconds, offer, expected) in
+        [("60", "another", 409), ("3601", offer, 409), ("-1", offer, 422), ("3600", offer, 303)]
+    {
+        assert_eq!(decision(&gateway, CY, 900).await["status"], "pending");
+        let fields = [("seconds", seconds), ("offer", offer)];
+        assert_eq!(status(fay.post(&format!("{approval}/approve"), &fields)).await, expected);
+    }
+
+    let revoke = approval.replace("approvals", "grants") + "/revoke";
+    assert!(gus.page("/grants").await.contains("No grant is live"));
+    let page = hal.page("/grants").await;
+    assert!(page.contains("t.echo") && !page.contains("args.value") && !page.contains("Revoke"));
+    for other in [&gus, &hal] {
+        assert_eq!(status(other.post(&revoke, &[])).await, 403);
+    }
+    assert!(fay.page("/grants").await.contains("args.value"));
+    assert!(decision(&gateway, CY, 901).await.is_null());
+    assert_eq!(status(fay.post(&revoke, &[])).await, 303);
+    assert_eq!(decision(&gateway, CY, 902).await["status"], "pending");
 }
 
 #[tokio::test]

@@ -89,7 +89,8 @@ fn conclude<'a>(
 pub(super) fn refusal(error: AnswerError) -> Failure {
     let status = match error {
         AnswerError::Store(error) => return error.into(),
-        AnswerError::NotOpen | AnswerError::Denied { .. } => StatusCode::CONFLICT,
+        AnswerError::NotOpen | AnswerError::Denied(_) => StatusCode::CONFLICT,
+        AnswerError::NoGrant | AnswerError::GrantTooLong(_) => StatusCode::CONFLICT,
         _ => StatusCode::FORBIDDEN,
     };
     Failure::new(status, format!("Your answer was not taken: {error}."))

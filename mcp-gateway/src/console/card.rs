@@ -33,6 +33,7 @@ struct Card<'a> {
     offer: Option<Offer>,
     /// What this user's approval has brought about, if they have given it.
     effect: Option<String>,
+    granted_until: Option<Markup>,
     root: &'a str,
     /// The hidden fields of each form.
     fields: Vec<(&'static str, String)>,
@@ -58,11 +59,6 @@ fn in_words(length: Duration) -> String {
     format!("{} {unit}{}", seconds / size, if seconds == size { "" } else { "s" })
 }
 
-/// The same name in another tenant is somebody else.
-pub(super) fn is_caller(user: &User, name: Option<&str>, tenant: Option<&str>) -> bool {
-    name == Some(&user.name) && tenant == user.tenant.as_deref()
-}
-
 /// Whether the rules in force decide the call without anybody's answer.
 fn is_moot(approval: &Approval) -> bool {
     approval.denied_by().is_some() || approval.is_unneeded()
@@ -83,7 +79,9 @@ pub(super) fn waits_for(user: &User, approval: &Approval) -> bool {
 pub(super) fn render(visit: &Visit, approval: &Approval, origin: Origin) -> askama::Result<String> {
     let (user, approver, wording) = (visit.user(), visit.user().approver(), visit.settings.wording);
     let may_answer = approval.may_answer(&approver);
-    let made_it = is_caller(user, approval.user(), approval.tenant());
+    // The same name in another tenant is somebody else.
+    let made_it =
+        approval.user() == Some(&user.name) && approval.tenant() == user.tenant.as_deref();
     let is_asked = !is_moot(approval);
     let offer = |offer: GrantOffer| Offer {
         covers: offer.covers().to_owned(),
@@ -107,6 +105,7 @@ pub(super) fn render(visit: &Visit, approval: &Approval, origin: Origin) -> aska
         may_approve: waits_for(user, approval),
         offer: approval.grant_offer().map(offer),
         effect: (is_asked && has_approved(user, approval)).then(|| (wording.approved)(approval)),
+        granted_until: approval.granted_until().filter(|_| is_asked).map(time),
         root: &visit.root,
         fields,
     };

@@ -1,6 +1,9 @@
 //! What became of an approval that is no longer open. Only the audit log still knows.
 
-use std::ops::ControlFlow::{Break, Continue};
+use std::{
+    collections::BTreeSet,
+    ops::ControlFlow::{Break, Continue},
+};
 
 use askama::Template;
 
@@ -17,8 +20,7 @@ pub(super) struct Ending<'a> {
     id: &'a str,
     /// The entry that ended it.
     last: Entry,
-    /// Earliest first.
-    approvers: Vec<String>,
+    approvers: BTreeSet<String>,
     root: &'a str,
 }
 
@@ -36,8 +38,14 @@ impl<'a> Ending<'a> {
             if is_first { Break(()) } else { Continue(()) }
         })?;
         entries.retain(|entry| visit.user().sees(entry.tenant.as_deref()));
-        let votes = entries.iter().filter(|it| matches!(&*it.status, "answered" | "approved"));
-        let approvers = votes.rev().filter_map(|entry| entry.approver.clone()).collect();
+        let mut approvers = BTreeSet::new();
+        for entry in entries.iter().rev() {
+            match (&*entry.status, &entry.approver) {
+                ("answered" | "approved", Some(name)) => approvers.insert(name.clone()),
+                ("withdrawn", Some(name)) => approvers.remove(name),
+                _ => continue,
+            };
+        }
         // Each repeat of a rejected call adds a decision, which names no approver.
         let last = entries.into_iter().find(|it| it.event == "approval" || it.status == "cleared");
         Ok(last.map(|last| Self { id, last, approvers, root: &visit.root }))
@@ -48,7 +56,7 @@ impl<'a> Ending<'a> {
     }
 
     pub(super) fn was_approved_by(&self, user: &str) -> bool {
-        self.approvers.iter().any(|name| name == user)
+        self.approvers.contains(user)
     }
 
     fn time(&self) -> Option<Markup> {

@@ -4,15 +4,15 @@ use askama::Template;
 use axum::{
     Extension,
     extract::{Path, Query},
+    http::StatusCode,
     response::Redirect,
 };
-use policy_guard::{AnswerError, Grant};
+use policy_guard::{AnswerError, Approver, Grant};
 use serde::Deserialize;
 
 use super::{
     answers::refusal,
     approvals::is_id,
-    card::is_caller,
     page::{Failure, Page, Visit},
     text::{shown, time},
 };
@@ -20,16 +20,10 @@ use super::{
 #[derive(Template)]
 #[template(path = "grants.html")]
 struct List<'a> {
-    rows: Vec<Row<'a>>,
+    grants: Vec<Grant>,
+    approver: Approver,
     has_ended_one: bool,
     csrf: &'a str,
-}
-
-struct Row<'a> {
-    grant: &'a Grant,
-    may_revoke: bool,
-    /// What a grant covers can quote a call's arguments.
-    may_read: bool,
 }
 
 #[derive(Deserialize)]
@@ -43,12 +37,7 @@ pub(super) async fn list(Extension(visit): Extension<Visit>, Query(notice): Quer
         let mut grants = visit.store()?.approvals().grants()?;
         grants.retain(|grant| user.sees(grant.tenant()));
         let has_ended_one = notice.ended.is_some_and(|id| grants.iter().all(|it| it.id() != id));
-        let rows = grants.iter().map(|grant| {
-            let may_revoke = grant.may_revoke(&approver);
-            let is_theirs = is_caller(user, grant.user(), grant.tenant());
-            Row { grant, may_revoke, may_read: may_revoke || is_theirs }
-        });
-        Ok(List { rows: rows.collect(), has_ended_one, csrf: &visit.csrf }.render()?)
+        Ok(List { grants, approver, has_ended_one, csrf: &visit.csrf }.render()?)
     };
     visit.page("Grants", content).await
 }
@@ -63,8 +52,12 @@ pub(super) async fn revoke(
     let work = move |visit: &Visit| {
         match visit.store()?.approvals().revoke(&id, &visit.user().approver()) {
             // It has ended either way, and a double click sends this twice.
-            Ok(_) | Err(AnswerError::NotOpen) => {
+            Ok(_) | Err(AnswerError::NoSuchGrant) => {
                 Ok(Redirect::to(&format!("{}grants?ended={id}", visit.root)))
+            }
+            Err(AnswerError::NotAllowed) => {
+                let why = "Only its user, or somebody who could have given it, can revoke a grant.";
+                Err(Failure::new(StatusCode::FORBIDDEN, why.into()))
             }
             Err(error) => Err(refusal(error)),
         }

@@ -22,7 +22,7 @@ test("a card approves once unless told otherwise, and a grant lasts until it is 
   await poll(page);
   await length(lasting).selectOption("For 1 hour");
   await button(lasting, "Approve").click();
-  await lasting.getByText("Grant ends").waitFor();
+  await lasting.getByText("covers this call and like ones until").waitFor();
   for (const n of [2, 3, 4]) await call("send_email", { n });
   assert.deepEqual(ran().map(({ n }) => n), [1, 2, 3, 4]);
 

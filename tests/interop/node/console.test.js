@@ -205,7 +205,7 @@ for (const [state, begin] of Object.entries(states)) {
         await page.getByLabel("How long to approve").selectOption("For 1 hour");
         await check("offer", "Approving for a time covers");
         await button(page, "Approve").last().click();
-        await page.getByText("Grant ends").waitFor();
+        await page.getByText("covers this call and like ones until").waitFor();
         await open("grants", "Granted by");
       }
       assert.deepEqual(page.trouble, []);
