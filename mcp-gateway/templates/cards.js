@@ -56,8 +56,8 @@ function update(card, fresh) {
   if (isAlike && !parts.some((part, index) => differs(part, freshParts[index]))) return;
 
   const focused = card.contains(document.activeElement) && document.activeElement;
-  const value = (name) => card.querySelector(`[name=${name}]`)?.value;
-  const [reason, seconds, offer] = ["reason", "seconds", "offer"].map(value);
+  const fields = () => [...card.querySelectorAll("[name=reason], [name=seconds]")];
+  const typed = new Map(fields().map(({ name, value }) => [name, value]));
   // It keeps its room on the screen, so that the cards below stay where they are.
   const { top, bottom, height } = card.getBoundingClientRect();
   const room = fresh.matches(".ended") ? Math.min(bottom, innerHeight) - Math.max(top, 0) : height;
@@ -69,13 +69,13 @@ function update(card, fresh) {
     card.className = fresh.className;
     card.replaceChildren(...freshParts);
   }
-  const field = card.querySelector("[name=reason]");
-  if (field && reason) field.value = reason;
-  // A length of time was chosen for what the grant covered then.
-  const option = value("offer") === offer && card.querySelector(`option[value="${seconds}"]`);
-  if (option) option.selected = true;
+  for (const field of fields()) {
+    const value = typed.get(field.name);
+    const fits = !field.options || [...field.options].some((option) => option.value === value);
+    if (value && fits && field.value !== value) field.value = value;
+  }
   // Never to a button: the next key press was meant for the card as it was.
-  if (focused && !focused.isConnected) ((focused.name === "reason" && field) || card).focus({ preventScroll: true });
+  if (focused && !focused.isConnected) (fields().find(({ name }) => name === focused.name) ?? card).focus({ preventScroll: true });
 }
 
 /** Takes over the cards and counts of `page`, and `others`, which are cards that it has no more. */

@@ -68,7 +68,7 @@ async fn an_approvals_own_page_is_kept_to_its_tenant_open_or_ended() {
 }
 
 #[tokio::test]
-async fn a_grant_needs_the_offer_that_was_shown_and_is_kept_from_others() {
+async fn a_grant_is_bounded_by_its_channel_and_kept_from_others() {
     let users = tables(LISTEN, &format!("{FAY}{OTHERS}"));
     let site = Site::new(&users.replace("approvers = 2", "max_grant = '1h'"));
     site.write("a.policy", "ask t.echo where args.value > 50 via finance");
@@ -76,13 +76,11 @@ async fn a_grant_needs_the_offer_that_was_shown_and_is_kept_from_others() {
     let approval = ask(&gateway, CY, 900).await;
     let of = |user| Browser::of(&gateway, user);
     let (fay, gus, hal) = tokio::join!(of("fay"), of("gus"), of("hal"));
-    let page = fay.page("/").await;
-    let offer = between(&page, r#"name="offer" value=""#, "\"");
-    for (seconds, offer, expected) in
-        [("60", "another", 409), ("3601", offer, 409), ("-1", offer, 422), ("3600", offer, 303)]
+    for (seconds, expected) in
+        [("3601", 409), ("18446744073709551615", 409), ("-1", 422), ("3600", 303)]
     {
         assert_eq!(decision(&gateway, CY, 900).await["status"], "pending");
-        let fields = [("seconds", seconds), ("offer", offer)];
+        let fields = [("seconds", seconds)];
         assert_eq!(status(fay.post(&format!("{approval}/approve"), &fields)).await, expected);
     }
 

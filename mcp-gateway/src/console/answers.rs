@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use axum::{Extension, Form, extract::Path, http::StatusCode, response::Redirect};
-use policy_guard::{AnswerError, Approval};
+use policy_guard::AnswerError;
 use serde::Deserialize;
 
 use super::{
-    card::seal,
     ending::Ending,
     page::{Failure, Visit},
 };
@@ -16,9 +15,8 @@ use super::{
 #[serde(default)]
 pub(super) struct Answer {
     reason: String,
-    /// How long a grant is to last, with 0 for none, and the seal of the offer that was shown.
+    /// How long a grant is to last, with 0 for none.
     seconds: u64,
-    offer: String,
     /// These say where the card was.
     own_page: bool,
     from: String,
@@ -32,17 +30,7 @@ pub(super) async fn approve(
 ) -> Result<Redirect, Failure> {
     let work = move |visit: &Visit| {
         let (approvals, approver) = (visit.store()?.approvals(), visit.user().approver());
-        let taken = if answer.seconds == 0 {
-            approvals.approve(&id, &approver)
-        } else {
-            let open = approvals.list()?;
-            let offer = open.iter().find(|it| it.id() == id).and_then(Approval::grant_offer);
-            if offer.is_some_and(|offer| seal(visit, &offer) != answer.offer) {
-                let why = "Your answer was not taken: what a grant would cover has changed.";
-                return Err(Failure::new(StatusCode::CONFLICT, why.into()));
-            }
-            approvals.approve_for(&id, &approver, Duration::from_secs(answer.seconds))
-        };
+        let taken = approvals.approve_for(&id, &approver, Duration::from_secs(answer.seconds));
         conclude(visit, &id, &answer, taken.map(drop), Ending::was_approved_by)
     };
     visit.apart(work).await

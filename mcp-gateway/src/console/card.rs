@@ -30,7 +30,7 @@ struct Card<'a> {
     obstacles: Vec<(&'a str, &'static str)>,
     may_reject: bool,
     may_approve: bool,
-    offer: Option<Offer>,
+    offer: Option<GrantOffer>,
     /// What this user's approval has brought about, if they have given it.
     effect: Option<String>,
     granted_until: Option<Markup>,
@@ -39,19 +39,8 @@ struct Card<'a> {
     fields: Vec<(&'static str, String)>,
 }
 
-struct Offer {
-    covers: String,
-    seal: String,
-    /// In seconds, and in words.
-    choices: Vec<(u64, String)>,
-}
-
-/// Stands in a form for what the approver was told that a grant covers.
-pub(super) fn seal(visit: &Visit, offer: &GrantOffer) -> String {
-    visit.console.0.sessions.derive("offer", offer.covers())
-}
-
-fn in_words(length: Duration) -> String {
+/// A length of time for which to grant, such as "8 hours".
+fn in_words(length: &Duration) -> String {
     let seconds = length.as_secs();
     let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
     let whole = units.into_iter().find(|(size, _)| seconds.is_multiple_of(*size));
@@ -83,11 +72,6 @@ pub(super) fn render(visit: &Visit, approval: &Approval, origin: Origin) -> aska
     let made_it =
         approval.user() == Some(&user.name) && approval.tenant() == user.tenant.as_deref();
     let is_asked = !is_moot(approval);
-    let offer = |offer: GrantOffer| Offer {
-        covers: offer.covers().to_owned(),
-        seal: seal(visit, &offer),
-        choices: offer.choices().into_iter().map(|it| (it.as_secs(), in_words(it))).collect(),
-    };
     let mut fields = vec![("csrf", visit.csrf.clone())];
     match origin {
         Origin::List { from } => {
@@ -103,7 +87,7 @@ pub(super) fn render(visit: &Visit, approval: &Approval, origin: Origin) -> aska
         // A rejection would not stop a call that the rules allow.
         may_reject: may_answer && !approval.is_unneeded(),
         may_approve: waits_for(user, approval),
-        offer: approval.grant_offer().map(offer),
+        offer: approval.grant_offer(),
         effect: (is_asked && has_approved(user, approval)).then(|| (wording.approved)(approval)),
         granted_until: approval.granted_until().filter(|_| is_asked).map(time),
         root: &visit.root,

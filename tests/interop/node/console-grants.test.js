@@ -38,19 +38,18 @@ test("a card approves once unless told otherwise, and a grant lasts until it is 
   assert.deepEqual([again.url(), page.trouble], [page.url(), []]);
 });
 
-test("a grant whose terms have changed since they were read is not made", async (t) => {
+test("a grant whose rules have changed since they were read is not made", async (t) => {
   const { url, call, edit } = await start(t);
   await call("send_email", { n: 1 });
   const [fay, gus] = [await logIn(await visit(t, url), "fay"), await logIn(await visit(t, url), "gus")];
   await button(fay, "Pause").click();
   await length(fay).selectOption("For 1 hour");
   edit("gateway.policy", (text) => text.replace("ask shop.send_email", "ask shop.send_email where args.n < 100"));
-  await gus.locator(".covers").getByText("args.n < 100").waitFor();
+  await gus.locator(".facts").getByText("args.n < 100").waitFor();
 
   await button(fay, "Approve").click();
-  await fay.getByRole("alert").getByText("what a grant would cover has changed").waitFor();
-  assert.match(await fay.locator(".covers").textContent(), /args\.n < 100/);
-  assert.deepEqual([await length(fay).inputValue(), (await call("send_email", { n: 1 })).status], ["0", "pending"]);
+  await fay.getByRole("alert").getByText("can be approved only once").waitFor();
+  assert.deepEqual([await length(fay).count(), (await call("send_email", { n: 1 })).status], [0, "pending"]);
 });
 
 test("a card follows the rules in force: a higher quorum, a deny and an allow", async (t) => {
