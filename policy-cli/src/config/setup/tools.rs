@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use agent_hooks::Mapping;
-use mcp_calls::{Actions, Object, Settings};
+use mcp_calls::{Object, Settings};
 use mcp_gateway::tool_name_flaw;
 use policy_eval::pattern_matches;
 use policy_guard::Safeguards;
@@ -89,10 +89,6 @@ impl Config {
         let fallback = default_timeout.map(|limit| ("*".into(), Safeguards::new().timeout(limit)));
         settings.safeguards.extend(fallback);
         settings
-    }
-
-    pub(crate) fn actions(&self, server: &str) -> Actions {
-        Actions::new(server, self.mapped_actions(server))
     }
 }
 
