@@ -47,7 +47,9 @@ impl<'a> Ending<'a> {
             };
         }
         // Each repeat of a rejected call adds a decision, which names no approver.
-        let last = entries.into_iter().find(|it| it.event == "approval" || it.status == "cleared");
+        let last = entries
+            .into_iter()
+            .find(|it| it.event == "approval" || matches!(&*it.status, "cleared" | "prompted"));
         Ok(last.map(|last| Self { id, last, approvers, root: &visit.root }))
     }
 

@@ -83,6 +83,7 @@ impl Entry {
         match &*self.status {
             "ok" => ("ran", "allow"),
             "cleared" | "continued" => ("started", "read-only"),
+            "prompted" => ("left to the agent's own prompt", "ask"),
             "approved" => ("approved", "read-only"),
             "granted" => ("granted", "read-only"),
             "withdrawn" => ("vote withdrawn", ""),

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{entries::Entry, settings::User};
 
 /// Each status that a call can be in.
-pub(super) const STATUSES: [&str; 16] = [
+pub(super) const STATUSES: [&str; 17] = [
     "denied",
     "rejected",
     "limited",
@@ -20,6 +20,7 @@ pub(super) const STATUSES: [&str; 16] = [
     "expired",
     "cleared",
     "continued",
+    "prompted",
     "ok",
     "error",
     "input_required",

@@ -10,9 +10,10 @@ use crate::error::Error;
 use crate::output::{Format, Output};
 use crate::report::{Kind, Table, name, write_table};
 
-const STATUSES: [&str; 16] = [
+const STATUSES: [&str; 21] = [
     "cleared",
     "continued",
+    "prompted",
     "denied",
     "pending",
     "rejected",
@@ -22,6 +23,10 @@ const STATUSES: [&str; 16] = [
     "answered",
     "approved",
     "expired",
+    "withdrawn",
+    "granted",
+    "revoked",
+    "ended",
     "ok",
     "error",
     "input_required",
@@ -105,6 +110,7 @@ fn table(entries: &[AuditEntry]) -> Table {
         ("cause", Kind::Words),
         ("rule", Kind::Code),
         ("in doubt", Kind::Code),
+        ("grant", Kind::Code),
     ];
     let shown = |text: &Option<String>| text.as_deref().map(name).unwrap_or_default();
     let row = |entry: &AuditEntry| {
@@ -119,6 +125,7 @@ fn table(entries: &[AuditEntry]) -> Table {
             shown(&entry.cause),
             entry.rule.iter().map(|rule| format!("{}:{}", rule.file, rule.line)).collect(),
             entry.doubts.join(", "),
+            entry.grant.iter().flat_map(|id| id.chars().take(8)).collect(),
         ]
     };
     Table::new(columns, entries.iter().map(row))
