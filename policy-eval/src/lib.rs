@@ -34,6 +34,8 @@ mod doubt;
 mod expectation;
 mod explain;
 mod grounds;
+#[doc(hidden)]
+pub mod kinds;
 mod layer;
 mod lint;
 mod matching;

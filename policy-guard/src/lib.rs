@@ -87,7 +87,11 @@ pub use credentials::{CredentialError, CredentialProvider, CredentialRequest, En
 pub use error::{BuildError, RunError};
 pub use event::Event;
 pub use guard::Guard;
-pub use inventory::{ActionSummary, ArgumentSummary, Cut, Inventory, RuleSummary, Spread};
+pub use inventory::{
+    ActionSummary, ArgumentSummary, Cut, Findings, Inventory, RuleSummary, Selection, Spread,
+};
+#[doc(hidden)]
+pub use inventory::{Steps, Tally};
 pub use limits::{LimitUsage, RateLimit};
 pub use mode::Mode;
 pub use policy_eval::{self, CompileError, Policy, PolicyBuilder, RequestError, Verdict};

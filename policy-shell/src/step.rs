@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::table::Reading;
+use crate::table::{Given, Reading, Role};
 use crate::word::Word;
 use crate::{glob, path};
 
@@ -112,6 +112,23 @@ impl Command {
     /// The last component of its program, in lower case. `None` for an unknown command.
     pub fn program(&self) -> Option<&str> {
         (!self.is_unknown).then_some(&self.program)
+    }
+
+    /// The `runs` pattern of its entry in the table, such as `git push`, if it surely matches.
+    ///
+    /// All its words are the table's, but for the `3` of `python3`.
+    pub fn table_name(&self) -> Option<String> {
+        let (reading, given) = (&self.reading, self.words.first()?.literal()?);
+        let mut names = reading.entry.map(|_| reading.name.split('/'))?;
+        let is_spelt_so = matches!(given.strip_prefix(names.next()?), Some("" | "3"));
+        let names_module = |it: &&Given| it.switch.is_some_and(|it| it.roles == [Role::Subcommand]);
+        let option = reading.options.iter().find(names_module);
+        let is_sure = option.is_none_or(|it| it.is_sure)
+            && reading.operands.iter().take(reading.subcommands).all(|it| it.is_sure);
+        let mut words = vec![given];
+        words.extend(option.and_then(|it| it.switch).map(|it| it.name()));
+        words.extend(names);
+        (is_spelt_so && is_sure).then(|| words.join(" "))
     }
 }
 

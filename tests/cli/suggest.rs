@@ -17,7 +17,8 @@ fn verdict(policy: &Policy, action: &str) -> Verdict {
 }
 
 fn statements(policy: &str) -> Vec<&str> {
-    policy.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).collect()
+    let is_rule = |line: &&str| !line.starts_with('#') && !line.starts_with("expect ");
+    policy.lines().filter(|line| !line.is_empty()).filter(is_rule).collect()
 }
 
 #[test]

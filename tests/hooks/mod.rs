@@ -2,6 +2,7 @@
 
 mod answers;
 mod failures;
+mod observing;
 mod protection;
 mod vocabulary;
 

@@ -12,11 +12,13 @@ use crate::suggestion::Suggestion;
 
 /// Print a starter policy from the inventory
 #[derive(clap::Args)]
-#[command(after_help = "The policy denies by default, allows the read-only tools that were used,
-and asks for the other tools that were used.
+#[command(
+    after_help = "The policy denies by default and bans well-known secrets. Of the tools that
+were used, it allows reads, and writes that stayed inside the project. It asks for the others.
 
 Example:
-  gavel suggest > agent.policy")]
+  gavel suggest > agent.policy"
+)]
 pub(crate) struct Args {
     #[command(flatten)]
     store: ExistingStore,
@@ -27,10 +29,9 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     if inventory.calls() == 0 {
         return Err(Error::NoCalls(args.store.locate()?.path()?));
     }
-    let suggestion = Suggestion::new(&inventory);
-    let text = suggestion.to_string();
-    Policy::compile("the suggested policy", &text)?;
-    out.write_all(text.as_bytes())?;
-    suggestion.gaps().iter().for_each(|gap| warn(format_args!("the policy denies {gap}")));
+    let Suggestion { policy, denials } = Suggestion::new(&inventory)?;
+    Policy::compile("the suggested policy", &policy)?;
+    out.write_all(policy.as_bytes())?;
+    denials.iter().for_each(|calls| warn(format_args!("the policy denies {calls}")));
     Ok(Status::Success)
 }

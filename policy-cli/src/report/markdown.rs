@@ -8,6 +8,12 @@ use crate::render::markdown::code;
 
 pub(crate) fn write_markdown(view: &View, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "# Tool call inventory\n\n{}", view.summary)?;
+    if let Some(opening) = &view.opening {
+        write_section(opening.title, &opening.table, out)?;
+        if opening.table.is_empty() {
+            writeln!(out, "\n## {}\n\n{}", opening.title, opening.if_empty)?;
+        }
+    }
     for notice in &view.notices {
         writeln!(out, "\n> **{}.** {}", notice.title, notice.text)?;
     }

@@ -1,7 +1,9 @@
 //! The inventory for people to read. [`View`] decides what is said, and each format only how.
 
 mod charts;
+mod findings;
 mod html;
+pub(crate) mod kinds;
 mod markdown;
 mod notices;
 mod table;
@@ -9,9 +11,10 @@ mod text;
 mod view;
 pub(crate) mod words;
 
+pub(crate) use findings::Finding;
 pub(crate) use html::{STYLE, html_fragment, write_html};
 pub(crate) use markdown::write_markdown;
-pub(crate) use notices::Notice;
+pub(crate) use notices::{GIVE_CWD, Notice};
 pub(crate) use table::{Kind, Table, name};
 pub(crate) use text::{write_table, write_text};
 pub(crate) use view::View;

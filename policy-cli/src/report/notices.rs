@@ -2,7 +2,11 @@
 
 use policy_guard::{Cut, Inventory};
 
-use super::words::{count, number};
+use super::kinds::lacks_cwd;
+use super::words::{count, moment, number};
+
+pub(crate) const GIVE_CWD: &str = "Add `--cwd DIR` to `gavel wrap`, or set `cwd` in gavel.toml or in \
+    each request. Then run `gavel report --reset` and observe again.";
 
 /// Holds no user's text. Backticks mark code.
 pub(crate) struct Notice {
@@ -15,8 +19,12 @@ impl Notice {
     pub(crate) fn all(inventory: &Inventory, shows_numbers: bool) -> Vec<Self> {
         let notices = [
             no_calls(inventory),
-            Some(enforcement(inventory)),
+            since(inventory),
+            server(inventory),
+            (inventory.calls() > 0 || !is_narrowed(inventory)).then(|| enforcement(inventory)),
             no_policy(inventory),
+            no_cwd(inventory),
+            no_kinds(inventory),
             Some(if shows_numbers { privacy() } else { no_numbers() }),
             Some(cut(inventory.cut())),
         ];
@@ -41,7 +49,47 @@ fn no_calls(inventory: &Inventory) -> Option<Notice> {
     let text = "Put `gavel wrap --observe --name NAME -- COMMAND` in your MCP client's settings \
         and work as usual, or add a log with `gavel observe --requests FILE`. If you did, \
         give this report the same `--store`.";
-    (inventory.calls() == 0).then(|| Notice::note("How to record calls", text))
+    (inventory.calls() == 0 && !is_narrowed(inventory))
+        .then(|| Notice::note("How to record calls", text))
+}
+
+pub(super) fn is_narrowed(inventory: &Inventory) -> bool {
+    inventory.since().is_some() || inventory.server().is_some()
+}
+
+fn since(inventory: &Inventory) -> Option<Notice> {
+    let text = format!(
+        "The counts are of all calls from {} on. That can be before the time that you gave, since \
+         calls are kept by ten minutes for two hours, by the hour for two days and by the day for \
+         30 days. An action with earlier calls shows no rules, users or arguments. What was cut, \
+         never called or never fired is of all time.",
+        moment(inventory.since()?)
+    );
+    Some(Notice::note("Only recent calls", text))
+}
+
+fn server(inventory: &Inventory) -> Option<Notice> {
+    let text =
+        "Other servers' actions are left out. What was cut or never fired is of all servers.";
+    inventory.server().map(|_| Notice::note("Only one server", text))
+}
+
+fn no_cwd(inventory: &Inventory) -> Option<Notice> {
+    let text = format!("Without it, a write outside the project cannot be told. {GIVE_CWD}");
+    inventory.actions().iter().any(lacks_cwd).then(|| Notice::note("Some calls had no cwd", text))
+}
+
+fn no_kinds(inventory: &Inventory) -> Option<Notice> {
+    let calls = inventory.actions().iter().map(|action| action.calls_without_kinds());
+    let calls = calls.fold(0, u64::saturating_add);
+    let mut text = format!(
+        "An earlier version of gavel recorded {}, in which nothing can be found that deserves a look.",
+        count(calls, "call")
+    );
+    if is_narrowed(inventory) {
+        text.push_str(" They count as not enforced wherever they may have been.");
+    }
+    (calls > 0).then(|| Notice::note("Some calls have no kinds of value", text))
 }
 
 fn enforcement(inventory: &Inventory) -> Notice {

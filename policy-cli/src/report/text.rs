@@ -14,6 +14,14 @@ const WIDEST_COLUMN: usize = 56;
 
 pub(crate) fn write_text(view: &View, out: &mut Output) -> io::Result<()> {
     writeln!(out, "{}", view.summary)?;
+    if let Some(opening) = &view.opening {
+        write_section(opening.title, &opening.table, out)?;
+        if opening.table.is_empty() {
+            let title = out.paint(Tone::Heading, opening.title);
+            let text = textwrap::fill(opening.if_empty, LINE_WIDTH).replace('\n', "\n  ");
+            writeln!(out, "\n{title}\n  {text}")?;
+        }
+    }
     for notice in &view.notices {
         let tone = if notice.is_warning { Tone::Caution } else { Tone::Heading };
         writeln!(out, "\n{}", out.paint(tone, notice.title))?;

@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use policy_eval::Verdict;
 use policy_guard::{ActionSummary, ArgumentSummary, Inventory, RuleSummary};
 
-use super::notices::Notice;
+use super::findings::Opening;
+use super::kinds;
+use super::notices::{Notice, is_narrowed};
 use super::table::Kind::{Code, Number, Words};
 use super::table::{Table, name};
 use super::words::{count, number, percent, period, spread, usage};
@@ -15,6 +17,7 @@ pub(super) const VERDICTS: [Verdict; 3] = [Verdict::Allow, Verdict::Ask, Verdict
 /// Users' text stands only in [`Action::name`] and in columns of code.
 pub(crate) struct View {
     pub(super) summary: String,
+    pub(super) opening: Option<Opening>,
     pub(super) notices: Vec<Notice>,
     /// A row for each of `actions`.
     pub(super) overview: Table,
@@ -32,6 +35,7 @@ pub(super) struct Action {
     pub(super) facts: Vec<String>,
     rules: Table,
     arguments: Table,
+    steps: Table,
 }
 
 pub(super) struct Section {
@@ -58,6 +62,7 @@ impl View {
             .collect();
         Self {
             summary: summary(inventory),
+            opening: Opening::new(inventory),
             notices: Notice::all(inventory, numbers),
             overview: overview(actions.iter().zip(busiest)),
             actions,
@@ -71,6 +76,7 @@ impl Action {
         let caveats = [
             (action.name_shortened(), "The name was cut: this is the start of a longer one."),
             (action.arguments_cut(), "Some arguments were cut: too many, or too deep."),
+            (action.has_earlier_calls(), "It has earlier calls, so no more is shown of it."),
         ];
         let caveats = caveats.into_iter().filter(|(holds, _)| *holds).map(|(_, it)| it.to_owned());
         Self {
@@ -81,6 +87,7 @@ impl Action {
             facts: [usage(action)].into_iter().chain(caveats).collect(),
             rules: deciding_rules(action.rules()),
             arguments: arguments(action, numbers),
+            steps: kinds::steps(action.steps()),
         }
     }
 
@@ -90,7 +97,7 @@ impl Action {
 
     /// The tables that have rows.
     pub(super) fn tables(&self) -> impl Iterator<Item = &Table> {
-        [&self.rules, &self.arguments].into_iter().filter(|table| !table.is_empty())
+        [&self.rules, &self.arguments, &self.steps].into_iter().filter(|table| !table.is_empty())
     }
 }
 
@@ -99,10 +106,12 @@ fn summary(inventory: &Inventory) -> String {
     let first = actions.iter().map(ActionSummary::first_seen).min();
     let last = actions.iter().map(ActionSummary::last_seen).max();
     let Some((first, last)) = first.zip(last) else {
-        return "No call has been recorded yet.".to_owned();
+        let why = if is_narrowed(inventory) { "matches" } else { "has been recorded yet" };
+        return format!("No call {why}.");
     };
     let calls = count(inventory.calls(), "call");
-    let more = if inventory.cut().calls() > 0 { "more than " } else { "" };
+    let is_cut = inventory.cut().calls() > 0 && !is_narrowed(inventory);
+    let more = if is_cut { "more than " } else { "" };
     let actions = count(actions.len() as u64, "action");
     format!("{calls} of {more}{actions}, {}.", period(first, last))
 }
@@ -121,8 +130,9 @@ fn overview<'a>(actions: impl Iterator<Item = (&'a Action, &'a ActionSummary)>) 
     ];
     let rows = actions.map(|(action, summary)| {
         let [allow, ask, deny] = action.verdicts.map(|it| it.map(number)).unwrap_or_default();
-        let [calls, failed, users] =
-            [summary.calls(), summary.failures(), summary.users()].map(number);
+        let [calls, failed] = [summary.calls(), summary.failures()].map(number);
+        let users =
+            if summary.has_earlier_calls() { String::new() } else { number(summary.users()) };
         let undecided =
             Some(summary.undecided()).filter(|it| *it > 0).map(number).unwrap_or_default();
         [
@@ -153,6 +163,7 @@ fn arguments(action: &ActionSummary, numbers: bool) -> Table {
         ("Distinct", Number),
         ("Size", Words),
         ("Numbers", Words),
+        ("Kinds", Words),
     ];
     let row = |argument: &ArgumentSummary| {
         [
@@ -162,6 +173,7 @@ fn arguments(action: &ActionSummary, numbers: bool) -> Table {
             argument.distinct().map(number).unwrap_or_default(),
             argument.size().map(spread).unwrap_or_default(),
             argument.numbers().filter(|_| numbers).map(spread).unwrap_or_default(),
+            kinds::describe(argument.kinds()),
         ]
     };
     Table::new(columns, action.arguments().iter().map(row))

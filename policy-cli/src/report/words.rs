@@ -22,13 +22,14 @@ pub(crate) fn usage(action: &ActionSummary) -> String {
 }
 
 pub(super) fn period(first: SystemTime, last: SystemTime) -> String {
-    let show = |time| humantime::format_rfc3339_seconds(time).to_string().replace('T', " ");
-    let period = if first == last {
-        format!("at {}", show(first))
-    } else {
-        format!("from {} to {}", show(first).trim_end_matches('Z'), show(last))
-    };
-    period.replace('Z', " UTC")
+    if first == last {
+        return format!("at {}", moment(first));
+    }
+    format!("from {} to {}", moment(first).trim_end_matches(" UTC"), moment(last))
+}
+
+pub(super) fn moment(time: SystemTime) -> String {
+    humantime::format_rfc3339_seconds(time).to_string().replace('T', " ").replace('Z', " UTC")
 }
 
 /// A part that is neither none nor all never rounds to either.
@@ -41,7 +42,7 @@ pub(super) fn percent(part: u64, whole: u64) -> String {
 }
 
 /// From 0 to 100.
-pub(super) fn share(part: u64, whole: u64) -> f64 {
+pub(crate) fn share(part: u64, whole: u64) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }
 

@@ -21,7 +21,7 @@ const SLASHES_OPTIONAL: [&str; 5] = ["http", "https", "ws", "wss", "ftp"];
 
 /// A leading URI scheme or drive letter, and what follows its colon.
 #[inline]
-pub(super) fn scheme_of(text: &str) -> Option<(&str, &str)> {
+pub(crate) fn scheme_of(text: &str) -> Option<(&str, &str)> {
     let in_scheme = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
     let (scheme, rest) = text.split_at_checked(text.bytes().position(|byte| !in_scheme(byte))?)?;
     let starts_with_letter = scheme.bytes().next()?.is_ascii_alphabetic();

@@ -24,7 +24,7 @@ pub(crate) use directory::Directory;
 pub(crate) use directory_index::DirectoryIndex;
 pub(crate) use glob::Glob;
 pub(crate) use glob_index::{GlobIndex, RequiredLiteral};
-pub(crate) use host::Site;
+pub(crate) use host::{Site, scheme_of};
 pub(crate) use host_index::HostIndex;
 pub(crate) use path::{Path, PathDoubt, Place, fold};
 pub(crate) use regex_set::RegexSet;

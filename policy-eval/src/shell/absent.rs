@@ -33,6 +33,10 @@ impl Never {
         match *self {}
     }
 
+    pub(crate) fn table_name(&self) -> Option<String> {
+        match *self {}
+    }
+
     pub(crate) fn example(&self) -> String {
         match *self {}
     }

@@ -19,7 +19,7 @@ pub(crate) fn has_line(call: &(impl Call + ?Sized)) -> bool {
     !matches!(call.attribute(Root::Command).0, Shape::Null)
 }
 
-pub(super) fn split(call: &dyn Call) -> Vec<bash::Step> {
+pub(crate) fn split(call: &dyn Call) -> Vec<bash::Step> {
     let absolute = |root| call.attribute(root).as_str().filter(|it| it.starts_with('/'));
     let (cwd, home) = (absolute(Root::Cwd).unwrap_or("."), absolute(Root::Home));
     let workdir = match call.attribute(Root::Workdir).0 {

@@ -8,7 +8,7 @@ mod patterns;
 mod step;
 
 pub use effects::{Effect, Effects};
-pub(crate) use line::{Line, has_line};
+pub(crate) use line::{Line, has_line, split};
 pub(crate) use patterns::{Patterns, bad_patterns, with_command};
 #[cfg(feature = "shell")]
 pub(crate) use policy_shell as bash;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use policy_eval::kinds::Kinds;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use siphasher::sip::SipHasher13;
 
-use super::{ArgumentSummary, add, bounds::PathRoom, histogram::Histogram, sketch::Sketch};
+use super::{ArgumentSummary, Tally, add, bounds::PathRoom, histogram::Histogram, sketch::Sketch};
 
 /// In the order of their bits in `Argument::types`.
 const TYPES: [&str; 6] = ["null", "boolean", "number", "string", "array", "object"];
@@ -23,6 +24,8 @@ pub(super) struct Argument {
     sizes: Histogram<32>,
     numbers: Histogram<128>,
     distinct: Sketch,
+    #[serde(default, skip_serializing_if = "Tally::is_empty")]
+    kinds: Tally,
     pub(super) inner: Inner,
 }
 
@@ -45,7 +48,7 @@ pub(super) struct Sighting {
 
 impl Argument {
     /// All that is ever kept of a value passes through here.
-    pub(super) fn note(&mut self, value: &Value, sighting: &Sighting) {
+    pub(super) fn note(&mut self, value: &Value, kinds: Kinds, sighting: &Sighting) {
         self.present += u64::from(self.last_call != sighting.call);
         self.last_call = sighting.call;
         let (type_index, size) = match value {
@@ -60,6 +63,7 @@ impl Argument {
             }
             Value::String(text) => {
                 self.distinct.add_text(sighting.hasher, text);
+                self.kinds.add(kinds, 1);
                 (3, Some(text.len().next_multiple_of(SIZE_STEP)))
             }
             Value::Array(items) => (4, Some(items.len())),
@@ -77,6 +81,7 @@ impl Argument {
         self.sizes.merge(&other.sizes);
         self.numbers.merge(&other.numbers);
         self.distinct.merge(&other.distinct);
+        self.kinds.merge(&other.kinds);
         self.inner.merge(&other.inner, room);
     }
 
@@ -89,6 +94,7 @@ impl Argument {
             size: self.sizes.spread(),
             distinct: Some(self.distinct.estimate()).filter(|&count| count > 0),
             numbers: self.numbers.spread(),
+            kinds: self.kinds.clone(),
         }
     }
 }

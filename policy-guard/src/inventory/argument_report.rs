@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::Tally;
+
 /// The values seen at one place in an action's arguments.
 #[derive(Debug, Clone, Serialize)]
 pub struct ArgumentSummary {
@@ -11,6 +13,8 @@ pub struct ArgumentSummary {
     pub(super) size: Option<Spread>,
     pub(super) distinct: Option<u64>,
     pub(super) numbers: Option<Spread>,
+    #[serde(serialize_with = "Tally::named")]
+    pub(super) kinds: Tally,
 }
 
 impl ArgumentSummary {
@@ -44,6 +48,12 @@ impl ArgumentSummary {
     /// Its numbers, if it held any and they were kept. These are real values and can be sensitive.
     pub fn numbers(&self) -> Option<Spread> {
         self.numbers
+    }
+
+    /// The kinds of its strings.
+    #[doc(hidden)]
+    pub fn kinds(&self) -> &Tally {
+        &self.kinds
     }
 }
 

@@ -1,7 +1,5 @@
 //! What a recorder has seen since it last flushed, and how that joins the store.
 
-use std::time::SystemTime;
-
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +7,7 @@ use super::{
     action::Action,
     add,
     bounds::{self, Usage},
+    history::Span,
     rules::Watched,
 };
 use crate::store::{Key, StoreError, Table, Transaction};
@@ -26,6 +25,9 @@ pub(super) struct Totals {
     pub(super) cut_decisions: u64,
     pub(super) cut_rules: u64,
     pub(super) usage: Usage,
+    /// How often the inventory was emptied, which tells a recorder to store its rules again.
+    #[serde(default)]
+    pub(super) resets: u64,
 }
 
 /// A tool that was on offer.
@@ -59,16 +61,14 @@ impl Delta {
         (self.actions.get_mut(name).map(AsMut::as_mut), &mut self.totals)
     }
 
-    /// Counts a call, and gives the counts of its action if there is room for it.
-    pub(super) fn count(&mut self, name: &str) -> Option<(&mut Action, &mut Totals)> {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+    /// Adds a call to the totals, and gives its action, which has yet to count it, if that fits.
+    pub(super) fn total(&mut self, name: &str, call: &Span) -> Option<(&mut Action, &mut Totals)> {
         let (action, totals) = self.action(name);
         totals.calls += 1;
         totals.cut_calls += u64::from(action.is_none());
-        let action = action?;
-        action.calls += 1;
-        action.see(now, now);
-        Some((action, totals))
+        totals.observed_calls += call.observed;
+        totals.calls_without_policy += call.without_policy;
+        Some((action?, totals))
     }
 
     pub(super) fn list(&mut self, name: &str, may_write: bool) {
@@ -87,11 +87,12 @@ impl Delta {
         [(Table::Meta, TOTALS.to_owned())].into_iter().chain(actions).chain(listed).collect()
     }
 
+    /// Says how often the inventory has been reset.
     pub(super) fn save(
         &self,
         records: &mut dyn Transaction,
         rules: &Watched,
-    ) -> Result<(), StoreError> {
+    ) -> Result<u64, StoreError> {
         let mut totals: Totals = records.get(Table::Meta, TOTALS)?.unwrap_or_default();
         add(&mut totals.calls, self.totals.calls);
         add(&mut totals.observed_calls, self.totals.observed_calls);
@@ -99,14 +100,16 @@ impl Delta {
         add(&mut totals.cut_calls, self.totals.cut_calls);
         add(&mut totals.cut_listings, self.totals.cut_listings);
         add(&mut totals.cut_decisions, self.totals.cut_decisions);
-        totals.policy_given |= self.loads_policy;
-        if self.loads_policy || self.has_fired_rules {
-            let cut = rules.save(records, self.loads_policy, &mut totals.usage.rules)?;
+        let loads_policy = self.loads_policy || rules.restart_after(totals.resets);
+        totals.policy_given |= loads_policy;
+        if loads_policy || self.has_fired_rules {
+            let cut = rules.save(records, loads_policy, &mut totals.usage.rules)?;
             totals.cut_rules = totals.cut_rules.max(cut);
         }
         self.save_actions(records, &mut totals)?;
         self.save_listed(records, &mut totals)?;
-        records.put(Table::Meta, TOTALS, &totals)
+        records.put(Table::Meta, TOTALS, &totals)?;
+        Ok(totals.resets)
     }
 
     fn save_actions(

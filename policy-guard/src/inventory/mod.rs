@@ -8,17 +8,27 @@ mod argument;
 mod argument_report;
 mod bounds;
 mod delta;
+mod findings;
 mod histogram;
+mod history;
 mod read;
 mod recorder;
 mod report;
+mod reset;
 mod rules;
+mod selection;
 mod sketch;
+mod steps;
+mod tally;
 mod walk;
 
 pub use argument_report::{ArgumentSummary, Spread};
+pub use findings::Findings;
 pub(crate) use recorder::{Recorder, Settings};
 pub use report::{ActionSummary, Cut, Inventory, RuleSummary};
+pub use selection::Selection;
+pub use steps::Steps;
+pub use tally::Tally;
 
 /// Counts read from a store can be anything, so they never overflow.
 fn add(count: &mut u64, more: u64) {

@@ -3,14 +3,19 @@
 use std::{
     fmt, mem,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
-use policy_eval::{Call, Policy, Root, Rule, Verdict};
+use policy_eval::{
+    Call, Policy, Root, Rule, Verdict,
+    kinds::{self, StepKind},
+};
 
 use super::{
+    Findings,
     argument::Sighting,
     delta::Delta,
+    history::Span,
     rules::Watched,
     walk::{PolicyKeys, Walk},
 };
@@ -66,20 +71,28 @@ impl Recorder {
     ) {
         let Shared { store, rules, live, .. } = &*self.shared;
         let fired = if rules.any_unfired() { policy.fired(call) } else { Vec::new() };
+        let steps = kinds::steps(call);
+        let may_write = !is_read_only(call) && !only_reads(&steps);
+        let span = Span {
+            allowed: (verdict == Verdict::Allow).into(),
+            asked: (verdict == Verdict::Ask).into(),
+            denied: (verdict == Verdict::Deny).into(),
+            observed: self.settings.observing.into(),
+            without_policy: (policy.layer_count() == 0).into(),
+            ..Span::at(now())
+        };
 
         let mut delta = lock(live);
         let decider = rule.map(|rule| rules.fire(rule));
         for (_, is_news) in fired.iter().filter_map(|it| rules.fire(it)).chain(decider.flatten()) {
             delta.has_fired_rules |= is_news;
         }
-        delta.totals.observed_calls += u64::from(self.settings.observing);
-        delta.totals.calls_without_policy += u64::from(policy.layer_count() == 0);
-        let Some((action, totals)) = delta.count(call.action()) else { return };
-        action.may_write |= !is_read_only(call);
-        match verdict {
-            Verdict::Allow => action.allowed += 1,
-            Verdict::Ask => action.asked += 1,
-            Verdict::Deny => action.denied += 1,
+        let Some((action, totals)) = delta.total(call.action(), &span) else { return };
+        action.may_write |= may_write;
+        let open_world = call.attribute(Root::Tool).get("open_world").as_bool();
+        action.closed_world += u64::from(open_world == Some(false));
+        if !steps.is_empty() {
+            action.steps.get_or_insert_default().note(&steps);
         }
         match decider {
             Some(Some((id, _))) => action.decided_by(id, 1, &mut totals.cut_decisions),
@@ -90,22 +103,26 @@ impl Recorder {
             action.users.add_text(store.hasher(), user);
         }
         let keeps_numbers = self.settings.keeps_numbers;
-        let sighting = Sighting { call: action.calls, hasher: store.hasher(), keeps_numbers };
+        let sighting = Sighting { call: action.calls + 1, hasher: store.hasher(), keeps_numbers };
         let (tree, room) = action.arguments(&mut totals.usage.paths);
         let place = Place::top(schema.map(Arc::as_ref), args);
-        Walk::new(sighting, room).object(tree, args, &place, Some(&self.policy_keys));
+        let mut walk = Walk::new(call, sighting, room);
+        walk.object(tree, args, &place, Some(&self.policy_keys));
+        let findings = Findings::of(call, may_write, walk.kinds, &steps);
+        action.count(&Span { findings, ..span });
     }
 
     /// A call that was refused before it had a verdict. Its keys may be anything, so none is kept.
     pub(crate) fn undecided(&self, action: &str) {
-        if let Some((action, _)) = lock(&self.shared.live).count(action) {
-            action.undecided += 1;
+        let span = Span { undecided: 1, ..Span::at(now()) };
+        if let Some((action, _)) = lock(&self.shared.live).total(action, &span) {
+            action.count(&span);
         }
     }
 
     pub(crate) fn failure(&self, action: &str) {
         if let (Some(action), _) = lock(&self.shared.live).action(action) {
-            action.failures += 1;
+            action.fail(1);
         }
     }
 
@@ -130,7 +147,12 @@ impl Shared {
     fn save(&self, delta: &mut Delta) -> Result<(), StoreError> {
         if !delta.is_empty() {
             let scope = self.store.scope(Access::Write, || delta.keys());
-            self.store.transact(scope, |records| delta.save(records, &self.rules))?;
+            let mut resets = 0;
+            self.store.transact(scope, |records| {
+                resets = delta.save(records, &self.rules)?;
+                Ok(())
+            })?;
+            self.rules.saved_after(resets);
             *delta = Delta::default();
         }
         Ok(())
@@ -175,6 +197,15 @@ fn is_read_only(call: &impl Call) -> bool {
     let by_scope = call.attribute(Root::Scope).as_str().map(|scope| scope == "read");
     let by_hint = call.attribute(Root::Tool).get("read_only").as_bool();
     matches!((by_scope, by_hint), (Some(true), None | Some(true)) | (None, Some(true)))
+}
+
+/// A coding agent's own tool has no hints, but its steps tell.
+fn only_reads(steps: &[StepKind]) -> bool {
+    !steps.is_empty() && steps.iter().all(|it| matches!(it, StepKind::Read(_) | StepKind::Doubt))
+}
+
+fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
 /// Counts that a panic left half updated are better than a failed call.

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use policy_eval::Verdict;
 use serde::{Serialize, Serializer};
 
-use super::ArgumentSummary;
+use super::{ArgumentSummary, Findings, Steps};
 
 /// What has been called, how, and what the policy made of it; see [`Store`](crate::Store).
 ///
@@ -18,8 +18,13 @@ pub struct Inventory {
     pub(super) calls_without_policy: u64,
     pub(super) actions: Vec<ActionSummary>,
     pub(super) never_called: Vec<String>,
+    pub(super) never_called_read_only: Vec<String>,
     pub(super) never_fired: Vec<RuleSummary>,
     pub(super) cut: Cut,
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "optional_rfc3339")]
+    pub(super) since: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) server: Option<String>,
 }
 
 impl Inventory {
@@ -53,6 +58,22 @@ impl Inventory {
         &self.never_called
     }
 
+    /// Those of [`never_called`](Self::never_called) that were listed as read-only.
+    pub fn never_called_read_only(&self) -> &[String] {
+        &self.never_called_read_only
+    }
+
+    /// When its counts start, if they were narrowed: at the time that was asked for, or as much
+    /// earlier as it takes for them to be exact.
+    pub fn since(&self) -> Option<SystemTime> {
+        self.since.map(time)
+    }
+
+    /// The server that it was narrowed to.
+    pub fn server(&self) -> Option<&str> {
+        self.server.as_deref()
+    }
+
     /// The rules that fired for no call, in the policy last loaded under each file name. A rule
     /// that fired and was outranked is not among them, and neither is a `default`.
     pub fn never_fired(&self) -> &[RuleSummary] {
@@ -84,6 +105,13 @@ pub struct ActionSummary {
     pub(super) read_only: bool,
     pub(super) arguments: Vec<ArgumentSummary>,
     pub(super) arguments_cut: bool,
+    pub(super) findings: Findings,
+    pub(super) calls_without_kinds: u64,
+    #[serde(skip_serializing_if = "Steps::is_empty", serialize_with = "Steps::reported")]
+    pub(super) steps: Steps,
+    #[serde(skip)]
+    pub(super) closed_world: bool,
+    pub(super) has_earlier_calls: bool,
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -161,6 +189,34 @@ impl ActionSummary {
     /// Whether some arguments were too many or too deep to record.
     pub fn arguments_cut(&self) -> bool {
         self.arguments_cut
+    }
+
+    /// How many of its calls deserve a look.
+    pub fn findings(&self) -> Findings {
+        self.findings
+    }
+
+    /// How many of its decided calls were recorded before gavel kept kinds of value.
+    pub fn calls_without_kinds(&self) -> u64 {
+        self.calls_without_kinds
+    }
+
+    /// Whether it was also called before [`Inventory::since`]. It then has no rules, users or
+    /// arguments, since those are not kept by time.
+    pub fn has_earlier_calls(&self) -> bool {
+        self.has_earlier_calls
+    }
+
+    /// What its shell lines did.
+    #[doc(hidden)]
+    pub fn steps(&self) -> &Steps {
+        &self.steps
+    }
+
+    /// Whether its tool said in every call that it stays within its own system.
+    #[doc(hidden)]
+    pub fn closed_world(&self) -> bool {
+        self.closed_world
     }
 }
 
@@ -243,13 +299,20 @@ impl Cut {
     }
 }
 
-fn is_zero(count: &u64) -> bool {
+pub(super) fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
 /// Clamped to the year 9999, the last that RFC 3339 can write.
 fn time(seconds: u64) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.min(253_402_300_799))
+}
+
+fn optional_rfc3339<S: Serializer>(
+    seconds: &Option<u64>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    rfc3339(&seconds.unwrap_or_default(), serializer)
 }
 
 fn rfc3339<S: Serializer>(seconds: &u64, serializer: S) -> Result<S::Ok, S::Error> {

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     hash::Hasher,
-    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
 use policy_eval::{Policy, Rule, RuleKind};
@@ -36,6 +36,8 @@ pub(super) struct Watched {
     unfired: AtomicUsize,
     /// How many statements did not fit.
     cut: u64,
+    /// The store's count of resets at the last save.
+    resets: AtomicU64,
 }
 
 #[derive(Default)]
@@ -70,7 +72,22 @@ impl Watched {
             layer.entries.push(Entry { id: id.finish(), statement, fired: false.into() });
             unfired += usize::from(is_rule);
         }
-        Self { layers, unfired: unfired.into(), cut: rules.count() as u64 }
+        Self { layers, unfired: unfired.into(), cut: rules.count() as u64, resets: 0.into() }
+    }
+
+    /// Forgets what has fired if the inventory was reset since the last save, and says so.
+    pub(super) fn restart_after(&self, resets: u64) -> bool {
+        let was_reset = !self.layers.is_empty() && self.resets.load(Relaxed) != resets;
+        for entry in self.layers.iter().filter(|_| was_reset).flat_map(|layer| &layer.entries) {
+            if entry.fired.swap(false, Relaxed) && entry.statement.is_rule {
+                self.unfired.fetch_add(1, Relaxed);
+            }
+        }
+        was_reset
+    }
+
+    pub(super) fn saved_after(&self, resets: u64) {
+        self.resets.store(resets, Relaxed);
     }
 
     pub(super) fn any_unfired(&self) -> bool {

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use policy_eval::Policy;
+use policy_eval::{
+    Call, Policy,
+    kinds::{Kinds, Meaning},
+};
 use serde_json::Value;
 
 use super::{
@@ -32,6 +35,9 @@ impl PolicyKeys {
 }
 
 pub(super) struct Walk<'a> {
+    call: &'a dyn Call,
+    /// The kinds of all the strings so far.
+    pub(super) kinds: Kinds,
     sighting: Sighting,
     room: PathRoom<'a>,
     values: usize,
@@ -39,8 +45,8 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub(super) fn new(sighting: Sighting, room: PathRoom<'a>) -> Self {
-        Self { sighting, room, values: 0, depth: 1 }
+    pub(super) fn new(call: &'a dyn Call, sighting: Sighting, room: PathRoom<'a>) -> Self {
+        Self { call, kinds: Kinds::NONE, sighting, room, values: 0, depth: 1 }
     }
 
     pub(super) fn object(
@@ -65,7 +71,7 @@ impl<'a> Walk<'a> {
                 false => occupy(&mut tree.other_keys, &mut self.room),
             };
             if let Some(argument) = argument {
-                self.value(argument, value, &place.below(Step::Key(key), value), named);
+                self.value(argument, (key, value), &place.below(Step::Key(key), value), named);
             }
         }
     }
@@ -73,11 +79,13 @@ impl<'a> Walk<'a> {
     fn value(
         &mut self,
         argument: &mut Argument,
-        value: &Value,
+        (key, value): (&str, &Value),
         place: &Place<'_, '_>,
         named: Option<&PolicyKeys>,
     ) {
-        argument.note(value, &self.sighting);
+        let kinds = value.as_str().map(|text| Kinds::of(text, Meaning::of(key), self.call));
+        self.kinds |= kinds.unwrap_or_default();
+        argument.note(value, kinds.unwrap_or_default(), &self.sighting);
         self.depth += 1;
         if let Value::Object(fields) = value {
             self.object(&mut argument.inner, fields, place, named);
@@ -87,7 +95,7 @@ impl<'a> Walk<'a> {
                 break;
             }
             if let Some(item) = occupy(&mut argument.inner.items, &mut self.room) {
-                self.value(item, value, &place.below(Step::Item(index), value), named);
+                self.value(item, (key, value), &place.below(Step::Item(index), value), named);
             }
         }
         self.depth -= 1;

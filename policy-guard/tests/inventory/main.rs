@@ -5,6 +5,8 @@
 mod bounds;
 mod counts;
 mod keys;
+mod kinds;
+mod reset;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 

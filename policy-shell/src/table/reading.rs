@@ -8,6 +8,8 @@ use crate::word::{Word, is_digits};
 pub(crate) struct Reading {
     /// The entry of the program or of its last subcommand, if the table has it.
     pub(crate) entry: Option<&'static Entry>,
+    /// The name under which that entry was looked up, such as `git/push`.
+    pub(crate) name: String,
     pub(crate) options: Vec<Given>,
     /// The subcommands come first.
     pub(crate) operands: Vec<Argument>,
@@ -42,7 +44,6 @@ struct Reader<'w> {
     words: &'w [Word],
     next: usize,
     reading: Reading,
-    name: String,
     options_ended: bool,
     /// The last word may be an option that takes this one.
     may_be_value: bool,
@@ -58,8 +59,7 @@ impl Reading {
         let mut reader = Reader {
             words,
             next: 0,
-            reading: Self { entry, ..Self::default() },
-            name: name.unwrap_or_default().to_owned(),
+            reading: Self { entry, name: name.unwrap_or_default().to_owned(), ..Self::default() },
             options_ended: entry.is_some_and(|it| it.is(Style::Plain)),
             may_be_value: false,
             may_have_ended: false,
@@ -161,8 +161,8 @@ impl Reader<'_> {
     }
 
     fn enter(&mut self, subcommand: &Word) {
-        self.name.extend(["/", &subcommand.text]);
-        self.reading.entry = super::entry(&self.name);
+        self.reading.name.extend(["/", &subcommand.text]);
+        self.reading.entry = super::entry(&self.reading.name);
         self.options_ended = self.is(Style::Plain);
         self.has_shifted |= self.reading.entry.is_none();
     }
