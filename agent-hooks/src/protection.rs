@@ -93,9 +93,8 @@ impl Protection {
         let names = BTreeSet::from_iter(
             ["gavel"].into_iter().chain(self.program.as_deref().filter(is_plain)),
         );
-        let programs = names.into_iter().flat_map(|name| [name.to_owned(), format!("*/{name}")]);
         let commands =
-            list(programs.flat_map(|program| COMMANDS.map(|it| format!("{program} {it}"))));
+            list(names.into_iter().flat_map(|name| COMMANDS.map(|it| format!("{name} {it}"))));
         let end = format!("if unsure ask because {}", quote(WHY));
         format!(
             "default allow\nlet guarding = {written}\nlet store = {store}\nlet answering = {commands}\n\
@@ -116,7 +115,7 @@ impl Protection {
         let is_barred = |effect: &Effect| match effect {
             Effect::Line(line) => policy_shell::steps(line.as_deref(), directories)
                 .iter()
-                .any(|it| self.replaces_folder(it)),
+                .any(|it| self.replaces_folder(it) || self.runs_itself(it)),
             _ => false,
         };
         let is_opaque = call.effects.iter().all(|it| matches!(it, Effect::Action(_)));
@@ -127,6 +126,13 @@ impl Protection {
     fn all(&self) -> impl Iterator<Item = &Path> {
         let sets = [&self.files, &self.moved_settings, &self.settings, &self.store];
         sets.into_iter().flatten().map(Path::new)
+    }
+
+    /// A rule is only unsure of a program that is named by its path.
+    fn runs_itself(&self, step: &policy_shell::Step) -> bool {
+        let is_own = |name: &str| name == "gavel" || self.program.as_deref() == Some(name);
+        step.command.program().is_some_and(is_own)
+            && step.command.shown().split(' ').nth(1).is_some_and(|it| COMMANDS.contains(&it))
     }
 
     /// Whether it removes a folder above a protected file, or makes one with contents.

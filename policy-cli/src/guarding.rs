@@ -15,6 +15,9 @@ pub(crate) struct GuardArgs {
     /// A policy file, reloaded when it changes; repeat it for each layer
     #[arg(short, long = "policy", value_name = "FILE")]
     pub(crate) policies: Vec<PathBuf>,
+    /// A policy to try beside the one in force, which changes nothing; repeat it for each layer
+    #[arg(long, value_name = "FILE")]
+    shadow: Vec<PathBuf>,
     /// Record every call and enforce nothing
     #[arg(long)]
     observe: bool,
@@ -36,7 +39,7 @@ pub(crate) struct Running {
     pub(crate) guard: Guard,
     /// `None` when an observer could not open it.
     pub(crate) store: Option<Store>,
-    _watcher: Option<Watcher>,
+    _watchers: [Option<Watcher>; 2],
 }
 
 impl GuardArgs {
@@ -97,7 +100,10 @@ impl GuardArgs {
             tracing::warn!("the policy will not be reloaded: {error}");
             None
         });
-        Ok(Running { guard, store, _watcher: watcher })
+        let shadow = Some(config.shadow(&self.shadow)).filter(|layers| !layers.is_empty());
+        let log = |error: &_| tracing::warn!("the shadow policy will not be reloaded: {error}");
+        let shadow = shadow.and_then(|layers| guard.watch_shadow(layers).inspect_err(log).ok());
+        Ok(Running { guard, store, _watchers: [watcher, shadow] })
     }
 
     /// The store that would be opened, as a path or a URL; `None` for the default.

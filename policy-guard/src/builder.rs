@@ -10,8 +10,14 @@ use policy_eval::{Policy, Rule};
 
 use crate::{
     Approvals, BuildError, Channel, Clock, CredentialProvider, Event, Guard, Mode, Safeguards,
-    Store, approvals::DEFAULT_CHANNEL, event::Listeners, guard::Shared, inventory::Settings,
-    janitor::Janitor, reload::Loaded, safeguards::Connections,
+    Store,
+    approvals::DEFAULT_CHANNEL,
+    event::Listeners,
+    guard::Shared,
+    inventory::{Settings, Shadow},
+    janitor::Janitor,
+    reload::Loaded,
+    safeguards::Connections,
 };
 
 /// Builds a [`Guard`]; see [`Guard::builder`].
@@ -31,6 +37,7 @@ pub struct GuardBuilder {
     is_short_lived: bool,
     retention: Option<Duration>,
     origin: Option<String>,
+    shadow: Option<Policy>,
 }
 
 impl Guard {
@@ -66,6 +73,7 @@ impl GuardBuilder {
             is_short_lived: false,
             retention: None,
             origin: None,
+            shadow: None,
         }
     }
 
@@ -79,6 +87,12 @@ impl GuardBuilder {
     /// one there is no inventory, and the rest is kept in memory.
     pub fn store(mut self, store: Store) -> Self {
         self.store = Some(store);
+        self
+    }
+
+    /// Tries `policy` beside the one in force; see [`Guard::set_shadow`].
+    pub fn shadow(mut self, policy: Policy) -> Self {
+        self.shadow = Some(policy);
         self
     }
 
@@ -186,7 +200,19 @@ impl GuardBuilder {
         let origin = self.origin.unwrap_or_else(|| {
             Vec::from_iter(BTreeSet::from_iter(policy.rules().map(Rule::file))).join("\n")
         });
-        let loaded = Loaded::new(policy, mode, &channels, inventory.map(|it| (&store, it)))?;
+        let loaded = Loaded::new(
+            policy,
+            mode,
+            &channels,
+            inventory.map(|it| (&store, it)),
+            Default::default(),
+        )?;
+        if self.shadow.is_some() && inventory.is_none() {
+            tracing::warn!(
+                "the shadow policy is not being tried: the guard has no store to record it in"
+            );
+        }
+        loaded.shadow.set(self.shadow.map(Shadow::new));
         if observing && !is_short_lived {
             tracing::warn!("observe mode: nothing is enforced, and every call runs");
         }

@@ -69,7 +69,13 @@ impl Guard {
     pub fn reload(&self, policy: Policy) -> Result<(), BuildError> {
         let Shared { loaded, mode, channels, inventory, store, .. } = &*self.shared;
         let inventory = inventory.map(|settings| (store, settings));
-        let next = Arc::new(Loaded::new(policy, *mode, channels, inventory)?);
+        let next = Arc::new(Loaded::new(
+            policy,
+            *mode,
+            channels,
+            inventory,
+            self.loaded().shadow.clone(),
+        )?);
         let mut current = loaded.write().unwrap_or_else(PoisonError::into_inner);
         let previous = mem::replace(&mut *current, Arc::clone(&next));
         // The old recorder writes as it is dropped, and no call should wait for that.
@@ -116,6 +122,7 @@ impl Guard {
             let args = request.get("args").and_then(Value::as_object).unwrap_or(&none);
             let decision = policy.decide(&call);
             recorder.call(&call, args, None, (decision.verdict(), decision.rule()), policy);
+            loaded.compare(&call);
         }
         Ok(())
     }

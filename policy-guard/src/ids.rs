@@ -1,4 +1,4 @@
-//! Names for calls, runs and approvals.
+//! Names for calls, runs, approvals and policies.
 
 use std::{
     hash::{BuildHasher, RandomState},
@@ -7,6 +7,18 @@ use std::{
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
+
+use policy_eval::Policy;
+use sha2::{Digest, Sha256};
+
+pub(crate) fn policy_hash(policy: &Policy) -> String {
+    let mut hash = Sha256::new();
+    for text in policy.sources() {
+        hash.update((text.len() as u64).to_le_bytes());
+        hash.update(text);
+    }
+    hex(&hash.finalize())
+}
 
 /// 32 hex digits that do not repeat and cannot be guessed: a counter under a random key.
 pub(crate) fn fresh() -> String {

@@ -29,6 +29,7 @@
 //! | Time, validate or redact a call | [`Safeguards`], [`Guard::run_json`] |
 //! | Give a handler a token | [`CredentialProvider`] |
 //! | Change the policy while running | [`Guard::reload`], [`Guard::watch`] |
+//! | Try another policy beside it | [`Guard::set_shadow`], [`Guard::watch_shadow`] |
 //! | Run the call yourself | [`Guard::admit`], [`Guard::finish`] |
 //! | Count or log what happens | [`Event`], [`Cause`] |
 //! | Test your own code | [`testing`] |
@@ -88,6 +89,7 @@ pub use error::{BuildError, RunError};
 pub use event::Event;
 pub use guard::Guard;
 pub use inventory::{ActionSummary, ArgumentSummary, Cut, Inventory, RuleSummary, Spread};
+pub use inventory::{DifferenceSummary, ShadowSummary, VerdictSummary};
 pub use limits::{LimitUsage, RateLimit};
 pub use mode::Mode;
 pub use policy_eval::{self, CompileError, Policy, PolicyBuilder, RequestError, Verdict};

@@ -139,3 +139,18 @@ fn an_observer_prints_nothing_and_counts_the_call() {
     let report: Value = serde_json::from_str(&project.gavel("report --format json")).unwrap();
     assert_eq!(report["calls"], 4);
 }
+
+#[test]
+fn a_shadow_is_compared_and_changes_no_answer() {
+    let project = Project::new(POLICY);
+    for shadow in ["default deny", "not a policy"] {
+        project.desk.write("next.policy", shadow);
+        let said = project.hook("codex", "--shadow ../next.policy", &project.line("codex", "ls"));
+        assert_eq!((said.code, &said.answer), (Some(0), &Value::Null));
+        assert_eq!(said.log.contains("NOT BEING TRIED"), shadow == "not a policy");
+    }
+    let report: Value = serde_json::from_str(&project.gavel("report --format json")).unwrap();
+    let shadow = &report["shadows"][0];
+    assert_eq!([&shadow["calls"], &shadow["missed"]], [1, 1]);
+    assert_eq!(shadow["differences"][0]["shadow"]["verdict"], "deny");
+}

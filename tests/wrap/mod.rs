@@ -12,6 +12,7 @@ mod processes;
 mod races;
 mod reload;
 mod safeguards;
+mod shadow;
 mod tools;
 mod webhook;
 

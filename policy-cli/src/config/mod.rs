@@ -42,6 +42,7 @@ pub(crate) struct Config {
 #[serde(default, deny_unknown_fields)]
 struct Keys {
     policies: Vec<PathBuf>,
+    shadow: Option<Layers>,
     store: Option<Spanned<String>>,
     store_env: Option<Spanned<String>>,
     retention: Option<channels::Span>,
@@ -58,6 +59,13 @@ struct Keys {
     manifest: manifest::Tables,
     tools: BTreeMap<Spanned<String>, tools::Table>,
     upstreams: upstreams::Tables,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a policy file, or a list of them")]
+enum Layers {
+    One(PathBuf),
+    Several(Vec<PathBuf>),
 }
 
 #[derive(Default, Deserialize)]
@@ -98,6 +106,17 @@ impl Config {
 
     pub(crate) fn policies(&self) -> impl Iterator<Item = PathBuf> {
         self.keys.policies.iter().map(|path| self.source.resolve(path))
+    }
+
+    /// The layers of the shadow policy: those `given` on the command line, or else its own.
+    pub(crate) fn shadow(&self, given: &[PathBuf]) -> Vec<PathBuf> {
+        match &self.keys.shadow {
+            Some(Layers::One(path)) if given.is_empty() => vec![self.source.resolve(path)],
+            Some(Layers::Several(all)) if given.is_empty() => {
+                all.iter().map(|it| self.source.resolve(it)).collect()
+            }
+            _ => given.to_vec(),
+        }
     }
 
     pub(crate) fn retention(&self) -> Option<Duration> {

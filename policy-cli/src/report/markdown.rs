@@ -11,6 +11,7 @@ pub(crate) fn write_markdown(view: &View, out: &mut impl Write) -> io::Result<()
     for notice in &view.notices {
         writeln!(out, "\n> **{}.** {}", notice.title, notice.text)?;
     }
+    view.shadows.iter().try_for_each(|it| write_section(it.title, &it.table, out))?;
     write_section("Actions", &view.overview, out)?;
     for action in &view.actions {
         writeln!(out, "\n### {}\n", code(&action.name))?;

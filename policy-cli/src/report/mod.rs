@@ -4,6 +4,7 @@ mod charts;
 mod html;
 mod markdown;
 mod notices;
+mod shadow;
 mod table;
 mod text;
 mod view;

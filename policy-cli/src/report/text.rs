@@ -21,6 +21,7 @@ pub(crate) fn write_text(view: &View, out: &mut Output) -> io::Result<()> {
             writeln!(out, "  {line}")?;
         }
     }
+    view.shadows.iter().try_for_each(|it| write_section(it.title, &it.table, out))?;
     write_section("Actions", &view.overview, out)?;
     for action in &view.actions {
         writeln!(out, "\n{}", out.paint(Tone::Heading, &action.name))?;

@@ -16,6 +16,7 @@ pub(super) const VERDICTS: [Verdict; 3] = [Verdict::Allow, Verdict::Ask, Verdict
 pub(crate) struct View {
     pub(super) summary: String,
     pub(super) notices: Vec<Notice>,
+    pub(super) shadows: [Section; 2],
     /// A row for each of `actions`.
     pub(super) overview: Table,
     /// The busiest first.
@@ -59,6 +60,7 @@ impl View {
         Self {
             summary: summary(inventory),
             notices: Notice::all(inventory, numbers),
+            shadows: super::shadow::sections(inventory),
             overview: overview(actions.iter().zip(busiest)),
             actions,
             unused: [never_called(inventory), never_fired(inventory)],

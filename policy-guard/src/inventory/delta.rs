@@ -10,6 +10,7 @@ use super::{
     add,
     bounds::{self, Usage},
     rules::Watched,
+    shadow::{self, Comparison},
 };
 use crate::store::{Key, StoreError, Table, Transaction};
 
@@ -43,11 +44,15 @@ pub(super) struct Delta {
     /// Set in a recorder's first delta, if it has a policy.
     pub(super) loads_policy: bool,
     pub(super) has_fired_rules: bool,
+    pub(super) shadows: Vec<Comparison>,
 }
 
 impl Delta {
     pub(super) fn is_empty(&self) -> bool {
-        self.actions.is_empty() && self.listed.is_empty() && !self.loads_policy
+        self.actions.is_empty()
+            && self.listed.is_empty()
+            && self.shadows.is_empty()
+            && !self.loads_policy
     }
 
     /// The counts of the action, if there is room for it.
@@ -106,6 +111,7 @@ impl Delta {
         }
         self.save_actions(records, &mut totals)?;
         self.save_listed(records, &mut totals)?;
+        shadow::save(&self.shadows, records)?;
         records.put(Table::Meta, TOTALS, &totals)
     }
 

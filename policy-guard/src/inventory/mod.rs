@@ -13,12 +13,15 @@ mod read;
 mod recorder;
 mod report;
 mod rules;
+mod shadow;
 mod sketch;
 mod walk;
 
 pub use argument_report::{ArgumentSummary, Spread};
 pub(crate) use recorder::{Recorder, Settings};
 pub use report::{ActionSummary, Cut, Inventory, RuleSummary};
+pub(crate) use shadow::Shadow;
+pub use shadow::{DifferenceSummary, ShadowSummary, VerdictSummary};
 
 /// Counts read from a store can be anything, so they never overflow.
 fn add(count: &mut u64, more: u64) {

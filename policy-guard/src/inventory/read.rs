@@ -74,6 +74,7 @@ fn read(records: &mut dyn Transaction) -> Result<Inventory, StoreError> {
         never_called: listed.into_keys().collect(),
         never_fired,
         cut,
+        shadows: super::shadow::read(records)?,
     })
 }
 

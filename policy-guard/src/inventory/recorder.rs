@@ -6,12 +6,13 @@ use std::{
     time::Duration,
 };
 
-use policy_eval::{Call, Policy, Root, Rule, Verdict};
+use policy_eval::{Call, Policy, Request, Root, Rule, Verdict};
 
 use super::{
     argument::Sighting,
     delta::Delta,
     rules::Watched,
+    shadow::{self, Difference, Shadow},
     walk::{PolicyKeys, Walk},
 };
 use crate::{
@@ -94,6 +95,12 @@ impl Recorder {
         let (tree, room) = action.arguments(&mut totals.usage.paths);
         let place = Place::top(schema.map(Arc::as_ref), args);
         Walk::new(sighting, room).object(tree, args, &place, Some(&self.policy_keys));
+    }
+
+    /// `policy` comes with its hash.
+    pub(crate) fn compare(&self, call: &Request<'_>, policy: (&Policy, &str), shadow: &Shadow) {
+        let difference = Difference::of(call, policy.0, shadow);
+        shadow::count(&mut lock(&self.shared.live).shadows, policy, shadow, difference);
     }
 
     /// A call that was refused before it had a verdict. Its keys may be anything, so none is kept.

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use policy_eval::Verdict;
 use serde::{Serialize, Serializer};
 
-use super::ArgumentSummary;
+use super::{ArgumentSummary, ShadowSummary};
 
 /// What has been called, how, and what the policy made of it; see [`Store`](crate::Store).
 ///
@@ -20,6 +20,8 @@ pub struct Inventory {
     pub(super) never_called: Vec<String>,
     pub(super) never_fired: Vec<RuleSummary>,
     pub(super) cut: Cut,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) shadows: Vec<ShadowSummary>,
 }
 
 impl Inventory {
@@ -57,6 +59,11 @@ impl Inventory {
     /// that fired and was outranked is not among them, and neither is a `default`.
     pub fn never_fired(&self) -> &[RuleSummary] {
         &self.never_fired
+    }
+
+    /// Each shadow policy that was tried, the latest first.
+    pub fn shadows(&self) -> &[ShadowSummary] {
+        &self.shadows
     }
 
     /// What was left out to keep the inventory bounded.
@@ -252,6 +259,6 @@ fn time(seconds: u64) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_secs(seconds.min(253_402_300_799))
 }
 
-fn rfc3339<S: Serializer>(seconds: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn rfc3339<S: Serializer>(seconds: &u64, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&humantime::format_rfc3339_seconds(time(*seconds)))
 }

@@ -2,9 +2,9 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use policy_eval::{Policy, Rule, RuleKind, Verdict};
-use sha2::{Digest, Sha256};
+use policy_eval::{Policy, Request, Rule, RuleKind, Verdict};
 
+use super::shadow::ShadowSlot;
 use crate::{
     BuildError, Channel, Invocation, Mode, Store, ids,
     inventory::{Recorder, Settings},
@@ -15,6 +15,7 @@ pub(crate) struct Loaded {
     pub(crate) policy: Arc<Policy>,
     pub(crate) hash: Arc<str>,
     pub(crate) recorder: Option<Recorder>,
+    pub(crate) shadow: ShadowSlot,
 }
 
 impl Loaded {
@@ -23,6 +24,7 @@ impl Loaded {
         mode: Mode,
         channels: &HashMap<String, Channel>,
         inventory: Option<(&Store, Settings)>,
+        shadow: ShadowSlot,
     ) -> Result<Self, BuildError> {
         for rule in policy.rules().filter(|_| mode != Mode::Observe) {
             if let Some(channel) = rule.channel().filter(|name| !channels.contains_key(*name)) {
@@ -33,14 +35,14 @@ impl Loaded {
         if mode == Mode::Production {
             require_default_deny(&policy)?;
         }
-        let mut hash = Sha256::new();
-        for text in policy.sources() {
-            hash.update((text.len() as u64).to_le_bytes());
-            hash.update(text);
-        }
         let recorder =
             inventory.map(|(store, settings)| Recorder::start(store.clone(), &policy, settings));
-        Ok(Self { hash: ids::hex(&hash.finalize()).into(), policy: Arc::new(policy), recorder })
+        Ok(Self {
+            hash: ids::policy_hash(&policy).into(),
+            policy: Arc::new(policy),
+            recorder,
+            shadow,
+        })
     }
 
     pub(crate) fn count(&self, call: &Invocation, verdict: Verdict, rule: Option<&Rule>) {
@@ -52,6 +54,13 @@ impl Loaded {
                 (verdict, rule),
                 &self.policy,
             );
+            self.compare(&call.request());
+        }
+    }
+
+    pub(crate) fn compare(&self, call: &Request<'_>) {
+        if let Some((recorder, shadow)) = self.recorder.as_ref().zip(self.shadow.get()) {
+            recorder.compare(call, (&self.policy, &self.hash), &shadow);
         }
     }
 }

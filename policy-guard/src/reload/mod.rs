@@ -2,6 +2,7 @@
 
 mod files;
 mod loaded;
+mod shadow;
 mod watch;
 
 pub(crate) use self::loaded::Loaded;

@@ -13,7 +13,7 @@ const MAX_LOGGED_ERRORS: usize = 20;
 #[derive(Debug)]
 #[must_use = "dropping it stops the watching"]
 pub struct Watcher {
-    _thread: Repeating,
+    pub(super) _thread: Repeating,
 }
 
 impl Guard {
@@ -85,21 +85,28 @@ impl Layers {
     }
 
     fn load(&self) -> Result<(), Vec<String>> {
-        let mut builder = Policy::builder().host_enforces_limits();
-        for (path, text) in self.files.texts() {
-            let text = text.as_ref().map_err(|cause| vec![cause.clone()])?;
-            builder = builder.layer(&path.display().to_string(), text);
-        }
-        let policy = builder
+        self.guard.reload(compile(&self.files, None)?).map_err(|error| vec![error.to_string()])
+    }
+}
+
+/// The files as they were last reported, and then `last`, by name and text.
+pub(super) fn compile(
+    files: &WatchedFiles,
+    last: Option<(&str, &str)>,
+) -> Result<Policy, Vec<String>> {
+    let mut builder = Policy::builder().host_enforces_limits();
+    for (path, text) in files.texts() {
+        let text = text.as_ref().map_err(|cause| vec![cause.clone()])?;
+        builder = builder.layer(&path.display().to_string(), text);
+    }
+    let policy =
+        (last.into_iter().fold(builder, |builder, (name, text)| builder.layer(name, text)))
             .build()
             .map_err(|error| error.diagnostics().iter().map(one_line).collect::<Vec<_>>())?;
-        let is_empty = |layer| policy.rules().all(|rule| rule.layer() != layer);
-        if let Some((_, (path, _))) =
-            self.files.texts().enumerate().find(|(layer, _)| is_empty(*layer))
-        {
-            return Err(vec![format!("{} is empty: it has no rule", path.display())]);
-        }
-        self.guard.reload(policy).map_err(|error| vec![error.to_string()])
+    let is_empty = |layer| policy.rules().all(|rule| rule.layer() != layer);
+    match files.texts().enumerate().find(|(layer, _)| is_empty(*layer)) {
+        Some((_, (path, _))) => Err(vec![format!("{} is empty: it has no rule", path.display())]),
+        None => Ok(policy),
     }
 }
 

@@ -5,6 +5,7 @@
 mod bounds;
 mod counts;
 mod keys;
+mod shadow;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 

@@ -16,6 +16,9 @@ use crate::words::count;
 
 pub(super) fn check(list: &mut Checklist, config: &Config, catalogs: &Catalogs) -> io::Result<()> {
     let paths: Vec<_> = config.policies().collect();
+    for path in config.shadow(&[]) {
+        check_one(list, config, &path, catalogs)?;
+    }
     if paths.is_empty() {
         // A file with no server is for `gavel wrap`, which may be given its policy by a flag.
         return if config.mode() == Mode::Observe || config.server_names().next().is_none() {

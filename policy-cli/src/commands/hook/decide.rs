@@ -128,17 +128,21 @@ impl Hook<'_> {
 
     fn guard(&self, protection: Option<&Protection>) -> Result<Guard, Error> {
         let (layers, rules) = (self.layers(), protection.map(Protection::rules));
-        let policy = load_layers_and(&layers, rules.as_deref().map(|it| (Protection::LAYER, it)))?;
-        if self.mode == Mode::Observe {
-            return Ok(self.builder(policy).build()?);
+        let last = rules.as_deref().map(|it| (Protection::LAYER, it));
+        let (policy, mut channels) = (load_layers_and(&layers, last)?, Vec::new());
+        if self.mode != Mode::Observe {
+            require_rules(&policy, &layers)?;
+            channels = self.config.channels()?;
         }
-        require_rules(&policy, &layers)?;
-        let files: Vec<_> =
-            layers.iter().filter_map(|path| std::path::absolute(path).ok()).collect();
+        let files: Vec<_> = layers.iter().filter_map(|it| std::path::absolute(it).ok()).collect();
         let origin = format!("{:?}", (self.host.name(), self.config.path(), files));
-        let builder =
-            self.config.channels()?.into_iter().fold(self.builder(policy), GuardBuilder::channel);
-        Ok(builder.origin(origin).build().inspect(review)?)
+        let builder = channels.into_iter().fold(self.builder(policy), GuardBuilder::channel);
+        let guard = builder.origin(origin).build().inspect(review)?;
+        let shadow = self.config.shadow(&self.options.shadow);
+        if !shadow.is_empty() {
+            guard.load_shadow(shadow, last);
+        }
+        Ok(guard)
     }
 
     /// What cannot be found out stays unknown, which never loosens a verdict.

@@ -41,6 +41,9 @@ pub(crate) struct Options {
     /// A gavel.toml; the other options add to it or override it
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
+    /// A policy to try beside the one in force, which changes nothing; repeat it for each layer
+    #[arg(long, value_name = "FILE")]
+    pub(crate) shadow: Vec<PathBuf>,
     /// Record every call and enforce nothing
     #[arg(long)]
     pub(crate) observe: bool,
