@@ -23,6 +23,8 @@ mod guarding;
 #[cfg(feature = "full")]
 mod identity;
 #[cfg(feature = "full")]
+mod import;
+#[cfg(feature = "full")]
 mod report;
 #[cfg(feature = "full")]
 mod store;

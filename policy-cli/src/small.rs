@@ -7,7 +7,7 @@ use crate::output::warn;
 
 const IS_SMALL: bool = cfg!(not(feature = "full"));
 
-pub(crate) const MISSING: [&str; 13] = [
+pub(crate) const MISSING: [&str; 14] = [
     "tools",
     "wrap",
     "serve",
@@ -16,6 +16,7 @@ pub(crate) const MISSING: [&str; 13] = [
     "observe",
     "report",
     "suggest",
+    "import",
     "approvals",
     "audit",
     "limits",

@@ -12,6 +12,7 @@ mod eval;
 mod files;
 mod fmt;
 mod hostile;
+mod import;
 mod init;
 mod lsp;
 mod observe;

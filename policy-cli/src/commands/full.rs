@@ -1,8 +1,8 @@
 //! The subcommands that the small build lacks.
 
 use super::{
-    Status, approvals, audit, completions, console, doctor, limits, observe, report, search, serve,
-    suggest, tools, wrap,
+    Status, approvals, audit, completions, console, doctor, import, limits, observe, report,
+    search, serve, suggest, tools, wrap,
 };
 use crate::error::Error;
 use crate::output::Output;
@@ -17,6 +17,7 @@ pub(crate) enum Command {
     Observe(observe::Args),
     Report(report::Args),
     Suggest(suggest::Args),
+    Import(import::Args),
     Approvals(approvals::Args),
     Audit(audit::Args),
     Limits(limits::Args),
@@ -35,6 +36,7 @@ impl Command {
             Self::Observe(args) => observe::run(&args, out),
             Self::Report(args) => report::run(&args, out),
             Self::Suggest(args) => suggest::run(&args, out),
+            Self::Import(args) => import::run(&args, out),
             Self::Approvals(args) => approvals::run(&args, out),
             Self::Audit(args) => audit::run(&args, out),
             Self::Limits(args) => limits::run(&args, out),

@@ -21,6 +21,8 @@ mod doctor;
 #[cfg(feature = "full")]
 mod full;
 #[cfg(feature = "full")]
+mod import;
+#[cfg(feature = "full")]
 mod limits;
 #[cfg(feature = "full")]
 mod observe;
