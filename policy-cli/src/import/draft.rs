@@ -59,18 +59,26 @@ impl Draft {
         self.warn(format_args!("{rule} is left out: {why}"));
     }
 
-    /// The statement for a ban. `rule` names it in a warning.
+    /// The statements for a ban. `rule` names it in a warning.
     pub(super) fn ban(&mut self, rule: &str, verdict: Verdict, ban: Ban, reason: &str) -> String {
         let whole = format!("{verdict} {}", ban.actions);
         let (statement, is_wider) = match ban.condition.map(|it| format!("{whole} where {it}")) {
             Some(statement) if compiles(&statement) => (statement, ban.is_wider),
-            Some(_) => (whole, true),
-            None => (whole, ban.is_wider),
+            Some(_) => (whole.clone(), true),
+            None => (whole.clone(), ban.is_wider),
         };
         if is_wider {
             self.warn(format_args!("{rule} is widened to `{statement}`"));
         }
-        format!("{statement} because {}", quote(reason))
+        let because = format!("because {}", quote(reason));
+        let bans_every_line =
+            statement == whole && ban.actions.split(", ").next() == Some("shell.run");
+        if bans_every_line {
+            // A line such as `> file` has no `shell.run` step.
+            format!("{whole} {because}\n{verdict} file.*, env.set where has command {because}")
+        } else {
+            format!("{statement} {because}")
+        }
     }
 
     /// Allows the commands that meet one of the conditions, with the steps that they cause.

@@ -82,6 +82,17 @@ fn a_ban_at_any_depth_stays_in_the_project_and_spares_other_folders() {
 }
 
 #[test]
+fn a_ban_on_the_shell_covers_a_line_with_no_command() {
+    for rule in ["Bash", "Bash(*)", "B*", "Bash(> a)"] {
+        Imported::claude(json!({"allow": ["Edit"], "deny": [rule]})).passes("check").decides(
+            "deny shell.run > a
+             deny shell.run LANG=C
+             allow file.write /src/app/a",
+        );
+    }
+}
+
+#[test]
 fn a_leading_slash_starts_where_the_settings_belong() {
     let settings = json!({"permissions": {"allow": ["Edit(/a)"], "deny": ["Edit(/b)"]}});
     let from = |file| Imported::new("claude", file, &settings.to_string());
