@@ -14,7 +14,7 @@ use super::{Invalid, bash_rule, path_rule};
 /// Each action, and its tools. The first is the one whose rules stand for all of them.
 const TOOLS: [(&str, &[&str]); 5] = [
     ("shell.run", &["Bash", "Monitor", "PowerShell"]),
-    ("file.read", &["Read", "Glob", "Grep", "LS", "NotebookRead"]),
+    ("file.read", &["Read", "Glob", "Grep"]),
     ("file.write", &["Edit", "Write", "MultiEdit", "NotebookEdit"]),
     ("web.fetch", &["WebFetch"]),
     ("web.search", &["WebSearch"]),

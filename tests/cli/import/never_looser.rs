@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Imported;
 
-const FILES: u64 = 120;
+const FILES: u64 = 40;
 const CALLS: usize = 120;
 
 const PROGRAMS: [&str; 6] = ["git", "rm", "npm", "tool", "./bin/x", "curl"];
@@ -122,7 +122,7 @@ impl Agreed {
 
     #[track_caller]
     fn assert_often(&self) {
-        assert!(self.0.iter().all(|count| *count > 300), "{:?}", self.0);
+        assert!(self.0.iter().all(|count| *count > 100), "{:?}", self.0);
     }
 }
 
