@@ -14,7 +14,7 @@ use crate::store::StoreArgs;
 pub(crate) struct GuardArgs {
     /// A policy file, reloaded when it changes; repeat it for each layer
     #[arg(short, long = "policy", value_name = "FILE")]
-    policies: Vec<PathBuf>,
+    pub(crate) policies: Vec<PathBuf>,
     /// Record every call and enforce nothing
     #[arg(long)]
     observe: bool,
@@ -123,7 +123,7 @@ pub(crate) fn review(guard: &Guard) {
 }
 
 /// An empty file is far more often a failed copy than a wish to deny everything.
-fn require_rules(policy: &Policy, layers: &[PathBuf]) -> Result<(), Error> {
+pub(crate) fn require_rules(policy: &Policy, layers: &[PathBuf]) -> Result<(), Error> {
     for (layer, path) in layers.iter().enumerate() {
         if !policy.rules().any(|rule| rule.layer() == layer) {
             return Err(Error::EmptyPolicy(path.clone()));

@@ -1,7 +1,7 @@
 //! The subcommands that the small build lacks.
 
 use super::{
-    Status, approvals, audit, completions, console, doctor, import, limits, observe, report,
+    Status, approvals, audit, completions, console, doctor, hook, import, limits, observe, report,
     search, serve, suggest, tools, wrap,
 };
 use crate::error::Error;
@@ -9,6 +9,7 @@ use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    Hook(hook::Args),
     Tools(tools::Args),
     Wrap(wrap::Args),
     Serve(serve::Args),
@@ -28,6 +29,7 @@ pub(crate) enum Command {
 impl Command {
     pub(super) fn run(self, out: &mut Output) -> Result<Status, Error> {
         match self {
+            Self::Hook(args) => hook::run(args, out),
             Self::Tools(args) => tools::run(&args, out),
             Self::Wrap(args) => wrap::run(&args),
             Self::Serve(args) => serve::run(&args),

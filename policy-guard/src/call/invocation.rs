@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use policy_eval::{Policy, Request, Value as Attribute};
+use policy_eval::{Effects, Policy, Request, Value as Attribute};
 use serde_json::Value;
 
 use crate::{
@@ -29,6 +29,8 @@ pub struct Invocation {
     /// Large arguments, until the call is known not to be denied.
     pub(crate) flat: Option<Arc<ArgsText>>,
     pub(crate) digits: Option<Digits>,
+    /// The reading of a long number that did not decide, whose channels must approve too.
+    pub(crate) other_reading: Option<Object>,
     pub(crate) schema: Option<Arc<Object>>,
     pub(crate) bar: Option<Refusal>,
     pub(crate) caller: Arc<Caller>,
@@ -45,6 +47,7 @@ pub struct Invocation {
     pub(crate) is_hooked: bool,
     pub(crate) is_screened: bool,
     pub(crate) host_waits: bool,
+    pub(crate) host_prompts: bool,
     /// The end of the wait that an earlier round began.
     pub(crate) waits_until: Option<Instant>,
 }
@@ -76,6 +79,7 @@ impl Invocation {
             args: Object::new(),
             flat: None,
             digits: None,
+            other_reading: None,
             schema: None,
             bar: None,
             caller: Arc::default(),
@@ -91,6 +95,7 @@ impl Invocation {
             is_hooked: false,
             is_screened: false,
             host_waits: false,
+            host_prompts: false,
             waits_until: None,
         }
     }
@@ -181,6 +186,23 @@ impl Invocation {
     #[must_use]
     pub fn workdir_argument(mut self, name: impl Into<String>) -> Self {
         self.shell.workdir = Some(name.into());
+        self
+    }
+
+    /// Has the call decided as the steps of `effects`, which must follow from its arguments.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn effects(mut self, effects: Effects) -> Self {
+        self.shell.effects = Some(Box::new(effects));
+        self
+    }
+
+    /// Says that the host will put an ask to the caller's own user, and run the call only on a yes
+    /// that the guard never hears of. Such a call is cleared with a [`prompt`](crate::Cleared::prompt).
+    #[doc(hidden)]
+    #[must_use]
+    pub fn host_prompts(mut self) -> Self {
+        self.host_prompts = true;
         self
     }
 
@@ -315,13 +337,14 @@ impl Invocation {
 
     /// A server may round a long number, or may not. The reading with the stricter verdict stands.
     pub(crate) fn read_strictly(&mut self, policy: &Policy) {
-        let Some(other) = self.digits.as_ref().and_then(|it| it.unround(&self.args)) else {
+        let Some(mut other) = self.digits.as_ref().and_then(|it| it.unround(&self.args)) else {
             return;
         };
         let verdict = |request| policy.decide(&request).verdict();
         if verdict(self.request().args(&other)) > verdict(self.request()) {
-            self.args = other;
+            std::mem::swap(&mut self.args, &mut other);
         }
+        self.other_reading = Some(other);
     }
 
     pub(crate) fn set_args(&mut self, args: Object) {
@@ -329,14 +352,22 @@ impl Invocation {
             self.resource = find(&args);
         }
         (self.args, self.is_hooked) = (args, false);
-        (self.flat, self.digits) = (None, None);
+        (self.flat, self.digits, self.other_reading) = (None, None, None);
     }
 
     pub(crate) fn effective_scope(&self) -> Option<&str> {
         self.scope.as_deref().or(self.hints.as_ref().map(Hints::scope))
     }
 
-    pub(crate) fn request(&self) -> Request<'_> {
+    /// Why the guard will refuse it, whatever the policy says.
+    #[doc(hidden)]
+    pub fn bar(&self) -> Option<&Refusal> {
+        self.bar.as_ref()
+    }
+
+    /// What the policy is asked.
+    #[doc(hidden)]
+    pub fn request(&self) -> Request<'_> {
         let args = self.flat.as_ref().map_or(Attribute::from(&self.args), |it| it.0.value_at(0));
         let request = Request::new(&self.action)
             .args(args)

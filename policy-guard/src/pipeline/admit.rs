@@ -1,6 +1,9 @@
 //! The second step: acts on the verdict, and puts the call on record.
 
-use std::{convert::Infallible, time::Instant};
+use std::{
+    convert::Infallible,
+    time::{Duration, Instant},
+};
 
 use policy_eval::{Decision, Doubt, Verdict};
 
@@ -29,7 +32,11 @@ use crate::{
 pub(super) struct Admitted {
     pub(super) call: Invocation,
     pub(super) continuation: Option<Continuation>,
+    pub(super) prompt: Option<String>,
 }
+
+/// So that a wait which its approval cuts short can say so.
+const PAST_EXPIRY: Duration = Duration::from_secs(5);
 
 type Stop = RunError<Infallible>;
 
@@ -61,7 +68,7 @@ impl Run<'_> {
                 self.loaded.count(&call, decision.verdict(), decision.rule());
             }
             self.clear(decision.verdict());
-            return Ok(Admitted { call, continuation: None });
+            return Ok(Admitted { call, continuation: None, prompt: None });
         }
         let store = &self.guard.shared.store;
         let (fingerprint, mut entry) =
@@ -123,6 +130,7 @@ impl Run<'_> {
             instance: (!self.is_hosted).then(|| store.instance().to_owned()),
             clock: self.guard.shared.clock.clone(),
             started: self.started,
+            is_prompted: false,
             reserved: Vec::new(),
             taken: self.taken.clone(),
         });
@@ -151,8 +159,10 @@ impl Run<'_> {
             Verdict::Allow => Vec::new(),
         };
         let names_fit = names.is_empty() == (decision.verdict() == Verdict::Allow);
-        for name in &self.safeguards.channels {
-            if !names.contains(&name.as_str()) {
+        let of_other =
+            call.other_reading.iter().flat_map(|args| policy.channels(&call.request().args(args)));
+        for name in of_other.chain(self.safeguards.channels.iter().map(String::as_str)) {
+            if !names.contains(&name) {
                 names.push(name);
             }
         }
@@ -178,6 +188,13 @@ impl Run<'_> {
         let refusal = match ruling {
             Ruling::Cleared(clearance) => {
                 self.clear(entry.verdict.unwrap_or(decision.verdict()));
+                let prompt = admission.is_prompted.then(|| {
+                    question::summary(
+                        admission.reason.as_deref(),
+                        entry.rule.as_ref(),
+                        &admission.steps,
+                    )
+                });
                 let Admission { call, fingerprint, run, .. } = *admission;
                 let (store, clock) =
                     (self.guard.shared.store.clone(), self.guard.shared.clock.clone());
@@ -189,7 +206,7 @@ impl Run<'_> {
                     run,
                     started: self.started,
                 };
-                return Ok(Admitted { call, continuation: Some(continuation) });
+                return Ok(Admitted { call, continuation: Some(continuation), prompt });
             }
             Ruling::Pending { id, key, expires, news } => {
                 if let Some((approval, channels)) = news {
@@ -208,7 +225,11 @@ impl Run<'_> {
                     expires,
                 )
                 .advising(advice);
-                let longest = admission.channels.iter().map(|it| it.wait.min(it.expires)).max();
+                let longest = admission
+                    .channels
+                    .iter()
+                    .map(|it| it.wait.min(it.expires.saturating_add(PAST_EXPIRY)))
+                    .max();
                 let until =
                     admission.call.waits_until.or_else(|| self.started.checked_add(longest?));
                 let wait = until.filter(|until| Instant::now() < *until).map(|until| {

@@ -5,15 +5,15 @@ use std::time::SystemTime;
 
 use policy_guard::{AuditEntry, AuditLog, AuditQuery};
 
-use super::parse_time;
 use crate::commands::Status;
 use crate::error::Error;
 use crate::output::{Format, Output};
 use crate::report::{Kind, Table, name, write_table};
 
-const STATUSES: [&str; 16] = [
+const STATUSES: [&str; 21] = [
     "cleared",
     "continued",
+    "prompted",
     "denied",
     "pending",
     "rejected",
@@ -23,6 +23,10 @@ const STATUSES: [&str; 16] = [
     "answered",
     "approved",
     "expired",
+    "withdrawn",
+    "granted",
+    "revoked",
+    "ended",
     "ok",
     "error",
     "input_required",
@@ -45,10 +49,10 @@ pub(super) struct Args {
     #[arg(long, value_parser = STATUSES)]
     status: Option<String>,
     /// Only those from this time on: in UTC, or so long ago, such as 2h
-    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    #[arg(long, value_name = "TIME", value_parser = AuditQuery::parse_time)]
     since: Option<SystemTime>,
     /// Only those from before this time
-    #[arg(long, value_name = "TIME", value_parser = parse_moment)]
+    #[arg(long, value_name = "TIME", value_parser = AuditQuery::parse_time)]
     until: Option<SystemTime>,
     /// The next page: those that follow the entry with this number
     #[arg(long, value_name = "SEQ")]
@@ -67,13 +71,6 @@ fn parse_action(text: &str) -> Result<String, &'static str> {
     } else {
         Ok(text.into())
     }
-}
-
-fn parse_moment(text: &str) -> Result<SystemTime, &'static str> {
-    let ago =
-        || SystemTime::now().checked_sub(humantime::parse_duration(&text.to_lowercase()).ok()?);
-    let time = parse_time(text).ok().or_else(ago);
-    time.ok_or("write a time in UTC, such as 2026-01-31T12:00:00Z, or a duration, such as 2h")
 }
 
 pub(super) fn run(args: &Args, log: &AuditLog, out: &mut Output) -> Result<Status, Error> {
@@ -113,6 +110,7 @@ fn table(entries: &[AuditEntry]) -> Table {
         ("cause", Kind::Words),
         ("rule", Kind::Code),
         ("in doubt", Kind::Code),
+        ("grant", Kind::Code),
     ];
     let shown = |text: &Option<String>| text.as_deref().map(name).unwrap_or_default();
     let row = |entry: &AuditEntry| {
@@ -127,6 +125,7 @@ fn table(entries: &[AuditEntry]) -> Table {
             shown(&entry.cause),
             entry.rule.iter().map(|rule| format!("{}:{}", rule.file, rule.line)).collect(),
             entry.doubts.join(", "),
+            entry.grant.iter().flat_map(|id| id.chars().take(8)).collect(),
         ]
     };
     Table::new(columns, entries.iter().map(row))
