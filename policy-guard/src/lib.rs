@@ -29,6 +29,7 @@
 //! | Time, validate or redact a call | [`Safeguards`], [`Guard::run_json`] |
 //! | Give a handler a token | [`CredentialProvider`] |
 //! | Change the policy while running | [`Guard::reload`], [`Guard::watch`] |
+//! | Try another policy beside it | [`Guard::set_shadow`], [`Guard::watch_shadow`] |
 //! | Run the call yourself | [`Guard::admit`], [`Guard::finish`] |
 //! | Count or log what happens | [`Event`], [`Cause`] |
 //! | Test your own code | [`testing`] |
@@ -90,6 +91,7 @@ pub use guard::Guard;
 pub use inventory::{
     ActionSummary, ArgumentSummary, Cut, Findings, Inventory, RuleSummary, Selection, Spread,
 };
+pub use inventory::{DifferenceSummary, ShadowSummary, VerdictSummary};
 #[doc(hidden)]
 pub use inventory::{Steps, Tally};
 pub use limits::{LimitUsage, RateLimit};

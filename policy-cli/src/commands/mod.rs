@@ -23,6 +23,8 @@ mod full;
 #[cfg(feature = "full")]
 mod hook;
 #[cfg(feature = "full")]
+mod import;
+#[cfg(feature = "full")]
 mod limits;
 #[cfg(feature = "full")]
 mod observe;

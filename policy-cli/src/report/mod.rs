@@ -6,6 +6,7 @@ mod html;
 pub(crate) mod kinds;
 mod markdown;
 mod notices;
+mod shadow;
 mod table;
 mod text;
 mod view;

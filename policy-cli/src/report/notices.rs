@@ -21,6 +21,7 @@ impl Notice {
             no_calls(inventory),
             since(inventory),
             server(inventory),
+            narrowed_shadows(inventory),
             (inventory.calls() > 0 || !is_narrowed(inventory)).then(|| enforcement(inventory)),
             no_policy(inventory),
             no_cwd(inventory),
@@ -72,6 +73,13 @@ fn server(inventory: &Inventory) -> Option<Notice> {
     let text =
         "Other servers' actions are left out. What was cut or never fired is of all servers.";
     inventory.server().map(|_| Notice::note("Only one server", text))
+}
+
+fn narrowed_shadows(inventory: &Inventory) -> Option<Notice> {
+    let text = "Only the differences that occurred in these calls are listed. Each is counted since \
+        either policy last changed, and the calls compared or missed are those of all servers.";
+    let applies = is_narrowed(inventory) && !inventory.shadows().is_empty();
+    applies.then(|| Notice::note("A shadow's counts are not kept by time", text))
 }
 
 fn no_cwd(inventory: &Inventory) -> Option<Notice> {

@@ -19,6 +19,7 @@ pub(crate) struct View {
     pub(super) summary: String,
     pub(super) opening: Option<Opening>,
     pub(super) notices: Vec<Notice>,
+    pub(super) shadows: [Section; 2],
     /// A row for each of `actions`.
     pub(super) overview: Table,
     /// The busiest first.
@@ -64,6 +65,7 @@ impl View {
             summary: summary(inventory),
             opening: Opening::new(inventory),
             notices: Notice::all(inventory, numbers),
+            shadows: super::shadow::sections(inventory),
             overview: overview(actions.iter().zip(busiest)),
             actions,
             unused: [never_called(inventory), never_fired(inventory)],

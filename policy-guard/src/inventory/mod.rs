@@ -17,6 +17,7 @@ mod report;
 mod reset;
 mod rules;
 mod selection;
+mod shadow;
 mod sketch;
 mod steps;
 mod tally;
@@ -27,6 +28,8 @@ pub use findings::Findings;
 pub(crate) use recorder::{Recorder, Settings};
 pub use report::{ActionSummary, Cut, Inventory, RuleSummary};
 pub use selection::Selection;
+pub(crate) use shadow::Shadow;
+pub use shadow::{DifferenceSummary, ShadowSummary, VerdictSummary};
 pub use steps::Steps;
 pub use tally::Tally;
 

@@ -112,6 +112,7 @@ fn read(records: &mut dyn Transaction, selection: &Selection) -> Result<Inventor
         cut,
         since,
         server: selection.server.clone(),
+        shadows: super::shadow::read(records, selection, since)?,
     })
 }
 

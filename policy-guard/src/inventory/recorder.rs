@@ -7,7 +7,7 @@ use std::{
 };
 
 use policy_eval::{
-    Call, Policy, Root, Rule, Verdict,
+    Call, Policy, Request, Root, Rule, Verdict,
     kinds::{self, StepKind},
 };
 
@@ -17,6 +17,7 @@ use super::{
     delta::Delta,
     history::Span,
     rules::Watched,
+    shadow::{self, Difference, Shadow},
     walk::{PolicyKeys, Walk},
 };
 use crate::{
@@ -110,6 +111,12 @@ impl Recorder {
         walk.object(tree, args, &place, Some(&self.policy_keys));
         let findings = Findings::of(call, may_write, walk.kinds, &steps);
         action.count(&Span { findings, ..span });
+    }
+
+    /// `policy` comes with its hash.
+    pub(crate) fn compare(&self, call: &Request<'_>, policy: (&Policy, &str), shadow: &Shadow) {
+        let difference = Difference::of(call, policy.0, shadow);
+        shadow::count(&mut lock(&self.shared.live).shadows, policy, shadow, difference);
     }
 
     /// A call that was refused before it had a verdict. Its keys may be anything, so none is kept.

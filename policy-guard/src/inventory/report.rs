@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use policy_eval::Verdict;
 use serde::{Serialize, Serializer};
 
-use super::{ArgumentSummary, Findings, Steps};
+use super::{ArgumentSummary, Findings, ShadowSummary, Steps};
 
 /// What has been called, how, and what the policy made of it; see [`Store`](crate::Store).
 ///
@@ -25,6 +25,8 @@ pub struct Inventory {
     pub(super) since: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) server: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) shadows: Vec<ShadowSummary>,
 }
 
 impl Inventory {
@@ -78,6 +80,11 @@ impl Inventory {
     /// that fired and was outranked is not among them, and neither is a `default`.
     pub fn never_fired(&self) -> &[RuleSummary] {
         &self.never_fired
+    }
+
+    /// Each shadow policy that was tried, the latest first.
+    pub fn shadows(&self) -> &[ShadowSummary] {
+        &self.shadows
     }
 
     /// What was left out to keep the inventory bounded.
@@ -315,6 +322,6 @@ fn optional_rfc3339<S: Serializer>(
     rfc3339(&seconds.unwrap_or_default(), serializer)
 }
 
-fn rfc3339<S: Serializer>(seconds: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn rfc3339<S: Serializer>(seconds: &u64, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&humantime::format_rfc3339_seconds(time(*seconds)))
 }

@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use super::delta::{TOTALS, Totals};
+use super::{
+    delta::{TOTALS, Totals},
+    shadow::SHADOWS,
+};
 use crate::store::{Access, Store, StoreError, Table};
-
-const SHADOWS: &str = "shadows";
 
 impl Store {
     /// Deletes the inventory, and says how many calls it held. Approvals, the totals of limits

@@ -7,6 +7,7 @@ mod counts;
 mod keys;
 mod kinds;
 mod reset;
+mod shadow;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 

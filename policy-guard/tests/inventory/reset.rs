@@ -1,8 +1,11 @@
 //! Emptying the inventory under a running guard.
 
-use std::thread;
+use std::{
+    thread,
+    time::{Duration, SystemTime},
+};
 
-use policy_guard::Store;
+use policy_guard::{Policy, Selection, Store};
 use serde_json::json;
 
 use crate::observer;
@@ -43,4 +46,29 @@ fn each_call_is_either_deleted_or_kept() {
     let kept: u64 = inventory.actions().iter().map(|action| action.calls()).sum();
     assert_eq!((inventory.calls(), deleted + kept), (kept, 300));
     assert!(inventory.cut().is_empty());
+}
+
+#[test]
+fn a_shadows_differences_are_narrowed_and_deleted_too() {
+    let store = Store::memory();
+    let shadow = Policy::compile("shadow.policy", "deny *").unwrap();
+    let guard = observer(&store, "allow a.x, b.x").shadow(shadow).build().unwrap();
+    for action in ["a.x", "b.x"] {
+        guard.record(&json!({"action": action})).unwrap();
+    }
+    guard.flush().unwrap();
+    let differing = |selection: Selection| -> Vec<_> {
+        let inventory = store.inventory_of(&selection).unwrap();
+        inventory
+            .shadows()
+            .iter()
+            .flat_map(|it| &it.differences)
+            .map(|it| it.action.clone())
+            .collect()
+    };
+    let (all, now, day) = (Selection::default, SystemTime::now(), Duration::from_secs(86_400));
+    assert_eq!(differing(all().server("b").since(now - day)), ["b.x"]);
+    assert!(differing(all().since(now + day)).is_empty());
+    store.reset_inventory().unwrap();
+    assert!(store.inventory().unwrap().shadows().is_empty());
 }
