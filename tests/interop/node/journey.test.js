@@ -1,7 +1,7 @@
 // From an unguarded server to a working policy: observe, report, suggest, enforce.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -120,6 +120,109 @@ for (const [label, connect] of Object.entries(clients)) {
     });
   }
 }
+
+test("ordinary work under the suggestion seldom prompts, and stays in the project", async (t) => {
+  const [state, root] = [scratch(t), realpathSync(scratch(t))];
+  const project = join(root, marker);
+  const at = (path) => join(project, path);
+  mkdirSync(project);
+  servers.git(project);
+  for (const setting of [["user.name", "a"], ["user.email", "a@example.com"]]) {
+    execFileSync("git", ["-C", project, "config", ...setting]);
+  }
+  for (const file of [".env", "README.md", "../outside.txt"]) writeFileSync(at(file), marker);
+  const store = ["--store", join(state, "gavel.db")];
+  const run = (...args) => spawnSync(built("gavel"), args, { encoding: "utf8" });
+
+  // The servers themselves would reach all of `root`.
+  const commands = { fs: ["mcp-server-filesystem", root], git: ["mcp-server-git"] };
+  const session = async (flags, answers) => {
+    const open = {};
+    for (const [name, command] of Object.entries(commands)) {
+      const args = ["wrap", "--name", name, "--cwd", project, ...flags, ...store, "--", ...command];
+      open[name] = await clients["client 1"](t, { command: built("gavel"), args, stderr: "ignore" }, answers);
+      await open[name].listTools();
+    }
+    return {
+      call: (name, args) => open[name.startsWith("git_") ? "git" : "fs"].callTool({ name, arguments: args }),
+      close: () => Promise.all(Object.values(open).map((client) => client.close())),
+    };
+  };
+  const repo = { repo_path: project };
+  const work = (name) => [
+    ["git_status", repo],
+    ["git_log", { ...repo, max_count: 3 }],
+    ["git_create_branch", { ...repo, branch_name: name }],
+    ["git_checkout", { ...repo, branch_name: name }],
+    ["list_directory", { path: project }],
+    ["search_files", { path: project, pattern: "*.md" }],
+    ["read_text_file", { path: at("README.md") }],
+    ["create_directory", { path: at(name) }],
+    ["write_file", { path: at(`${name}/a.js`), content: `// ${marker}\nlet a = 1;\n` }],
+    ["edit_file", { path: at(`${name}/a.js`), edits: [{ oldText: "a = 1", newText: "a = 2" }] }],
+    ["move_file", { source: at(`${name}/a.js`), destination: at(`${name}/b.js`) }],
+    ["read_multiple_files", { paths: [at("README.md"), at(`${name}/b.js`)] }],
+    ["write_file", { path: at(".mcp.json"), content: "{}" }],
+    ["git_add", { ...repo, files: [`${name}/b.js`] }],
+    ["git_diff_staged", repo],
+    ["git_commit", { ...repo, message: `Add ${name}` }],
+  ];
+  const perform = async ({ call }, calls) => {
+    for (const [name, args] of calls) {
+      const result = await call(name, args);
+      assert.ok(!result.isError, JSON.stringify([name, result]));
+    }
+  };
+
+  const observed = await session(["--observe"]);
+  await perform(observed, [...work(`${marker}-1`), ["read_text_file", { path: at(".env") }]]);
+  await observed.close();
+  const reports = ["json", "text", "markdown", "html"].map((it) => run("report", "--format", it, ...store).stdout);
+  assert.deepEqual(JSON.parse(reports[0]).deserves_a_look[0], { reason: "secrets", action: "fs.read_text_file", calls: 1 });
+
+  const suggestion = run("suggest", ...store);
+  assert.match(suggestion.stderr, /denies 1 observed call of "fs.read_text_file" that named a well-known secret/);
+  assert.match(suggestion.stdout, /At most 1 of those calls \(6%\) would prompt/);
+  assert.match(suggestion.stdout, /^# allow fs.get_file_info$/m);
+  const stored = readdirSync(state).map((file) => readFileSync(join(state, file), "latin1"));
+  for (const text of [...stored, ...reports, suggestion.stdout]) assert.ok(!text.includes(marker));
+
+  const policy = join(state, "agent.policy");
+  writeFileSync(policy, suggestion.stdout);
+  const catalogs = Object.entries(commands).flatMap(([name, command]) => {
+    writeFileSync(join(state, name), run("tools", "--", ...command).stdout);
+    return ["--tools", `${name}=${join(state, name)}`];
+  });
+  for (const check of [["check", "--deny-warnings", ...catalogs], ["test"]]) {
+    const checked = run(...check, policy);
+    assert.equal(checked.status, 0, suggestion.stdout + checked.stdout + checked.stderr);
+  }
+
+  const questions = [];
+  const enforced = await session(["-p", policy], {
+    "elicitation/create": ({ params }) => {
+      questions.push(params.message);
+      return { action: "accept", content: {} };
+    },
+  });
+  const replay = work("second");
+  await perform(enforced, replay);
+  for (const [name, args] of [
+    ["read_text_file", { path: at(".env") }],
+    ["read_multiple_files", { paths: [at("README.md"), at(".env")] }],
+    ["move_file", { source: at(".env"), destination: at("plain.txt") }],
+    ["git_add", { ...repo, files: [".env"] }],
+    ["read_text_file", { path: `${project}/../outside.txt` }],
+    ["write_file", { path: at("../outside.txt"), content: "" }],
+    ["git_status", { repo_path: root }],
+  ]) {
+    assert.equal(status(await enforced.call(name, args)), "denied", JSON.stringify([name, args]));
+  }
+  assert.equal(questions.length, 1);
+  assert.match(questions[0], /\.mcp\.json/);
+  assert.ok(questions.length < replay.length / 5);
+  await enforced.close();
+});
 
 test("gavel tools prints what the client would be listed", async (t) => {
   for (const [command, ...args] of [["mcp-server-filesystem", scratch(t)], ["mcp-server-git"]]) {
