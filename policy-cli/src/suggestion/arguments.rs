@@ -43,17 +43,29 @@ impl<'a> Arguments<'a> {
 
     /// Whether every call had a path.
     pub(super) fn always_has_path(&self, calls: u64) -> bool {
-        self.paths.iter().any(|it| it.present() >= calls && !it.types().contains(&"null"))
+        self.paths.iter().any(|it| it.present() >= calls && it.types() == ["string"])
     }
 
     /// Whether some paths went unseen, or may be absent or of a type that no test is sure of.
     pub(super) fn has_gaps(&self) -> bool {
-        let is_odd = |argument: &&ArgumentSummary| {
-            let is_item = argument.path().ends_with("[]");
-            let fits = |it: &&str| matches!(*it, "string" | "array") || (*it == "null" && !is_item);
-            argument.path().contains("[].") || !argument.types().iter().all(fits)
+        self.action.arguments_cut() || self.paths.iter().any(|path| self.is_irregular(path))
+    }
+
+    /// Whether a test on it may meet something other than the strings that were counted.
+    fn is_irregular(&self, path: &ArgumentSummary) -> bool {
+        let own = path.path().replace("[]", "");
+        let misfits = |other: &ArgumentSummary| {
+            let (name, is_item) = (other.path().replace("[]", ""), other.path().ends_with("[]"));
+            let fits = |kind: &&str| match *kind {
+                "string" => self.paths.iter().any(|it| it.path() == other.path()) && name == own,
+                "object" => name != own,
+                "array" | "null" => !is_item,
+                _ => false,
+            };
+            let leads_to_it = name == own || own.starts_with(&format!("{name}."));
+            leads_to_it && !other.types().iter().all(fits)
         };
-        self.action.arguments_cut() || self.paths.iter().any(is_odd)
+        path.path().contains("[].") || self.action.arguments().iter().any(misfits)
     }
 
     /// The first that held a value of one of these kinds.

@@ -104,7 +104,7 @@ impl Kinds {
             _ if ["/", "~/", "./", "../"].iter().any(|start| text.starts_with(start)) => {
                 place::of_path(text, call)
             }
-            _ if text.contains('@') => address::of_mail(text),
+            _ if text.contains('@') && !text.contains('/') => address::of_mail(text),
             // Any word could be a relative path, so only a secret's name is taken for one.
             _ if text.contains(['.', '_']) => {
                 let kinds = place::of_path(text, call);

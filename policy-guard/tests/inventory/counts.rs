@@ -30,10 +30,10 @@ async fn an_action_is_summed_up_across_guards() {
     assert_eq!(amount["numbers"], spread(10.0, 50.0, 900.0));
     assert_eq!(tags["size"], spread(2.0, 2.0, 2.0));
     let strings = json!({"path": "args.tags[]", "types": ["string"], "present": 1,
-        "size": spread(8.0, 12.0, 16.0), "distinct": 2, "numbers": null});
+        "size": spread(8.0, 12.0, 16.0), "distinct": 2, "numbers": null, "kinds": {"other": 2}});
     assert_eq!(tag, &strings);
     let booleans = json!({"path": "args.urgent", "types": ["null", "boolean"], "present": 2,
-        "size": null, "distinct": null, "numbers": null});
+        "size": null, "distinct": null, "numbers": null, "kinds": {}});
     assert_eq!(urgent, &booleans);
     let age = SystemTime::now().duration_since(inventory.actions()[0].first_seen()).unwrap();
     assert!(age < Duration::from_secs(3600));

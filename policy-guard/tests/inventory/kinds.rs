@@ -29,6 +29,7 @@ async fn a_string_is_sorted_by_its_key_and_its_shape() {
         ("path", ".git/hooks/pre-commit", "in_cwd settings"),
         ("uri", "file:///etc/shadow", "outside secret unclear"),
         ("name", ".env", "in_cwd secret"),
+        ("name", "@scope/.npmrc", "in_cwd secret"),
         ("name", "main.rs", "other"),
         ("target", "/etc", "outside"),
         ("content", "/etc/shadow", "other"),

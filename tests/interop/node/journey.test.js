@@ -101,8 +101,8 @@ for (const [label, connect] of Object.entries(clients)) {
       assert.doesNotMatch(server.written(), /declined/);
       assert.ok(!(await enforced.callTool(server.write(`${marker}-accepted`))).isError);
       assert.match(server.written(), /accepted/);
-      // The same call again is a new question.
-      assert.equal(status(await enforced.callTool(server.write(`${marker}-accepted`))), "rejected");
+      // The same call again is a new question, which a cancelled form leaves open.
+      assert.equal(status(await enforced.callTool(server.write(`${marker}-accepted`))), "pending");
       assert.equal(questions.length, 3);
       for (const part of [writing, `${marker}-accepted`, "agent.policy"]) {
         assert.ok(questions[1].includes(part), questions[1]);
