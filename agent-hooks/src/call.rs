@@ -4,19 +4,21 @@ use std::{collections::BTreeSet, path::Path};
 
 use policy_eval::{Effect, Effects};
 use policy_guard::Invocation;
-use policy_shell::Directories;
+use policy_shell::{Directories, LONGEST_PATH};
 use serde_json::Value;
 
 use crate::{
-    Event, Object, Protection,
+    Event, Host, Object, Protection,
     links::{self, normalise, resolve},
-    tool::{self, Tool},
+    tool::{self, MAX_TARGETS, Tool},
 };
 
 const SHELL: &str = "shell.run";
 
 /// What the user, and no payload, says of a call.
 pub struct Surroundings<'s> {
+    /// The policy's `cwd`.
+    pub cwd: Option<&'s str>,
     /// What `~` stands for.
     pub home: Option<&'s str>,
     /// MCP servers' names, which settle a tool's name that splits in several ways.
@@ -46,6 +48,8 @@ pub(crate) struct Reading {
     /// With none, the call is decided as it is.
     pub(crate) effects: Vec<Effect>,
     pub(crate) workdir: Option<String>,
+    /// The same before its links were followed.
+    written_workdir: Option<String>,
     mapping: Mapping,
 }
 
@@ -71,6 +75,22 @@ impl Event {
                 _ => {}
             }
         }
+        let moved = reading.workdir.as_deref().zip(reading.written_workdir.as_deref());
+        let as_written = moved.filter(|(real, written)| real != written).into_iter().flat_map(
+            |(real, written)| {
+                paths.iter().filter_map(move |(path, _)| {
+                    let rest = path
+                        .strip_prefix(real)
+                        .filter(|it| it.is_empty() || it.starts_with('/'))?;
+                    Some((path.clone(), format!("{written}{rest}")))
+                })
+            },
+        );
+        let as_written: BTreeSet<_> = as_written.collect();
+        let mut links = links::find(paths);
+        as_written
+            .into_iter()
+            .for_each(|(path, other)| links.entry(path).or_default().push(Some(other)));
         let bar =
             protection.and_then(|it| it.bar(&reading, self.directory.as_deref(), around.home));
 
@@ -85,11 +105,7 @@ impl Event {
         call = mapping.command.into_iter().fold(call, Invocation::command_argument);
         call = mapping.workdir.into_iter().fold(call, Invocation::workdir_argument);
         call = bar.into_iter().fold(call, Invocation::denied);
-        if effects.is_empty() {
-            call
-        } else {
-            call.effects(Effects { all: effects, links: links::find(paths) })
-        }
+        if effects.is_empty() { call } else { call.effects(Effects { all: effects, links }) }
     }
 
     fn read(&self, around: &Surroundings<'_>) -> Reading {
@@ -99,9 +115,16 @@ impl Event {
             other => Object::from_iter([("input".to_owned(), other.clone())]),
         };
         let own = format!("{}.{}", self.host.name(), self.tool);
-        let (effects, workdir, mapping) = Default::default();
-        let mut reading =
-            Reading { action: own.clone(), tool: None, args, effects, workdir, mapping };
+        let (effects, workdir, written_workdir, mapping) = Default::default();
+        let mut reading = Reading {
+            action: own.clone(),
+            tool: None,
+            args,
+            effects,
+            workdir,
+            written_workdir,
+            mapping,
+        };
         if !self.mcp.is_empty() {
             self.read_mcp(&mut reading, around);
         } else if let Some(tool) = (self.host.description().tool)(&self.tool) {
@@ -124,7 +147,12 @@ impl Event {
             if let Some(key) = &mapping.command {
                 reading.effects.push(Effect::Line(text(&reading.args, key)));
                 let given = mapping.workdir.as_ref().and_then(|key| text(&reading.args, key));
-                reading.workdir = given.filter(|it| it.starts_with('/')).or(self.directory.clone());
+                // Where the policy takes it to start.
+                let below = |it: &str| Some(format!("{}/{it}", around.cwd?));
+                reading.workdir = given
+                    .clone()
+                    .filter(|it| it.starts_with('/'))
+                    .or_else(|| below(given.as_deref().unwrap_or(".")));
             }
             if mapping.command.is_some() || reading.mapping.command.is_none() {
                 reading.mapping = mapping;
@@ -141,7 +169,9 @@ impl Event {
         let (action, key, effect, targets): (_, _, fn(_) -> _, _) = match tool {
             Tool::Shell | Tool::OtherShell => return self.read_shell(tool, reading),
             Tool::WebSearch => return "web.search".clone_into(&mut reading.action),
-            Tool::Fetch => ("web.fetch", "url", Effect::Fetch, tool::urls(args)),
+            Tool::Fetch | Tool::FetchByPrompt => {
+                ("web.fetch", "url", Effect::Fetch, tool::urls(args, tool))
+            }
             Tool::Read(key) => {
                 ("file.read", "path", Effect::Read, tool::take_paths(args, Some(key)))
             }
@@ -153,6 +183,7 @@ impl Event {
             }
             Tool::Search(keys) => {
                 let mut starts = tool::take_paths(args, None);
+                starts.iter_mut().for_each(|it| drop(it.take_if(|it| it.len() > LONGEST_PATH)));
                 starts.extend(starts.is_empty().then(|| Some(".".to_owned())));
                 let patterns = tool::searched(args, keys);
                 let below =
@@ -164,7 +195,7 @@ impl Event {
                     };
                 let found =
                     starts.iter().flat_map(|start| patterns.iter().map(move |it| below(start, it)));
-                let found: Vec<_> = found.take(policy_shell::MAX_STEPS).collect();
+                let found: Vec<_> = found.take(MAX_TARGETS + 1).collect();
                 ("file.read", "path", Effect::Read, [starts, found].concat())
             }
         };
@@ -172,9 +203,9 @@ impl Event {
             Some(path) if key == "path" => tool::readings(&path, directory, home),
             other => vec![other],
         };
-        let mut targets: Vec<_> = targets.into_iter().flat_map(absolute).collect();
-        if targets.is_empty() || targets.len() > policy_shell::MAX_STEPS {
-            targets.truncate(policy_shell::MAX_STEPS);
+        let mut targets: Vec<_> =
+            targets.into_iter().flat_map(absolute).take(MAX_TARGETS + 1).collect();
+        if targets.is_empty() || targets.len() > MAX_TARGETS {
             targets.push(None);
         }
         let mut shown: Vec<_> = targets
@@ -195,7 +226,8 @@ impl Event {
         let (args, directory) = (&mut reading.args, self.directory.as_deref());
         // A model words these anew for each try, and an approval is for the same arguments.
         args.retain(|key, _| !matches!(&**key, "description" | "timeout" | "initial_wait"));
-        let start = match args.remove("dir_path").filter(|it| !it.is_null()) {
+        let moved = (self.host == Host::Gemini).then(|| args.remove("dir_path")).flatten();
+        let start = match moved.filter(|it| !it.is_null()) {
             None => directory.map(str::to_owned),
             Some(Value::String(path)) => match &tool::readings(&path, directory, None)[..] {
                 [only] => only.clone(),
@@ -203,6 +235,7 @@ impl Event {
             },
             Some(_) => None,
         };
+        reading.written_workdir = start.as_deref().and_then(normalise);
         let real = |path: &str| resolve(Path::new(path));
         let real = start.and_then(|it| {
             real(&it).filter(|by_system| {

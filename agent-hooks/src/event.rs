@@ -67,6 +67,19 @@ pub(crate) struct McpContext {
     pub(crate) tool_name: String,
 }
 
+/// Whether a payload is from after a call, even if the call's result cannot be read.
+pub fn is_after_call(payload: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    struct Marks {
+        #[serde(alias = "toolResult", alias = "tool_result")]
+        tool_response: Option<IgnoredAny>,
+        error: Option<IgnoredAny>,
+    }
+    let marks = serde_json::from_slice::<Marks>(payload).ok();
+    payload.trim_ascii_start().starts_with(b"{")
+        && marks.is_some_and(|it| it.tool_response.or(it.error).is_some())
+}
+
 impl Payload {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, PayloadError> {
         if bytes.len() > MAX_PAYLOAD_BYTES {

@@ -14,7 +14,7 @@ mod protection;
 mod tool;
 
 pub use call::{Mapping, Surroundings};
-pub use event::{Event, MAX_PAYLOAD_BYTES, PayloadError};
+pub use event::{Event, MAX_PAYLOAD_BYTES, PayloadError, is_after_call};
 pub use hosts::{Answer, Host};
 pub use links::resolve;
 pub use protection::Protection;

@@ -6,7 +6,10 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use policy_shell::glob::{self, BETWEEN, WHOLE};
+use policy_shell::{
+    LONGEST_PATH,
+    glob::{self, BETWEEN, WHOLE},
+};
 
 /// As Linux has it.
 const MAX_HOPS: usize = 40;
@@ -15,7 +18,7 @@ const MAX_HOPS: usize = 40;
 const MAX_ENTRIES: usize = 50_000;
 
 /// An absolute path with its symbolic links followed, also where it does not exist yet. `None` if
-/// they go round in a circle, or lead to a name that is not UTF-8.
+/// it is too long, they go round in a circle, or they lead to a name that is not UTF-8.
 pub fn resolve(path: &Path) -> Option<String> {
     let mut real = PathBuf::new();
     follow(&mut real, &std::path::absolute(path).ok()?, &mut 0)?;
@@ -23,6 +26,7 @@ pub fn resolve(path: &Path) -> Option<String> {
 }
 
 fn follow(real: &mut PathBuf, path: &Path, hops: &mut usize) -> Option<()> {
+    (path.as_os_str().len() <= 2 * LONGEST_PATH).then_some(())?;
     for component in path.components() {
         match component {
             Component::CurDir => {}

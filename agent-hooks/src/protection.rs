@@ -84,8 +84,15 @@ impl Protection {
         let anywhere = settings.flat_map(|(folder, names)| {
             names.iter().map(move |name| format!("**/{folder}/{name}"))
         });
+        // A pattern for every folder does not cover the removal of a folder above.
+        let existing = self.settings.iter().filter(|it| Path::new(it).exists());
         let written = list(
-            self.files.iter().chain(&self.moved_settings).map(|it| pattern(it)).chain(anywhere),
+            self.files
+                .iter()
+                .chain(&self.moved_settings)
+                .chain(existing)
+                .map(|it| pattern(it))
+                .chain(anywhere),
         );
         let store =
             list(self.store.iter().flat_map(|it| STORE_SUFFIXES.map(|end| pattern(it) + end)));
@@ -144,7 +151,11 @@ impl Protection {
         both_names(Path::new(folder)).any(|folder| {
             let mut below = self.all().filter(|it| it.starts_with(&folder));
             match Path::new(&folder).exists() {
-                true => step.argument.ends_with(WHOLE) && below.any(Path::exists),
+                true => {
+                    matches!(step.command.program(), Some("rm" | "mv"))
+                        && step.argument.ends_with(WHOLE)
+                        && below.any(Path::exists)
+                }
                 false => step.command.program() != Some("mkdir") && below.next().is_some(),
             }
         })

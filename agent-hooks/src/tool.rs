@@ -1,5 +1,6 @@
 //! The kinds of tool that hosts share, and the paths and URLs in their arguments.
 
+use policy_shell::{LONGEST_PATH, expand_braces};
 use serde_json::Value;
 
 use crate::Object;
@@ -7,6 +8,9 @@ use crate::Object;
 /// Where a tool may have further paths. Hosts that borrow another's hooks keep their own keys.
 const PATH_KEYS: [&str; 6] =
     ["path", "paths", "file_path", "filePath", "dir_path", "notebook_path"];
+
+/// The most paths or URLs of one call. Any more are one that is not known.
+pub(crate) const MAX_TARGETS: usize = 1_000;
 
 const PATCH_MARKS: [&str; 4] = ["Add File:", "Update File:", "Delete File:", "Move to:"];
 
@@ -22,6 +26,8 @@ pub(crate) enum Tool {
     Search(&'static [&'static str]),
     Patch,
     Fetch,
+    /// Also fetches each URL in its `prompt`.
+    FetchByPrompt,
     WebSearch,
 }
 
@@ -38,27 +44,46 @@ pub(crate) fn take_paths(args: &mut Object, expected: Option<&str>) -> Vec<Optio
     given.flat_map(|it| strings(&it)).chain(is_missing.then_some(None)).collect()
 }
 
-/// For each file pattern, a path that has what the pattern spells out.
+/// For each file pattern, the paths that have what the pattern spells out.
 pub(crate) fn searched(args: &Object, keys: &[&str]) -> Vec<Option<String>> {
     let patterns = keys.iter().filter_map(|key| args.get(*key)).filter(|it| !it.is_null());
-    let spelt_out = |pattern: String| {
-        let wild = pattern.find(['*', '?', '[', '{']).and_then(|at| pattern.get(at..));
-        let choice = pattern.split_once('{').and_then(|(_, it)| it.rsplit_once('}'));
-        if wild.is_some_and(|it| it.contains(".."))
-            || choice.is_some_and(|(it, _)| it.contains('/'))
-        {
-            return None;
-        }
-        let parts = pattern
-            .split('/')
-            .map(|it| it.split(['[', '{']).next().unwrap_or(it).replace(['*', '?'], ""));
-        let start = if pattern.starts_with(['/', '~']) { "" } else { "./" };
-        Some(format!("{start}{}", Vec::from_iter(parts).join("/")))
-    };
     // One that starts with `!` only leaves files out.
     let wanted =
         patterns.flat_map(strings).filter(|it| !it.as_ref().is_some_and(|it| it.starts_with('!')));
-    wanted.map(|pattern| spelt_out(pattern?)).collect()
+    let choices = |pattern: Option<String>| {
+        let pattern = pattern.filter(|it| it.len() <= LONGEST_PATH);
+        match pattern.and_then(|it| expand_braces(&classes_as_braces(&it)?).ok()) {
+            Some(all) => all.iter().map(|it| spelt_out(it)).collect(),
+            None => vec![None],
+        }
+    };
+    wanted.flat_map(choices).take(MAX_TARGETS + 1).collect()
+}
+
+/// `None` for a class that is more than a few letters or digits.
+fn classes_as_braces(pattern: &str) -> Option<String> {
+    let mut pieces = pattern.split('[');
+    let start = pieces.next()?.to_owned();
+    pieces.try_fold(start, |text, piece| {
+        let (class, rest) =
+            piece.split_once(']').filter(|(it, _)| it.chars().all(char::is_alphanumeric))?;
+        let members: Vec<_> = class.chars().chain(class.chars().next()).map(String::from).collect();
+        Some(format!("{text}{{{}}}{rest}", members.join(",")))
+    })
+}
+
+/// The pattern without its stars. `None` if it could hide a name, or a way up, in another way.
+fn spelt_out(pattern: &str) -> Option<String> {
+    let wild = pattern.split('/').skip_while(|part| !part.contains('*'));
+    if pattern.contains(['?', '{']) || wild.into_iter().any(|part| part == "..") {
+        return None;
+    }
+    let literal = |part: &str| match part.replace('*', "") {
+        dots if part.contains('*') && dots.chars().all(|it| it == '.') => String::new(),
+        text => text,
+    };
+    let start = if pattern.starts_with(['/', '~']) { "" } else { "./" };
+    Some(format!("{start}{}", Vec::from_iter(pattern.split('/').map(literal)).join("/")))
 }
 
 /// The files that a patch adds, changes, deletes or moves to.
@@ -71,13 +96,11 @@ pub(crate) fn patched(args: &Object) -> Vec<Option<String>> {
     paths.map(|path| Some(path.trim().to_owned())).collect()
 }
 
-/// Its `url`, or else each one in its `prompt`.
-pub(crate) fn urls(args: &Object) -> Vec<Option<String>> {
-    if let Some(url) = args.get("url") {
-        return strings(url);
-    }
-    let words = args.get("prompt").and_then(Value::as_str).unwrap_or_default().split_whitespace();
-    words.filter(|word| word.contains("://")).map(|url| Some(url.to_owned())).collect()
+pub(crate) fn urls(args: &Object, tool: Tool) -> Vec<Option<String>> {
+    let prompt = args.get("prompt").filter(|_| matches!(tool, Tool::FetchByPrompt));
+    let words = prompt.and_then(Value::as_str).unwrap_or_default().split_whitespace();
+    let in_prompt = words.filter(|word| word.contains("://")).map(|url| Some(url.to_owned()));
+    args.get("url").into_iter().flat_map(strings).chain(in_prompt).collect()
 }
 
 /// Each absolute path that a host may take `path` for. They differ on white space, `~`, `@`,
@@ -87,6 +110,9 @@ pub(crate) fn readings(
     directory: Option<&str>,
     home: Option<&str>,
 ) -> Vec<Option<String>> {
+    if path.len() > LONGEST_PATH {
+        return vec![None];
+    }
     let plain = path.trim().trim_start_matches('@');
     let plain = plain.strip_prefix("file://").unwrap_or(plain);
     let decoded = percent_encoding::percent_decode_str(plain).decode_utf8_lossy();

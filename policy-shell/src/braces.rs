@@ -3,7 +3,10 @@
 use crate::{MAX_DEPTH, MAX_LINE_BYTES, Unknown};
 
 /// The words that bash makes of one whose quoted parts are set aside.
-pub(crate) fn expand(word: &str) -> Result<Vec<String>, Unknown> {
+///
+/// # Errors
+/// When they are too many, or bash's releases differ on them.
+pub fn expand(word: &str) -> Result<Vec<String>, Unknown> {
     // Bash pairs stray braces in ways that differ between its releases.
     let (mut depth, mut opened) = (0_usize, 0);
     for byte in word.bytes() {

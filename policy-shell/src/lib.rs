@@ -26,6 +26,8 @@ mod table;
 mod walk;
 mod word;
 
+pub use braces::expand as expand_braces;
+pub use path::LONGEST_PATH;
 pub use pattern::{Match, Pattern};
 pub use step::{Command, Kind, Step, Unknown, tool_steps};
 pub use walk::{Directories, paths, steps};

@@ -3,7 +3,7 @@
 use crate::glob::{self, BETWEEN};
 
 /// In bytes, on Linux.
-pub(crate) const LONGEST_PATH: usize = 4096;
+pub const LONGEST_PATH: usize = 4096;
 
 /// `path` taken from `directory`, with no `.`, and no `..` but at the start of a relative path.
 /// `None` if it climbs out of a depth that is not known.

@@ -62,3 +62,12 @@ fn a_locked_store_blocks_a_call_and_only_warns_of_its_end() {
         "{after:?}"
     );
 }
+
+#[test]
+fn a_result_that_cannot_be_read_is_not_said_to_be_blocked() {
+    let project = Project::new("default allow");
+    let payload =
+        r#"{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_response":"\ud83d"}"#;
+    let said = Said::by(project.start("claude", "", payload));
+    assert!(said.code == Some(1) && said.log.contains("how this call ended"), "{said:?}");
+}

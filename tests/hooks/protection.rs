@@ -32,7 +32,14 @@ fn the_hook_protects_itself_whatever_the_policy_says() {
         &replace,
         &by_path,
     ];
-    let unsure = ["rm $FILE", "$TOOL approvals", "sed -i d *.policy", "gavel $WHAT"];
+    let unsure = [
+        "rm $FILE",
+        "$TOOL approvals",
+        "sed -i d *.policy",
+        "gavel $WHAT",
+        "rm -rf ~/.cod*",
+        "chmod -R u+w .",
+    ];
     let allowed = [
         "cat agent.policy",
         "gavel check agent.policy",

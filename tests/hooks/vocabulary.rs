@@ -10,6 +10,7 @@ const POLICY: &str = r#"default ask
 allow file.* where args.path under "."
 deny file.* where args.path under ["**/.env", "~/.ssh"] if unsure ask
 allow web.fetch where args.url at "docs.example"
+deny file.write where args.content = TOKEN
 deny web.search where args.query = secret
 allow shell.run where runs [cat, cd]
 allow notes.send, my-notes.send, *.plan
@@ -34,6 +35,20 @@ fn each_tool_is_decided_by_what_it_touches() {
         ("claude", "Glob", json!({"pattern": "{/etc,a}/*"}), "ask"),
         ("claude", "Grep", json!({"pattern": "../.env"}), "allow"),
         ("claude", "Grep", json!({"pattern": "KEY", "glob": "**/.env*"}), "deny"),
+        ("claude", "Grep", json!({"pattern": "KEY", "glob": ".{env,x}"}), "deny"),
+        ("claude", "Grep", json!({"pattern": "KEY", "glob": ".e[n]v"}), "deny"),
+        ("claude", "Grep", json!({"pattern": "KEY", "glob": ".en?"}), "ask"),
+        ("claude", "Glob", json!({"pattern": "{src,tests}/**/*.*.[ch]"}), "allow"),
+        ("claude", "Glob", json!({"pattern": "*.*.*"}), "allow"),
+        ("claude", "Read", json!({"file_path": "a/".repeat(3000)}), "ask"),
+        ("claude", "Write", json!({"file_path": "a", "content": "TOKEN"}), "deny"),
+        ("copilot", "bash", json!({"command": "cat ../a", "dir_path": "sub"}), "ask"),
+        (
+            "gemini",
+            "web_fetch",
+            json!({"url": "https://docs.example", "prompt": "http://b.example"}),
+            "ask",
+        ),
         ("claude", "PowerShell", json!({"command": "cat a"}), "ask"),
         ("claude", "Monitor", json!({"command": "cat .env"}), "deny"),
         ("claude", "Bash", json!({"command": ["cat"]}), "ask"),
@@ -139,6 +154,16 @@ fn a_path_is_also_decided_where_its_links_lead() {
     ] {
         assert_eq!(project.verdict("claude", &project.line("claude", line)), expected, "{line}");
     }
+    project.desk.write(
+        "gavel.toml",
+        "tools.'t.run' = { action = 'shell.run', command = 'line', workdir = 'in' }",
+    );
+    let call = project.before("claude", "mcp__t__run", json!({"line": "cat b.txt", "in": "many"}));
+    assert_eq!(project.hook("claude", "--config ../gavel.toml", &call).decision(), Some("deny"));
+    symlink("../app/src", project.home.join(".ssh/out")).unwrap();
+    let mut call = project.line("codex", "cat a.txt");
+    call["cwd"] = json!(project.home.join(".ssh/out"));
+    assert_eq!(project.verdict("codex", &call), "deny");
     for path in ["notes", "dangling", "folder/../other"] {
         assert_eq!(
             project

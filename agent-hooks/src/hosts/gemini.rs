@@ -37,7 +37,7 @@ fn tool(name: &str) -> Option<Tool> {
         "glob" => Tool::Search(&["pattern"]),
         "grep_search" | "search_file_content" => Tool::Search(&["include_pattern", "include"]),
         "read_many_files" => Tool::Search(&["include"]),
-        "web_fetch" => Tool::Fetch,
+        "web_fetch" => Tool::FetchByPrompt,
         "google_web_search" => Tool::WebSearch,
         _ => return None,
     })

@@ -40,8 +40,6 @@ pub struct Wording {
     pub still_needed: fn(&Approval) -> String,
     /// What an approval has brought about.
     pub approved: fn(&Approval) -> String,
-    /// What a rejection has.
-    pub rejected: fn(&Approval) -> String,
 }
 
 /// The people who may log in.

@@ -12,5 +12,4 @@ pub(crate) const WORDING: Wording = Wording {
     decision: |policy, call| Output::capture(|out| Ruling::new(policy, call, true).write_text(out)),
     still_needed: approvals::still_needed,
     approved: approvals::approved,
-    rejected: approvals::rejected,
 };

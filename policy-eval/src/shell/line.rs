@@ -72,7 +72,7 @@ impl<'p, 'c> Line<'p, 'c> {
     #[inline(never)]
     pub(crate) fn new(layers: &'p [Layer], call: &'c dyn Call) -> Self {
         let steps = split(call).into_iter().filter_map(|step| {
-            let call = StepCall { call, step: &step };
+            let call = StepCall::new(call, &step);
             let decision = match step.is_guess {
                 true => strictest(layers.iter().filter_map(|layer| decide_guess(layer, &call))),
                 false => Some(decide_in(layers, &call)),
@@ -89,7 +89,7 @@ impl<'p, 'c> Line<'p, 'c> {
 
     pub(crate) fn steps(&self) -> Vec<Step<'p>> {
         let show =
-            |(step, decision): &(_, _)| Step::new(&StepCall { call: self.call, step }, *decision);
+            |(step, decision): &(_, _)| Step::new(&StepCall::new(self.call, step), *decision);
         self.steps.iter().map(show).collect()
     }
 
@@ -100,13 +100,13 @@ impl<'p, 'c> Line<'p, 'c> {
     ) -> Option<T> {
         let decision = self.decision();
         let (step, _) = self.steps.get(decision.step()?)?;
-        Some(ask(&StepCall { call: self.call, step }, decision))
+        Some(ask(&StepCall::new(self.call, step), decision))
     }
 
     /// Asks a question of each step that is no guess.
     pub(crate) fn of_each<T>(&self, mut ask: impl FnMut(&dyn Call) -> Vec<T>) -> Vec<T> {
         let steps = self.steps.iter().filter(|(step, _)| !step.is_guess);
-        steps.flat_map(|(step, _)| ask(&StepCall { call: self.call, step })).collect()
+        steps.flat_map(|(step, _)| ask(&StepCall::new(self.call, step))).collect()
     }
 
     /// Why its steps are asked about. `None` if any of that is unsure.
@@ -116,7 +116,7 @@ impl<'p, 'c> Line<'p, 'c> {
             if decision.unsure || step.unknown.is_some() {
                 return None;
             }
-            let call = StepCall { call: self.call, step };
+            let call = StepCall::new(self.call, step);
             if step.is_guess {
                 grounds.add_rules(self.layers, &call, |layer, rule| catches(layer, rule, &call))?;
             } else if grounds.add(self.layers, &call)? {
@@ -136,7 +136,7 @@ impl<'p, 'c> Line<'p, 'c> {
     pub(crate) fn catching(&self) -> Vec<&'p Rule> {
         let mut rules = Vec::new();
         for (step, _) in self.steps.iter().filter(|(step, _)| step.is_guess) {
-            let call = StepCall { call: self.call, step };
+            let call = StepCall::new(self.call, step);
             for layer in self.layers {
                 rules.extend(layer.fired(&call).filter(|rule| catches(layer, rule, &call)));
             }

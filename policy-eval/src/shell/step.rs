@@ -15,6 +15,23 @@ pub(crate) const ACTIONS: [&str; 4] = ["file.read", "file.write", "web.fetch", "
 pub(super) struct StepCall<'c> {
     pub(super) call: &'c dyn Call,
     pub(super) step: &'c bash::Step,
+    args: StepArgs<'c>,
+}
+
+/// A step's one argument, among those of the tool if the step is the tool's own.
+struct StepArgs<'c> {
+    step: &'c bash::Step,
+    others: Option<&'c serde_json::Map<String, serde_json::Value>>,
+}
+
+impl<'c> StepCall<'c> {
+    pub(super) fn new(call: &'c dyn Call, step: &'c bash::Step) -> Self {
+        let others = match is_tools(call).then(|| call.attribute(Root::Args).0) {
+            Some(Shape::JsonObject(args)) => Some(args),
+            _ => None,
+        };
+        Self { call, step, args: StepArgs { step, others } }
+    }
 }
 
 /// Whether the steps are a tool's own, and no line's.
@@ -50,7 +67,7 @@ impl Call for StepCall<'_> {
             (Root::Command, _) if is_tools(self.call) => Value::NULL,
             (Root::Command, _) => Value(Shape::Command(&self.step.command)),
             (_, Kind::Run) => self.call.attribute(root),
-            (Root::Args, _) => Value::object(self.step),
+            (Root::Args, _) => Value::object(&self.args),
             (Root::Scope, Kind::Read) => "read".into(),
             (Root::Scope, _) => "write".into(),
             _ => self.call.attribute(root),
@@ -58,17 +75,21 @@ impl Call for StepCall<'_> {
     }
 }
 
-impl Fields for bash::Step {
+impl Fields for StepArgs<'_> {
     fn field(&self, name: &str) -> Value<'_> {
-        match self.argument.as_str() {
-            _ if key(self.kind) != Some(name) => Value::NULL,
+        match self.step.argument.as_str() {
+            _ if key(self.step.kind) != Some(name) => {
+                self.others.and_then(|it| it.get(name)).into()
+            }
             text if glob::is_literal(text) => text.into(),
             text => Value(Shape::Gaps(text)),
         }
     }
 
     fn field_names(&self) -> Option<Vec<&str>> {
-        Some(Vec::from_iter(key(self.kind)))
+        let own = key(self.step.kind);
+        let others = self.others.into_iter().flat_map(|it| it.keys()).map(String::as_str);
+        Some(others.filter(|name| Some(*name) != own).chain(own).collect())
     }
 }
 

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
-use agent_hooks::{Event, Host, MAX_PAYLOAD_BYTES, Protection, Surroundings, resolve};
+use agent_hooks::{
+    Event, Host, MAX_PAYLOAD_BYTES, Protection, Surroundings, is_after_call, resolve,
+};
 use policy_guard::{Caller, Guard, GuardBuilder, Mode, Policy, Refusal, RunError, Store};
 use pollster::block_on;
 
@@ -30,6 +32,7 @@ struct Hook<'h> {
     store: Store,
     home: Option<String>,
     project: Option<String>,
+    cwd: Option<String>,
 }
 
 /// Nobody listens once the deadline has passed, so what is sent to `news` may be lost.
@@ -37,7 +40,7 @@ pub(super) fn run(host: Host, options: &Options, news: &Sender<News>) -> Result<
     let mut payload = Vec::new();
     let read = io::stdin().take(MAX_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload);
     let event = host.read(&payload).map_err(|error| Error::Payload(host.name(), error));
-    if event.as_ref().is_ok_and(|event| event.end.is_some()) {
+    if event.as_ref().map_or_else(|_| is_after_call(&payload), |event| event.end.is_some()) {
         let _ = news.send(News::HasRun);
     }
     let config = Config::load(options.config.as_deref())?;
@@ -53,11 +56,17 @@ pub(super) fn run(host: Host, options: &Options, news: &Sender<News>) -> Result<
     // With their links followed, so that a path which is resolved is still inside them.
     let home = std::env::home_dir().and_then(|it| resolve(&it));
     let project = host.project().and_then(|it| resolve(&it));
-    let hook = Hook { host, options, config, mode, store, home, project };
+    let given = options.cwd.clone().or(config.cwd()?.map(Into::into));
+    let cwd = given.map_or_else(|| project.clone(), |it| resolve(&it));
+    let hook = Hook { host, options, config, mode, store, home, project, cwd };
 
     let mapping = |server: &str, tool: &str| hook.config.mapping(server, tool);
-    let around =
-        Surroundings { home: hook.home.as_deref(), servers: &options.servers, mapping: &mapping };
+    let around = Surroundings {
+        cwd: hook.cwd.as_deref(),
+        home: hook.home.as_deref(),
+        servers: &options.servers,
+        mapping: &mapping,
+    };
     let Some(outcome) = event.end else {
         hook.store.note_contact(host.name())?;
         return hook.admit(&event, &around, news);
@@ -75,7 +84,7 @@ impl Hook<'_> {
         around: &Surroundings<'_>,
         news: &Sender<News>,
     ) -> Result<Ruling, Error> {
-        let (options, caller) = (self.options, self.caller()?);
+        let (options, caller) = (self.options, self.caller());
         let until = Instant::now() + options.wait.unwrap_or(DEFAULT_WAIT).min(LONGEST_WAIT);
         let protection = (self.mode != Mode::Observe).then(|| self.protection()).transpose()?;
         loop {
@@ -146,16 +155,14 @@ impl Hook<'_> {
     }
 
     /// What cannot be found out stays unknown, which never loosens a verdict.
-    fn caller(&self) -> Result<Caller, Error> {
-        let given = self.options.cwd.clone().or(self.config.cwd()?.map(Into::into));
-        let cwd = given.map_or_else(|| self.project.clone(), |it| resolve(&it));
+    fn caller(&self) -> Caller {
         let caller = Caller::new()
             .agent(self.host.name())
             .roles([""; 0])
             .context(self.config.context().clone());
         let caller = whoami::username().into_iter().fold(caller, Caller::user);
         let caller = self.home.iter().fold(caller, Caller::home);
-        Ok(cwd.into_iter().fold(caller, Caller::cwd))
+        self.cwd.iter().fold(caller, Caller::cwd)
     }
 }
 
