@@ -105,6 +105,7 @@ impl Sandbox {
             .args(arguments.split_whitespace())
             .current_dir(self.0.path())
             .env("GAVEL_STORE", "gavel.db")
+            .envs(crate::desk::NO_HOSTS)
             .env_remove("NO_COLOR")
             .env_remove("CLICOLOR_FORCE")
             .stdout(Stdio::piped())

@@ -12,6 +12,14 @@ use self::client::{Client, Era};
 
 pub(crate) const GAVEL: &str = env!("CARGO_BIN_EXE_gavel");
 
+/// These keep `gavel doctor` from the hooks of whoever runs the tests.
+pub(crate) const NO_HOSTS: [(&str, &str); 4] = [
+    ("CLAUDE_CONFIG_DIR", "absent"),
+    ("CODEX_HOME", "absent"),
+    ("GEMINI_CLI_HOME", "absent"),
+    ("COPILOT_HOME", "absent"),
+];
+
 /// Each era of client with each era of server.
 pub(crate) const PAIRS: [(Era, &str); 4] = [
     (Era::Session, "session"),
@@ -65,7 +73,7 @@ impl Desk {
     /// `arguments` are split at white space; `server` follows them after `--`.
     pub(crate) fn command(&self, arguments: &str, server: &[&str]) -> Command {
         let mut command = Command::new(GAVEL);
-        command.current_dir(self.0.path()).env("GAVEL_STORE", "gavel.db");
+        command.current_dir(self.0.path()).env("GAVEL_STORE", "gavel.db").envs(NO_HOSTS);
         command.args(arguments.split_whitespace());
         if !server.is_empty() {
             command.arg("--").args(server);

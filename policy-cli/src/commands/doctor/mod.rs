@@ -1,6 +1,7 @@
 //! `gavel doctor`: tries all that a configuration names, and calls no tool.
 
 mod checklist;
+mod hooks;
 mod policies;
 mod services;
 mod upstreams;
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 use policy_guard::Mode;
 
 use self::checklist::Checklist;
+pub(super) use self::policies::build_for_production;
 use super::Status;
 use crate::config::Config;
 use crate::error::Error;
@@ -19,7 +21,7 @@ use crate::store::StoreArgs;
 
 const DEFAULT_CONFIG: &str = "gavel.toml";
 
-/// Checks the configuration, policies, secrets, store and servers
+/// Checks the configuration, policies, secrets, store, servers and hooks
 #[derive(clap::Args)]
 #[command(after_help = "Starts each upstream and lists its tools, but calls none.\n\
     Exits 1 on a failure or a warning.")]
@@ -38,6 +40,7 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     let Some(path) = args.config.as_deref().or(default) else {
         list.skip("config", "there is no gavel.toml here; name one with --config")?;
         services::store(&mut list, &args.store, &Config::default())?;
+        hooks::check(&mut list)?;
         return Ok(list.finish()?);
     };
     match Config::load(Some(path)) {
@@ -45,6 +48,7 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
         Err(error @ Error::Read { .. }) => return Err(error),
         Err(error) => list.fail("config", error, "correct it; the other checks depend on it")?,
     }
+    hooks::check(&mut list)?;
     Ok(list.finish()?)
 }
 

@@ -85,7 +85,7 @@ fn production(list: &mut Checklist, paths: &[PathBuf]) -> io::Result<()> {
 }
 
 /// On a scratch store, since a guard writes to its own. Channels are checked elsewhere.
-fn build_for_production(policy: Policy) -> Result<(), Error> {
+pub(crate) fn build_for_production(policy: Policy) -> Result<(), Error> {
     let scratch = tempfile::tempdir().map_err(|error| StoreError::Failed(error.to_string()))?;
     let names: BTreeSet<_> = policy.rules().filter_map(Rule::channel).collect();
     let channels: Vec<_> = names.into_iter().map(Channel::new).collect();
