@@ -39,6 +39,12 @@ impl Fingerprint {
                 hasher.optional(call.tool.as_deref());
                 hasher.optional(call.effective_scope());
                 hasher.optional(call.resource.as_deref());
+                // An approval must not follow a link that has since been pointed elsewhere.
+                for (path, targets) in call.shell.effects.iter().flat_map(|it| &it.links) {
+                    hasher.text(path);
+                    hasher.head(b'[', targets.len());
+                    targets.iter().for_each(|target| hasher.optional(target.as_deref()));
+                }
                 match &call.flat {
                     Some(flat) => hasher.flat(&flat.0, 0),
                     None => hasher.object(&call.args, &mut digits::each(digits)),
@@ -53,6 +59,12 @@ impl Fingerprint {
     /// Stands for the arguments in the audit log.
     pub(crate) fn digest(&self) -> String {
         hex(&self.call)
+    }
+
+    pub(crate) fn digest_of(&self, args: &Object) -> String {
+        hex(&Hasher::digest(&self.mac, "part", |hasher| {
+            hasher.object(args, &mut digits::each(None))
+        }))
     }
 
     /// How the key of each of this caller's calls starts.

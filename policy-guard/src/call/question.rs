@@ -48,6 +48,12 @@ impl Question {
         self.call.answer_for(self.ticket, lasting)
     }
 
+    /// What [`unanswered`](Self::unanswered) would give.
+    #[doc(hidden)]
+    pub fn pending(&self) -> &Refusal {
+        &self.pending
+    }
+
     /// The call, without its answer.
     #[doc(hidden)]
     pub fn into_call(self) -> Invocation {
@@ -95,6 +101,13 @@ pub(crate) fn word(
     }
     lines.extend(doubts.iter().map(|doubt| format!("The rule is unsure: {doubt}.")));
     lines.join("\n")
+}
+
+/// For a host that shows the call itself.
+pub(crate) fn summary(reason: Option<&str>, rule: Option<&RuleRef>, steps: &[String]) -> String {
+    let ground = reason.map(|it| printable(it).into_owned()).or(rule.map(|it| quote(&it.text)));
+    let steps = steps.first().map(|_| format!(": {}", steps.join("; "))).unwrap_or_default();
+    format!("this needs your approval ({}){steps}", ground.unwrap_or_default())
 }
 
 /// One line of JSON, with invisible characters made visible.
