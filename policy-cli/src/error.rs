@@ -89,6 +89,9 @@ pub(crate) enum Error {
     #[error("{0}")]
     Answer(String),
     #[cfg(feature = "full")]
+    #[error("{0}")]
+    Install(String),
+    #[cfg(feature = "full")]
     #[error(transparent)]
     Guard(#[from] policy_guard::BuildError),
     #[cfg(feature = "full")]

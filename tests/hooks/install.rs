@@ -27,7 +27,7 @@ struct User {
 impl User {
     fn new() -> Self {
         let user = Self { folder: TempDir::new().unwrap(), env: Vec::new() };
-        user.write("app/a.policy", "allow shell.run\ndeny shell.run where runs sudo");
+        user.write("app/a.policy", "default allow\ndeny shell.run where runs sudo");
         user
     }
 
@@ -162,7 +162,8 @@ fn the_rest_of_a_file_stays_as_it_was_written() {
     "a": null
 }
 "#;
-    let comments = "// mine\n{\n\t/* dark */ \"ui\": {}, // too\n\t\"hooks\": {\n\t\t// none\n\t}\n}";
+    let comments =
+        "// mine\n{\n\t/* dark */ \"ui\": {}, // too\n\t\"hooks\": {\n\t\t// none\n\t}\n}";
     let crlf = plain.replace('\n', "\r\n");
     let bom = format!("\u{feff}{plain}");
     let cases = [plain, &crlf, &bom].map(|text| ("claude", CLAUDE, text));
@@ -189,7 +190,10 @@ fn a_second_install_replaces_the_first_in_its_place() {
     user.write(CODEX, &json!({"hooks": {"PreToolUse": groups}}).to_string());
     user.ok("hook install codex -p a.policy --wait 10s");
     let groups = &user.json(CODEX)["hooks"]["PreToolUse"];
-    assert_eq!((&groups[0]["matcher"], &groups[0]["hooks"][0]["timeout"]), (&json!("*"), &json!(40)));
+    assert_eq!(
+        (&groups[0]["matcher"], &groups[0]["hooks"][0]["timeout"]),
+        (&json!("*"), &json!(40))
+    );
     assert_eq!((&groups[1], &groups[2]), (&json!({"hooks": [hook("lint")]}), &Value::Null));
 
     user.ok("hook install codex --observe");
@@ -333,7 +337,12 @@ fn install_says_what_is_left_to_do() {
 #[test]
 fn a_setting_that_turns_hooks_off_is_named() {
     for (host, file, text, key) in [
-        ("claude", "app/.claude/settings.local.json", r#"{"disableAllHooks":true}"#, "disableAllHooks"),
+        (
+            "claude",
+            "app/.claude/settings.local.json",
+            r#"{"disableAllHooks":true}"#,
+            "disableAllHooks",
+        ),
         ("codex", "home/.codex/config.toml", "[features]\nhooks = false", "features.hooks"),
         ("codex", "app/.codex/config.toml", "features.codex_hooks = false", "features.codex_hooks"),
         ("gemini", GEMINI, r#"{"hooksConfig":{"enabled":false}}"#, "hooksConfig.enabled"),

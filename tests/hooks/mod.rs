@@ -2,6 +2,7 @@
 
 mod answers;
 mod failures;
+mod install;
 mod protection;
 mod vocabulary;
 

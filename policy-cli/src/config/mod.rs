@@ -25,7 +25,7 @@ use toml::Spanned;
 pub(crate) use self::channels::parse_span;
 use self::source::Source;
 #[cfg(feature = "full")]
-pub(crate) use self::store::password_variables;
+pub(crate) use self::store::{has_password, password_variables};
 pub(crate) use self::tools::ToolsKey;
 #[cfg(feature = "full")]
 pub(crate) use self::upstreams::Upstream;

@@ -43,7 +43,7 @@ pub(crate) fn password_variables<'a>(
 }
 
 /// Not left to a URL parser: PostgreSQL's URLs may list several hosts.
-fn has_password(store: &str) -> bool {
+pub(crate) fn has_password(store: &str) -> bool {
     store.split_once("://").is_some_and(|(_, rest)| {
         rest.split_once('@').is_some_and(|(user, _)| user.contains(':'))
             || percent_decode_str(rest).decode_utf8_lossy().contains("password=")

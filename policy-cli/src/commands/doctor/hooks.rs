@@ -13,12 +13,13 @@ use crate::commands::hook::install::{Installed, Scope, Settings, settings_path, 
 use crate::error::Error;
 use crate::store::StoreArgs;
 
-pub(super) fn check(list: &mut Checklist, ) -> Result<(), Error> {
+pub(super) fn check(list: &mut Checklist) -> Result<(), Error> {
     let mut found = false;
     for host in Host::ALL {
         // With no home there are no user's settings, and in it they are the project's too.
         let scopes = [Scope::User, Scope::Project].into_iter();
-        let mut files = Vec::from_iter(scopes.filter_map(|it| Some((it, settings_path(host, it).ok()?))));
+        let mut files =
+            Vec::from_iter(scopes.filter_map(|it| Some((it, settings_path(host, it).ok()?))));
         files.dedup_by(|a, b| a.1 == b.1);
         for (scope, path) in files {
             found |= Place { host, scope, path: &path }.check(list)?;
@@ -127,7 +128,9 @@ fn last_contact(store: &StoreArgs, host: Host) -> Result<Option<SystemTime>, Err
     match store.open_current() {
         Ok(store) => Ok(store.last_contact(host.name())?),
         // A hook would have made the store, or upgraded it.
-        Err(Error::NoStore(_) | Error::Store(StoreError::Missing(_) | StoreError::Older(_))) => Ok(None),
+        Err(Error::NoStore(_) | Error::Store(StoreError::Missing(_) | StoreError::Older(_))) => {
+            Ok(None)
+        }
         Err(error) => Err(error),
     }
 }

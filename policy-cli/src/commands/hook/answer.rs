@@ -16,7 +16,7 @@ use crate::commands::Status;
 use crate::error::Error;
 
 /// Beyond any wait for an approval.
-const DEADLINE: Duration = Duration::from_secs(10);
+pub(super) const DEADLINE: Duration = Duration::from_secs(10);
 
 /// As a main thread has.
 const STACK_BYTES: usize = 8 << 20;

@@ -17,10 +17,10 @@ use crate::guarding::{require_rules, review};
 use crate::input::load_layers_and;
 
 /// With the hook's own deadline, this is within the shortest timeout that a host has by default.
-const DEFAULT_WAIT: Duration = Duration::from_secs(15);
+pub(super) const DEFAULT_WAIT: Duration = Duration::from_secs(15);
 
 /// An approval can expire later, but no host keeps a hook for longer.
-const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
 struct Hook<'h> {
     host: Host,

@@ -2,6 +2,7 @@
 
 mod answer;
 mod decide;
+pub(super) mod install;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -23,6 +24,10 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
+    /// Add the hook to a coding agent's settings
+    Install(install::Args),
+    /// Remove the hook from a coding agent's settings
+    Uninstall(install::Target),
     /// Answer one of Claude Code's events, from standard input
     Claude(Options),
     /// Answer one of Codex's events
@@ -63,8 +68,10 @@ pub(crate) struct Options {
     pub(crate) store: StoreArgs,
 }
 
-pub(super) fn run(args: Args, _: &mut Output) -> Result<Status, Error> {
+pub(super) fn run(args: Args, out: &mut Output) -> Result<Status, Error> {
     match args.action {
+        Action::Install(args) => install::install(args, out),
+        Action::Uninstall(target) => install::uninstall(&target, out),
         Action::Claude(options) => answer::run(Host::Claude, options),
         Action::Codex(options) => answer::run(Host::Codex, options),
         Action::Gemini(options) => answer::run(Host::Gemini, options),

@@ -22,7 +22,8 @@ use crate::store::StoreArgs;
 impl Options {
     /// A command that means the same in any directory and without `GAVEL_STORE`.
     pub(super) fn words(&self, host: Host) -> Result<Vec<OsString>, Error> {
-        let Self { policies, config, observe, grant, no_prompt, wait, cwd, servers, store: _ } = self;
+        let Self { policies, config, observe, grant, no_prompt, wait, cwd, servers, store: _ } =
+            self;
         let program = env::current_exe().map_err(Error::reading(Path::new("gavel's own path")))?;
         let mut words = vec![program.into(), "hook".into(), host.name().into()];
         let paths = policies.iter().map(|it| ("-p", it));
@@ -35,7 +36,10 @@ impl Options {
         words.extend(flags.iter().filter(|(_, is_set)| **is_set).map(|(flag, _)| flag.into()));
         words.extend(servers.iter().map(|name| format!("--server={name}").into()));
         if let Some(wait) = wait {
-            words.extend(["--wait".into(), format_duration(*wait).to_string().replace(' ', "").into()]);
+            words.extend([
+                "--wait".into(),
+                format_duration(*wait).to_string().replace(' ', "").into(),
+            ]);
         }
         Ok(words)
     }
@@ -54,7 +58,8 @@ impl Options {
     pub(super) fn store_flag(&self) -> String {
         let store = self.pinned_store().ok().flatten().map(|it| ("--store", it));
         let config = || Some(("--config", absolute(self.config.as_ref()?).ok()?.into()));
-        let words = store.or_else(config).and_then(|(flag, it)| line::join(&[flag.into(), it]).ok());
+        let words =
+            store.or_else(config).and_then(|(flag, it)| line::join(&[flag.into(), it]).ok());
         words.map(|it| format!(" {it}")).unwrap_or_default()
     }
 

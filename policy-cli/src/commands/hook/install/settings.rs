@@ -110,7 +110,12 @@ impl Settings {
         })
     }
 
-    pub(super) fn install(&self, line: &str, timeout: Duration, observe: bool) -> Result<(), Error> {
+    pub(super) fn install(
+        &self,
+        line: &str,
+        timeout: Duration,
+        observe: bool,
+    ) -> Result<(), Error> {
         if self.host == Host::Copilot && self.top.get("version").is_none() {
             self.top.insert(0, "version", json!(1));
         }

@@ -61,7 +61,8 @@ impl Installed {
         if self.matcher.as_ref().is_some_and(|it| it != "*" && it != "" && it != ".*") {
             return Some("its `matcher` leaves some tools out");
         }
-        let number = |key, default| self.handler.get(key).and_then(Value::as_f64).unwrap_or(default);
+        let number =
+            |key, default| self.handler.get(key).and_then(Value::as_f64).unwrap_or(default);
         let seconds = match host {
             Host::Claude | Host::Codex => {
                 let blocks = self.handler.get("onFailure").is_some_and(|it| it == "block");
