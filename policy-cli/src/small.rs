@@ -7,7 +7,7 @@ use crate::output::warn;
 
 const IS_SMALL: bool = cfg!(not(feature = "full"));
 
-pub(crate) const MISSING: [&str; 14] = [
+pub(crate) const MISSING: [&str; 15] = [
     "hook",
     "tools",
     "wrap",
@@ -17,6 +17,7 @@ pub(crate) const MISSING: [&str; 14] = [
     "observe",
     "report",
     "suggest",
+    "import",
     "approvals",
     "audit",
     "limits",

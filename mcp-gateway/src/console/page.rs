@@ -14,8 +14,9 @@ use super::{
     Console, ConsoleSettings, ConsoleSnapshot, sessions::Login, settings::User, text::shown,
 };
 
-const TABS: [(&str, &str); 6] = [
+const TABS: [(&str, &str); 7] = [
     ("Approvals", ""),
+    ("Grants", "grants"),
     ("Activity", "activity"),
     ("Inventory", "inventory"),
     ("Tools", "tools"),
@@ -44,6 +45,7 @@ struct Frame<'a> {
     user: &'a User,
     root: &'a str,
     csrf: &'a str,
+    faults: &'a str,
     content: &'a str,
 }
 
@@ -76,7 +78,11 @@ impl Visit {
     ) -> Page {
         self.apart(move |visit| {
             let (user, csrf, content) = (visit.user(), &visit.csrf, &content(visit)?);
-            Ok(Html(Frame { tab, tabs: &TABS, user, root: &visit.root, csrf, content }.render()?))
+            let faults = &super::faults::banner()?;
+            Ok(Html(
+                Frame { tab, tabs: &TABS, user, root: &visit.root, csrf, faults, content }
+                    .render()?,
+            ))
         })
         .await
     }
@@ -114,6 +120,11 @@ impl Failure {
     pub(super) const TOO_SLOW: Self =
         Self::fixed(StatusCode::REQUEST_TIMEOUT, "The form did not arrive in full.");
     pub(super) const NOT_FOUND: Self = Self::fixed(StatusCode::NOT_FOUND, "There is no such page.");
+    pub(super) const NO_APPROVAL: Self = Self::fixed(
+        StatusCode::NOT_FOUND,
+        "No such approval is on record for you. Its link may be cut short, or it may have ended \
+         long ago.",
+    );
     const NO_STORE: Self = Self::fixed(
         StatusCode::SERVICE_UNAVAILABLE,
         "The store could not be opened, and nothing is being recorded. The log says why.",
@@ -127,6 +138,17 @@ impl Failure {
 
     pub(super) fn new(status: StatusCode, text: String) -> Self {
         Self { status, text: text.into(), root: None }
+    }
+
+    fn heading(&self) -> &'static str {
+        match self.status {
+            StatusCode::FORBIDDEN => "That is not allowed",
+            StatusCode::NOT_FOUND => "Nothing is here",
+            StatusCode::CONFLICT => "Things have changed",
+            StatusCode::SERVICE_UNAVAILABLE => "The store is out of reach",
+            status if status.is_client_error() => "The request could not be read",
+            _ => "Something went wrong",
+        }
     }
 
     pub(super) fn leading_back_to(self, root: String) -> Self {

@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
-use mcp_gateway::{ConsoleSettings, ConsoleUsers, secure_url};
+use mcp_gateway::{ConsoleSettings, ConsoleUsers, Surroundings, secure_url};
 use policy_guard::{Listing, Store};
 use toml::Spanned;
 
@@ -26,7 +26,15 @@ impl Config {
         let table = self.keys.console.as_ref().map_or(&absent, Spanned::get_ref);
         let ((listen, public_url), users) =
             (self.console_place(table)?, self.console_users(table)?);
-        Ok(ConsoleSettings { listen, public_url, users, store: store.cloned(), wording: WORDING })
+        let surroundings = Surroundings { cwd: self.cwd()?, context: self.context().clone() };
+        Ok(ConsoleSettings {
+            surroundings,
+            listen,
+            public_url,
+            users,
+            store: store.cloned(),
+            wording: WORDING,
+        })
     }
 
     /// Where a browser finds the console, if that is known before it starts.
