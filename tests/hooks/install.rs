@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -255,6 +256,7 @@ fn a_hook_that_would_block_everything_is_not_installed() {
         ("-p bad.policy", "bad.policy"),
         ("-p empty.policy", "no rule"),
         ("-p via.policy", "ops"),
+        ("-p a.policy --shadow bad.policy", "bad.policy"),
         ("--config bad.toml", "bad.toml:1"),
         ("-p a.policy --store text.db", "not a gavel store"),
     ] {
@@ -282,10 +284,10 @@ fn every_option_reaches_the_line() {
     let user = User::new();
     user.write("app/g.toml", "");
     user.ok("hook install codex -p a.policy --config g.toml --cwd . --store s.db --grant \
-             --no-prompt --server a --server=-b --wait 90s");
+             --no-prompt --server a --server=-b --wait 90s --shadow a.policy");
     let line = user.codex_line().replace(user.path("app").to_str().unwrap(), "APP");
-    let options = "-p APP/a.policy --config APP/g.toml --cwd APP --store APP/s.db --grant \
-                   --no-prompt --server=a --server=-b --wait 1m30s";
+    let options = "-p APP/a.policy --shadow APP/a.policy --config APP/g.toml --cwd APP \
+                   --store APP/s.db --grant --no-prompt --server=a --server=-b --wait 1m30s";
     assert_eq!(line.split_once(" hook codex ").unwrap().1, options);
 }
 
@@ -381,6 +383,9 @@ fn doctor_follows_a_hook_from_install_to_decay() {
         user.assert_doctor(mark, cause);
     }
     user.write(CODEX, &sound);
+    let later = SystemTime::now() + Duration::from_secs(60);
+    fs::File::open(user.path(CODEX)).unwrap().set_modified(later).unwrap();
+    user.assert_doctor("warn", "has changed since");
     user.write("app/a.policy", "permit a");
     user.assert_doctor("FAIL", "a.policy");
 }

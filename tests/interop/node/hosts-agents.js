@@ -44,12 +44,14 @@ features.apps = false
   },
   gemini: {
     settings: {
-      ".gemini/settings.json": JSON.stringify({
-        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
-        privacy: { usageStatisticsEnabled: false },
-        telemetry: { enabled: false },
-        security: { auth: { selectedType: "gemini-api-key" } },
-      }),
+      ".gemini/settings.json": `{
+  // Gemini CLI allows comments.
+  "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
+  "privacy": { "usageStatisticsEnabled": false },
+  "telemetry": { "enabled": false },
+  "security": { "auth": { "selectedType": "gemini-api-key" } }
+}
+`,
     },
     start: (url) => ({
       args: ["-m", "gemini-2.5-flash", "-p", "go", "--approval-mode", "yolo", "--include-directories", "../outside"],

@@ -164,11 +164,12 @@ test("copilot obeys a hook that was installed for Claude Code", async (t) => {
   const user = newUser(t, "copilot");
   const { shell, create } = hosts.copilot;
   const outside = join(user.outside, "edited");
-  user.gavel("hook", "install", "claude", "--project", "-p", "agent.policy");
+  user.gavel("hook", "install", "claude", "--project", "-p", "agent.policy", "--wait", "1s");
   const steps = [shell("touch allowed"), shell("touch denied; cat .env"), create(outside)];
   const { results } = await session("copilot", trusting("copilot", user), steps);
   assert.deepEqual([user.has("allowed"), user.has("denied"), existsSync(outside)], [true, false, false]);
   assert.match(results[1], /it holds secrets/);
+  assert.deepEqual(pending(user.gavel).map(({ action }) => action), ["file.write"]);
 });
 
 /** A host reads a project's settings only in a folder that its user trusts. */

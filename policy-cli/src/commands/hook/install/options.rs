@@ -22,11 +22,22 @@ use crate::store::StoreArgs;
 impl Options {
     /// A command that means the same in any directory and without `GAVEL_STORE`.
     pub(super) fn words(&self, host: Host) -> Result<Vec<OsString>, Error> {
-        let Self { policies, config, observe, grant, no_prompt, wait, cwd, servers, store: _ } =
-            self;
+        let Self {
+            policies,
+            config,
+            shadow,
+            observe,
+            grant,
+            no_prompt,
+            wait,
+            cwd,
+            servers,
+            store: _,
+        } = self;
         let program = env::current_exe().map_err(Error::reading(Path::new("gavel's own path")))?;
         let mut words = vec![program.into(), "hook".into(), host.name().into()];
         let paths = policies.iter().map(|it| ("-p", it));
+        let paths = paths.chain(shadow.iter().map(|it| ("--shadow", it)));
         let paths = paths.chain(config.iter().map(|it| ("--config", it)));
         for (flag, path) in paths.chain(cwd.iter().map(|it| ("--cwd", it))) {
             words.extend([flag.into(), absolute(path)?.into()]);
@@ -78,6 +89,7 @@ impl Options {
             let guard = Guard::builder(policy);
             config.channels()?.into_iter().fold(guard, GuardBuilder::channel).build()?;
         }
+        load_layers(&config.shadow(&self.shadow))?;
         if mode == Mode::Production {
             build_for_production(load_layers(&layers)?)?;
         }
