@@ -3,7 +3,7 @@
 use std::{io, sync::LazyLock, time::Duration};
 
 use reqwest::{
-    Client, ClientBuilder, StatusCode,
+    Certificate, Client, ClientBuilder, StatusCode,
     redirect::{Action, Attempt, Policy},
 };
 use url::{Host, Url};
@@ -69,7 +69,9 @@ fn build(is_loopback: bool, redirects: Policy) -> Result<Client, Error> {
     let ring = rustls::crypto::ring::default_provider();
     // This fails only if a provider is installed already.
     let _ = ring.install_default();
-    let builder = ClientBuilder::new().redirect(redirects).referer(false);
+    let roots =
+        policy_guard::trusted_roots().iter().filter_map(|it| Certificate::from_der(it).ok());
+    let builder = ClientBuilder::new().tls_certs_only(roots).redirect(redirects).referer(false);
     let builder = builder.connect_timeout(CONNECT_TIMEOUT).user_agent("gavel");
     Ok(if is_loopback { builder.no_proxy() } else { builder }.build().map_err(io::Error::other)?)
 }

@@ -24,7 +24,7 @@ mod telemetry;
 mod transport;
 mod upstream;
 
-pub use auth::{Auth, ClaimNames, Jwt, JwtKeys, StaticTokens, Surroundings};
+pub use auth::{Auth, ClaimNames, ClaimPath, Jwt, JwtKeys, StaticTokens, Surroundings};
 pub use catalog::catalog;
 pub use console::{
     Console, ConsoleSettings, ConsoleSnapshot, ConsoleUsers, Listing, Wording, random_secret,

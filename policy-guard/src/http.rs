@@ -1,15 +1,26 @@
 //! The HTTP client for requests that carry a secret.
 
-use std::{net::IpAddr, sync::Arc, time::Duration};
+use std::{
+    net::IpAddr,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
-use ureq::{Agent, RequestBuilder, http::Uri, tls::TlsConfig, typestate::WithBody};
+use ureq::{
+    Agent, RequestBuilder,
+    http::Uri,
+    tls::{Certificate, TlsConfig},
+    typestate::WithBody,
+};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// One URL to post to. It blocks, follows no redirect, and takes any status as an answer.
 #[derive(Clone)]
 pub(crate) struct Target {
-    agent: Agent,
+    /// Made for the first request, since it reads the system's certificates.
+    agent: Arc<OnceLock<Agent>>,
+    is_loopback: bool,
     url: Uri,
 }
 
@@ -24,21 +35,31 @@ impl Target {
         if !matches!((url.scheme_str(), is_loopback), (Some("https"), _) | (Some("http"), true)) {
             return None;
         }
+        Some(Self { agent: Arc::default(), is_loopback, url })
+    }
+
+    fn connect(&self) -> Agent {
+        let roots = crate::trusted_roots().iter().map(|it| Certificate::from_der(it));
         #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
         let ring = Arc::new(rustls::crypto::ring::default_provider());
         let mut config = Agent::config_builder()
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(ring).build())
+            .tls_config(
+                TlsConfig::builder()
+                    .root_certs(roots.into())
+                    .unversioned_rustls_crypto_provider(ring)
+                    .build(),
+            )
             .timeout_global(Some(TIMEOUT))
             .max_redirects(0)
             .http_status_as_error(false)
             .user_agent("gavel");
-        if is_loopback {
+        if self.is_loopback {
             config = config.proxy(None);
         }
-        Some(Self { agent: config.build().into(), url })
+        config.build().into()
     }
 
     pub(crate) fn post(&self) -> RequestBuilder<WithBody> {
-        self.agent.post(&self.url)
+        self.agent.get_or_init(|| self.connect()).post(&self.url)
     }
 }

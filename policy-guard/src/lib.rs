@@ -65,6 +65,8 @@ mod rule_ref;
 mod safeguards;
 mod store;
 pub mod testing;
+#[cfg(feature = "tls")]
+mod trust;
 
 #[cfg(feature = "webhook")]
 pub use approvals::webhook::{Webhook, WebhookError};
@@ -100,5 +102,8 @@ pub use reload::Watcher;
 pub use safeguards::{Cap, Layout, schema::schema_slips};
 pub use safeguards::{Deadline, HookCall, Paused, Safeguards, Screen, Withheld};
 pub use store::{Listing, Store, StoreError};
+#[cfg(feature = "tls")]
+#[doc(hidden)]
+pub use trust::trusted_roots;
 
 type Object = serde_json::Map<String, serde_json::Value>;

@@ -60,7 +60,15 @@ impl Signer {
     }
 
     pub(super) fn sign(&self, changes: Value) -> String {
-        let header = Header { kid: Some(self.id.clone()), ..Header::new(self.algorithm) };
+        self.sign_as("JWT", changes)
+    }
+
+    pub(super) fn sign_as(&self, kind: &str, changes: Value) -> String {
+        let header = Header {
+            kid: Some(self.id.clone()),
+            typ: Some(kind.into()),
+            ..Header::new(self.algorithm)
+        };
         jsonwebtoken::encode(&header, &claims(changes), &self.key).unwrap()
     }
 

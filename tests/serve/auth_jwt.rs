@@ -36,6 +36,10 @@ async fn a_bad_token_is_refused_and_reaches_no_upstream() {
         (rsa.sign(json!({"roles": {"admin": true}})), "roles claim"),
         (rsa.sign(json!({"tenant": 7})), "tenant claim"),
         (rsa.sign(json!({"pad": "x".repeat(20_000)})), "16 KiB"),
+        (rsa.sign(json!({"typ": "ID"})), "not an access token"),
+        (rsa.sign(json!({"typ": "Refresh"})), "not an access token"),
+        (rsa.sign_as("logout+jwt", json!({})), "not an access token"),
+        (rsa.sign(json!({"cnf": {"jkt": "thumbprint"}})), "bound to a key"),
         (unsigned("none"), "not a signed JWT"),
         (unsigned("RS256"), "known key"),
         (altered, "known key"),
@@ -56,6 +60,9 @@ async fn a_bad_token_is_refused_and_reaches_no_upstream() {
     }
     assert_eq!(status(gateway.echo(&rsa.sign(json!({"aud": ["other", "gavel"]})))).await, 200);
     assert_eq!(gateway.calls_upstream(&good).await, ["echo"]);
+    for kind in ["at+jwt", "application/AT+JWT"] {
+        assert_eq!(status(gateway.echo(&rsa.sign_as(kind, json!({"typ": "Bearer"})))).await, 200);
+    }
 }
 
 #[tokio::test]
@@ -171,7 +178,7 @@ async fn the_challenge_leads_to_the_metadata() {
     assert_eq!(response.status(), 401);
     assert_eq!(
         response.headers()["www-authenticate"],
-        format!("Bearer resource_metadata=\"https://mcp.test{path}\"")
+        format!("Bearer resource_metadata=\"https://mcp.test{path}\", scope=\"mcp\"")
     );
     let expected = json!({
         "resource": "https://mcp.test/team/mcp",
@@ -180,4 +187,67 @@ async fn the_challenge_leads_to_the_metadata() {
         "scopes_supported": ["mcp"],
     });
     assert_eq!(answer(gateway.get(path).send().await.unwrap()).await, expected);
+}
+
+/// "ran", or why not, for each change to a good token's claims.
+async fn outcomes<const N: usize>(
+    settings: &str,
+    policy: &str,
+    changes: [serde_json::Value; N],
+) -> Vec<String> {
+    let site = Site::new(&jwt_table(&format!("secret_env = 'SECRET'\n{settings}")));
+    site.write("a.policy", policy);
+    let (gateway, mut outcomes) = (site.start().await, Vec::new());
+    for changes in changes {
+        let response = gateway.echo(&Signer::hmac(SECRET).sign(changes)).send().await.unwrap();
+        outcomes.push(match response.status().as_u16() {
+            200 => {
+                crate::desk::refusal(&answer(response).await).as_str().unwrap_or("ran").to_owned()
+            }
+            status => status.to_string(),
+        });
+    }
+    outcomes
+}
+
+#[tokio::test]
+async fn a_scope_is_found_among_others_in_either_claim() {
+    let policy = "allow t.*\ndeny t.* where any claims.scopes = \"mcp:readonly\"";
+    let tokens = [
+        json!({"scope": "openid mcp:write"}),
+        json!({"scope": "openid mcp:readonly"}),
+        json!({"scp": ["openid", "mcp:readonly"]}),
+        json!({"scp": "mcp:readonly x", "scopes": ["y"]}),
+        json!({"scope": 7}),
+        json!({}),
+    ];
+    assert_eq!(
+        outcomes("", policy, tokens).await,
+        ["ran", "denied", "denied", "denied", "denied", "denied"]
+    );
+}
+
+#[tokio::test]
+async fn each_issuers_layout_is_reached_by_a_setting() {
+    let policy = "allow t.* where any roles = dev";
+    let keycloak =
+        ["dev", "ops"].map(|it| json!({"resource_access": {"mcp.test": {"roles": [it]}}}));
+    let setting = "claims.roles = ['resource_access', 'mcp.test', 'roles']";
+    assert_eq!(outcomes(setting, policy, keycloak).await, ["ran", "denied"]);
+
+    let zitadel = ["dev", "ops"]
+        .map(|it| json!({"urn:zitadel:iam:org:project:roles": {it: {"1": "acme.test"}}}));
+    let setting = "claims = { roles = 'urn:zitadel:iam:org:project:roles', roles_are_keys = true }";
+    assert_eq!(outcomes(setting, policy, zitadel).await, ["ran", "denied"]);
+
+    let cognito = [
+        (None, Some("gavel")),
+        (None, Some("other")),
+        (Some("gavel"), None),
+        (Some("other"), Some("gavel")),
+    ];
+    let cognito =
+        cognito.map(|(aud, id)| json!({"aud": aud, "client_id": id, "cognito:groups": ["dev"]}));
+    let setting = "audience_claim = 'client_id'\nclaims.roles = 'cognito:groups'";
+    assert_eq!(outcomes(setting, policy, cognito).await, ["ran", "401", "401", "401"]);
 }

@@ -8,6 +8,7 @@ mod console_login;
 mod console_pages;
 mod discovery;
 mod discovery_invoke;
+mod discovery_model;
 mod http_requests;
 pub(crate) mod http_site;
 mod manifest;

@@ -26,6 +26,7 @@ const CLOCK_SKEW_SECONDS: u64 = 60;
 
 const MALFORMED: Rejection = Rejection::Invalid("the token is not a signed JWT");
 const EXPIRED: Rejection = Rejection::Invalid("the token has expired");
+const OTHER_AUDIENCE: Rejection = Rejection::Invalid("the token is for another audience");
 const BAD_ALGORITHM: Rejection = Rejection::Invalid("the token's algorithm is not accepted");
 const BAD_SIGNATURE: Rejection = Rejection::Invalid("the token is not signed with a known key");
 
@@ -35,6 +36,8 @@ pub struct Jwt {
     pub issuer: String,
     /// What `aud` must be or hold.
     pub audience: String,
+    /// The claim that stands in for `aud`, for an issuer that sets none.
+    pub audience_claim: Option<String>,
     /// What it must be signed with.
     pub keys: JwtKeys,
     /// Where it names its bearer.
@@ -142,17 +145,55 @@ impl Jwt {
         if expires <= SystemTime::now() {
             return Err(EXPIRED);
         }
+        let is_ours = |value: &Value| {
+            value
+                .as_array()
+                .map_or(std::slice::from_ref(value), Vec::as_slice)
+                .iter()
+                .any(|it| *it == *self.audience)
+        };
+        if self.audience_claim.as_ref().is_some_and(|name| !claims.get(name).is_some_and(is_ours)) {
+            return Err(OTHER_AUDIENCE);
+        }
+        require_bearer_token(header.typ.as_deref(), &claims)?;
         self.claims.read(claims, expires)
     }
 
     fn validation(&self, algorithm: Algorithm) -> Validation {
         let mut validation = Validation::new(algorithm);
-        validation.set_required_spec_claims(&["exp", "iss", "aud"]);
+        // A token that has `aud` is held to it all the same.
+        let required = if self.audience_claim.is_some() {
+            &["exp", "iss"][..]
+        } else {
+            &["exp", "iss", "aud"]
+        };
+        validation.set_required_spec_claims(required);
         validation.set_issuer(&[&self.issuer]);
         validation.set_audience(&[&self.audience]);
         validation.validate_nbf = true;
         validation.leeway = CLOCK_SKEW_SECONDS;
         validation
+    }
+}
+
+/// An issuer signs other tokens with the same key. Most say nothing of their type, or just `JWT`.
+fn require_bearer_token(header_type: Option<&str>, claims: &Value) -> Result<(), Rejection> {
+    let is_other = |kind: &str| {
+        let kind = kind.to_ascii_lowercase();
+        let kind = kind.trim_start_matches("application/");
+        match kind.strip_suffix("+jwt") {
+            Some(name) => name != "at" && !name.ends_with("-at"),
+            None => ["id", "id_token", "serialized-id", "refresh", "rt", "offline", "logout"]
+                .contains(&kind),
+        }
+    };
+    let own_type = claims.get("typ").and_then(Value::as_str);
+    if header_type.into_iter().chain(own_type).any(is_other) {
+        Err(Rejection::Invalid("the token is not an access token"))
+    } else if claims.get("cnf").is_some_and(|it| !it.is_null()) || own_type == Some("DPoP") {
+        Err(Rejection::Invalid("the token is bound to a key, and only bearer tokens are accepted"))
+    } else {
+        Ok(())
     }
 }
 
@@ -166,7 +207,7 @@ fn rejection(error: &ErrorKind) -> Rejection {
         ErrorKind::ExpiredSignature => EXPIRED,
         ErrorKind::ImmatureSignature => Rejection::Invalid("the token is not valid yet"),
         ErrorKind::InvalidIssuer => Rejection::Invalid("the token is from another issuer"),
-        ErrorKind::InvalidAudience => Rejection::Invalid("the token is for another audience"),
+        ErrorKind::InvalidAudience => OTHER_AUDIENCE,
         ErrorKind::MissingRequiredClaim(_) | ErrorKind::InvalidClaimFormat(_) => {
             Rejection::Invalid("the token's exp, nbf, iss or aud is missing or malformed")
         }

@@ -12,7 +12,7 @@ use policy_guard::Caller;
 use serde_json::Value;
 
 pub use self::{
-    claims::ClaimNames,
+    claims::{ClaimNames, ClaimPath},
     jwt::{Jwt, JwtKeys},
     tokens::StaticTokens,
 };

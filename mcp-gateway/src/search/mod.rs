@@ -1,4 +1,5 @@
-//! Ranks tools for a request in plain words, offline and deterministically.
+//! Ranks tools for a request in plain words, offline and deterministically, unless a
+//! [`Model`] is asked too.
 //!
 //! The ranking is BM25F. A tool's weights depend on that tool alone, and whatever depends on the
 //! others (how rare a word is, whether it is a typo) is worked out for each query from the tools
@@ -6,6 +7,7 @@
 
 mod document;
 mod english;
+mod model;
 mod query;
 mod ranking;
 mod spelling;
@@ -15,6 +17,7 @@ mod words;
 
 use std::{collections::HashMap, sync::Arc};
 
+pub use self::model::{Model, Ranked};
 use self::{document::Document, spelling::Spellings};
 use crate::protocol::tool::{Tool, ToolList};
 

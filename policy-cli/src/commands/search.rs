@@ -2,12 +2,14 @@
 
 use std::io::Write;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
-use mcp_gateway::search::{Entry, Hit, Index, MAX_QUERY_CHARS, tools_of};
+use mcp_gateway::search::{Entry, Hit, Index, MAX_QUERY_CHARS, Ranked, tools_of};
 use policy_eval::printable;
 use serde_json::{Value, json};
 
 use super::Status;
+use crate::config::Config;
 use crate::error::Error;
 use crate::input::{CatalogArgs, read_tool_list};
 use crate::output::{Format, Output, Tone};
@@ -19,6 +21,10 @@ use crate::render::write_json_line;
 pub(crate) struct Args {
     #[command(flatten)]
     catalogs: CatalogArgs,
+
+    /// A gavel.toml whose `[search_model]` is asked when words alone are not enough
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 
     /// How to print the results
     #[arg(long, value_enum, default_value = "text")]
@@ -43,14 +49,29 @@ pub(crate) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
         tools.extend(tools_of(server, &read_tool_list(path)?));
     }
     let index = Index::new(tools);
-    let hits = index.search(&query, args.limit.get(), |_| true);
+    let (hits, chosen) = match Config::load(args.config.as_deref())?.search_model()? {
+        Some(model) => {
+            let Ranked { hits, stage, why } = model.search_all(&index, &query, args.limit.get())?;
+            (hits, Some((stage, why)))
+        }
+        None => (index.search(&query, args.limit.get(), |_| true), None),
+    };
     let found: Vec<_> =
         hits.iter().filter_map(|hit| Some((hit, index.entry(hit.position)?))).collect();
     match args.format {
-        Format::Text => write_text(out, &found)?,
+        Format::Text => {
+            write_text(out, &found)?;
+            chosen
+                .iter()
+                .try_for_each(|(stage, why)| writeln!(out, "Chosen by {stage}: {why}."))?;
+        }
         Format::Json => {
             let results: Value = found.iter().map(|(hit, entry)| to_json(hit, entry)).collect();
-            write_json_line(out, &json!({ "results": results }))?;
+            let chosen = chosen.map(|(stage, why)| ("chosen", json!({ "by": stage, "why": why })));
+            write_json_line(
+                out,
+                &Value::from_iter([("results", results)].into_iter().chain(chosen)),
+            )?;
         }
     }
     Ok(Status::Success)

@@ -33,6 +33,7 @@ pub(super) struct TokenTable {
 pub(super) struct JwtTable {
     pub(super) issuer: Name,
     pub(super) audience: Name,
+    pub(super) audience_claim: Option<Name>,
     pub(super) jwks_url: Option<Spanned<String>>,
     pub(super) jwks_file: Option<Spanned<PathBuf>>,
     pub(super) key_file: Option<Spanned<PathBuf>>,
@@ -48,9 +49,30 @@ pub(super) struct JwtTable {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with `user`, `tenant` or `roles`")]
 pub(super) struct ClaimsTable {
-    pub(super) user: Option<Name>,
-    pub(super) tenant: Option<Name>,
-    pub(super) roles: Option<Name>,
+    pub(super) user: Option<Claim>,
+    pub(super) tenant: Option<Claim>,
+    pub(super) roles: Option<Claim>,
+    #[serde(default)]
+    pub(super) roles_are_keys: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a claim's name or a list of keys; this cannot be empty")]
+pub(super) enum Claim {
+    Dotted(Name),
+    Keys(Keys),
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub(super) struct Keys(pub(super) Vec<String>);
+
+impl TryFrom<Vec<String>> for Keys {
+    type Error = &'static str;
+
+    fn try_from(keys: Vec<String>) -> Result<Self, Self::Error> {
+        if keys.is_empty() { Err("this cannot be empty") } else { Ok(Self(keys)) }
+    }
 }
 
 #[derive(Deserialize)]

@@ -7,6 +7,7 @@ mod console;
 mod context;
 mod http;
 mod manifest;
+mod search_model;
 #[cfg(feature = "full")]
 mod setup;
 mod source;
@@ -48,6 +49,7 @@ struct Keys {
     retention: Option<channels::Span>,
     mode: ModeName,
     discovery: bool,
+    search_model: Option<search_model::Table>,
     cwd: Option<Spanned<PathBuf>>,
     context: context::Table,
     http: Option<http::Table>,
@@ -148,6 +150,7 @@ impl Config {
             .iter()
             .chain(auth)
             .chain(self.keys.console.iter().flat_map(|it| it.get_ref().secret_variables()))
+            .chain(self.keys.search_model.iter().flat_map(|it| &it.token_env))
             .chain(webhooks)
             .chain(tokens)
             .chain(self.keys.upstreams.values().flat_map(upstreams::Table::secret_variables))

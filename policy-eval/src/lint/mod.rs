@@ -11,6 +11,7 @@ mod ignore;
 mod impossible_value;
 mod missing_has;
 mod omitted_argument;
+mod raw_scope;
 mod redundant_rule;
 mod runs_without_command;
 mod shell_as_text;
@@ -45,6 +46,7 @@ pub const LINTS: &[Lint] = &[
     allow_everything::LINT,
     unanchored_regex::LINT,
     wildcard_in_equality::LINT,
+    raw_scope::LINT,
     dollar_in_string::LINT,
     shell_as_text::LINT,
     runs_without_command::LINT,

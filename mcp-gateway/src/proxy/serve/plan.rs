@@ -20,6 +20,8 @@ pub struct Plan {
     pub unrouted: Arc<ProxiedServer>,
     /// Whether clients see tools to search, inspect and invoke with, in place of the servers'.
     pub discovery: bool,
+    /// What a search asks when words alone are not enough.
+    pub search_model: Option<crate::search::Model>,
     /// Who is calling on stdio.
     pub local_caller: Option<Caller>,
     /// Without it, the client is on stdio.

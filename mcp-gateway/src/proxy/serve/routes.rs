@@ -39,6 +39,7 @@ pub(super) struct Routes {
     pub(super) all: Vec<ServerRoute>,
     pub(super) unrouted: Arc<ProxiedServer>,
     pub(super) discovery: bool,
+    pub(super) search_model: Option<crate::search::Model>,
     pub(super) indexes: Indexes,
     pub(super) generation: GenerationGuard,
 }
@@ -109,7 +110,7 @@ impl Surroundings {
 impl Routes {
     /// Starts the servers that `earlier` does not have as they are.
     pub(super) fn new(plan: Plan, earlier: Option<&Self>, surroundings: &Surroundings) -> Self {
-        let Plan { servers, unrouted, discovery, .. } = plan;
+        let Plan { servers, unrouted, discovery, search_model, .. } = plan;
         let route = |(server, source): (Arc<ProxiedServer>, Source)| {
             let earlier = earlier.and_then(|routes| routes.named(server.name()));
             let route = ServerRoute::new(server, source, earlier, surroundings);
@@ -118,7 +119,7 @@ impl Routes {
         };
         let (all, (indexes, generation)) =
             (servers.into_iter().map(route).collect(), Default::default());
-        Self { all, unrouted, discovery, indexes, generation }
+        Self { all, unrouted, discovery, search_model, indexes, generation }
     }
 
     pub(super) fn named(&self, name: &str) -> Option<&ServerRoute> {

@@ -43,7 +43,8 @@ pub(super) async fn handle(
     let (mut parts, body) = request.into_parts();
     let token = take_credentials(&mut parts)?;
     let identity = settings.identify(token.as_deref()).await;
-    let identity = identity.map_err(|rejection| metadata::challenge(&resource, rejection))?;
+    let identity = identity
+        .map_err(|rejection| metadata::challenge(&resource, settings.auth.as_ref(), rejection))?;
     let caller = Arc::new(identity.caller());
     pace(&settings, &caller).await?;
 

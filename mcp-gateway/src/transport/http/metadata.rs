@@ -8,7 +8,7 @@ use axum::{
 use serde_json::{Map, Value, json};
 
 use super::{refusal::Refusal, settings::Live, site::Resource};
-use crate::auth::Rejection;
+use crate::auth::{Auth, Rejection};
 
 pub(super) const PATH: &str = "/.well-known/oauth-protected-resource";
 
@@ -36,9 +36,16 @@ fn path(Resource(url): &Resource) -> String {
     format!("{PATH}{}", url.path().trim_end_matches('/'))
 }
 
-pub(super) fn challenge(resource: &Resource, rejection: Rejection) -> Refusal {
+pub(super) fn challenge(resource: &Resource, auth: Option<&Auth>, rejection: Rejection) -> Refusal {
     let origin = resource.0.origin().ascii_serialization();
-    let header = format!("Bearer resource_metadata=\"{origin}{}\"", path(resource));
+    let mut header = format!("Bearer resource_metadata=\"{origin}{}\"", path(resource));
+    let fits =
+        |scope: &&str| scope.bytes().all(|it| it.is_ascii_graphic() && !b"\"\\".contains(&it));
+    let scopes = auth.iter().flat_map(|it| &it.jwt).flat_map(|it| &it.scopes_supported);
+    let scopes = Vec::from_iter(scopes.map(String::as_str).filter(fits)).join(" ");
+    if !scopes.is_empty() {
+        header += &format!(", scope=\"{scopes}\"");
+    }
     match rejection {
         Rejection::Missing => Refusal::Token { header, reason: "a bearer token is needed" },
         Rejection::Invalid(reason) => Refusal::Token {

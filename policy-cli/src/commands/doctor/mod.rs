@@ -64,6 +64,13 @@ fn examine(list: &mut Checklist, args: &Args, path: &Path, config: &Config) -> R
     services::connections(list, config)?;
     services::http(list, config)?;
     services::console(list, config)?;
+    match config.search_model() {
+        Ok(None) => Ok(()),
+        Ok(Some(_)) => {
+            list.skip("search_model", "its settings are sound; try it with `gavel search --config`")
+        }
+        Err(error) => list.error("search_model", &error, "correct its table"),
+    }?;
     let mut servers = Servers::new(config);
     services::manifests(list, config, &mut servers)?;
     upstreams::check(list, config, &mut servers)?;

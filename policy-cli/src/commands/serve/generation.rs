@@ -78,10 +78,15 @@ impl ConfigGeneration {
         }
         let (unrouted, discovery) = (proxied("gavel", None)?, config.discovery());
         let metrics = config.metrics();
+        let search_model = config.search_model()?;
+        if search_model.is_some() && !discovery {
+            tracing::warn!("[search_model] has no effect without `discovery = true`");
+        }
         let plan = Plan {
             servers,
             unrouted,
             discovery,
+            search_model,
             local_caller,
             http,
             console,

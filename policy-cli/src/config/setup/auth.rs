@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use mcp_gateway::{Auth, ClaimNames, Jwt, JwtKeys, StaticTokens, Surroundings};
+use mcp_gateway::{Auth, ClaimNames, ClaimPath, Jwt, JwtKeys, StaticTokens, Surroundings};
 use toml::Spanned;
 
 use crate::config::Config;
-use crate::config::auth::{ClaimsTable, JwtTable, Name, Table, TokenTable};
+use crate::config::auth::{Claim, ClaimsTable, JwtTable, Table, TokenTable};
 use crate::error::Error;
 
 const DEFAULT_REFRESH: Duration = Duration::from_secs(300);
@@ -41,17 +41,22 @@ impl Config {
         if let Some(names) = &table.algorithms {
             keys = keys.only(names.get_ref()).map_err(|it| self.source.error(names.span(), it))?;
         }
-        let or =
-            |name: &Option<Name>, usual: &str| name.as_ref().map_or(usual, |it| &it.0).to_owned();
-        let ClaimsTable { user, tenant, roles } = &table.claims;
+        let or = |claim: &Option<Claim>, usual: &str| match claim {
+            Some(Claim::Keys(keys)) => ClaimPath::Keys(keys.0.clone()),
+            Some(Claim::Dotted(name)) => ClaimPath::Dotted(name.0.clone()),
+            None => ClaimPath::Dotted(usual.to_owned()),
+        };
+        let ClaimsTable { user, tenant, roles, roles_are_keys } = &table.claims;
         Ok(Jwt {
             issuer: table.issuer.0.clone(),
             audience: table.audience.0.clone(),
+            audience_claim: table.audience_claim.as_ref().map(|it| it.0.clone()),
             keys,
             claims: ClaimNames {
                 user: or(user, "sub"),
                 tenant: or(tenant, "tenant"),
                 roles: or(roles, "roles"),
+                roles_are_keys: *roles_are_keys,
             },
             scopes_supported: table.scopes_supported.clone(),
         })

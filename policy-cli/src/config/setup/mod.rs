@@ -7,6 +7,7 @@ mod console;
 mod endpoint;
 mod http;
 mod manifest;
+mod search_model;
 mod tools;
 mod upstreams;
 

@@ -137,7 +137,7 @@ fn place(config: &Config) -> PathBuf {
 
 fn trusted(file: Option<&str>) -> Result<RootCertStore, StoreError> {
     let certificates = match file {
-        None | Some("system") => rustls_native_certs::load_native_certs().certs,
+        None | Some("system") => crate::trusted_roots().to_vec(),
         Some(file) => CertificateDer::pem_file_iter(file)
             .and_then(Iterator::collect)
             .map_err(|error| StoreError::Failed(format!("its sslrootcert {file}: {error}")))?,

@@ -8,6 +8,7 @@ mod tools;
 use std::sync::Arc;
 
 use mcp_calls::reply::{DECISION_KEY, Reply};
+use policy_eval::quote;
 use serde_json::{Value, json};
 
 pub(super) use self::tools::OwnTool;
@@ -19,7 +20,7 @@ use crate::{
         message::{Request, Response},
         tool::ToolList,
     },
-    search::summary,
+    search::{Ranked, summary},
 };
 
 pub(super) enum Outcome {
@@ -53,11 +54,17 @@ pub(super) async fn serve(lists: Lists<'_>, mut request: Request) -> Outcome {
         },
         OwnTool::Inspect => match Inspect::read(&arguments) {
             Ok(Inspect { name }) if let Some(found) = inspect(lists, &name).await => found,
+            Ok(Inspect { name }) if let Some(hint) = respelt(lists, &name).await => {
+                Err(invalid(lists, tool, &hint).await)
+            }
             other => {
                 Err(invalid(lists, tool, other.err().unwrap_or("there is no such tool")).await)
             }
         },
         OwnTool::Invoke => match Invoke::read(&arguments) {
+            Ok(Invoke { name, .. }) if let Some(hint) = respelt(lists, &name).await => {
+                Err(invalid(lists, tool, &hint).await)
+            }
             // The rest of the request stays, so a later round's state and answers reach the guard.
             Ok(Invoke { name, arguments }) => {
                 request.params = request
@@ -112,14 +119,24 @@ async fn search(lists: Lists<'_>, search: &Search) -> Result<Json, Response> {
         };
         reachable.get(position).and_then(offer).is_some()
     };
-    let results = index.search(&search.query, search.limit(), may_run).into_iter().filter_map(|hit| {
+    let (hits, stage) = match &routes.search_model {
+        Some(model) => {
+            let Ranked { hits, stage, why } =
+                model.search(&index, &search.query, search.limit(), may_run).await;
+            (hits, json!({ "by": stage, "why": why }).into())
+        }
+        None => (index.search(&search.query, search.limit(), may_run), Json::ABSENT),
+    };
+    let results = hits.into_iter().filter_map(|hit| {
         let entry = index.entry(hit.position)?;
         let (name, summary) = (&entry.name, summary(&entry.tool));
-        Some(json!({ "name": name, "summary": summary, "score": hit.score, "matched": hit.matched }))
+        Some(
+            json!({ "name": name, "summary": summary, "score": hit.score, "matched": hit.matched }),
+        )
     });
     let unavailable = (!missing.is_empty()).then(|| Json::from(json!(missing)));
     Ok(Json::from(json!({ "results": Value::from_iter(results) }))
-        .with("unavailable", unavailable.unwrap_or_default()))
+        .with_all([("chosen", stage), ("unavailable", unavailable.unwrap_or_default())]))
 }
 
 /// The tool as a list would show it to this caller.
@@ -132,8 +149,20 @@ async fn inspect(lists: Lists<'_>, name: &str) -> Option<Result<Json, Response>>
     lists.offer(route, list.get(route.server.own_name(shown))?).map(Ok)
 }
 
+/// A hint for `SERVER.TOOL`, as policies spell it, if the caller may see that tool.
+async fn respelt(lists: Lists<'_>, name: &str) -> Option<String> {
+    let (server, own) = name.split_once('.')?;
+    let route = lists.routes.named(server)?;
+    let list = lists.current_tools(route, Freshness::Announced).await.ok()?;
+    let is_a_name =
+        lists.routes.find_name(name).is_some() && list.get(route.server.own_name(name)).is_some();
+    let tool = list.get(own).filter(|tool| !is_a_name && lists.offer(route, tool).is_some())?;
+    let right = route.prefix.name(route.server.shown_name(&tool.name)?);
+    Some(format!("that tool's name is {}", quote(&right)))
+}
+
 /// Has the guard record the refusal.
-async fn invalid(lists: Lists<'_>, tool: OwnTool, flaw: &'static str) -> Response {
+async fn invalid(lists: Lists<'_>, tool: OwnTool, flaw: &str) -> Response {
     let calls = lists.routes.unrouted.calls(&lists.context.caller);
     let refused =
         calls.refuse(calls.method(tool.name().trim_start_matches("gavel__")).invalid(flaw)).await;
