@@ -71,5 +71,5 @@ pub use request::{
 pub use rule::{Rule, RuleKind, either_matches, pattern_matches};
 pub use shell::Step;
 #[doc(hidden)]
-pub use shell::{Effect, Effects};
+pub use shell::{Effect, Effects, Split};
 pub use truth::Truth;

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, PoisonError, RwLock},
 };
 
-use policy_eval::{Policy, Request, RequestError, pattern_matches};
+use policy_eval::{Policy, Request, RequestError, Split, pattern_matches};
 use serde_json::Value;
 
 use crate::{
@@ -120,6 +120,8 @@ impl Guard {
         if let Some(recorder) = &loaded.recorder {
             let (policy, none) = (&*loaded.policy, Object::new());
             let args = request.get("args").and_then(Value::as_object).unwrap_or(&none);
+            let split = Split::of(&call);
+            let call = split.as_ref().map_or(call, |split| call.command(split.as_command()));
             let decision = policy.decide(&call);
             recorder.call(&call, args, None, (decision.verdict(), decision.rule()), policy);
             loaded.compare(&call);

@@ -76,7 +76,7 @@ fn any_other_ask_waits_and_runs_only_once_approved() {
             "channels.default.roles = ['nobody']\nchannels.default.users = []",
         );
         let said = project.hook(host, &format!("--wait 1ms {flags}"), &project.line(host, "make"));
-        let id = project.gavel("approvals list")[..32].to_owned();
+        let id = project.gavel("approvals list").get(..32).unwrap().to_owned();
         assert!(said.decision() == Some("deny") && said.reason().contains(&id), "{said:?}");
         if host == "claude" {
             continue;
@@ -101,7 +101,10 @@ fn a_call_that_waits_is_decided_again_by_the_policy_as_it_then_is() {
     let waiting = project.start("codex", "--wait 5m", &project.line("codex", "make").to_string());
     eventually(|| project.audit().contains(&"decision pending".to_owned()));
     project.desk.write("app/agent.policy", "default deny");
-    project.gavel(&format!("approvals approve {}", &project.gavel("approvals list")[..32]));
+    project.gavel(&format!(
+        "approvals approve {}",
+        project.gavel("approvals list").get(..32).unwrap()
+    ));
     assert!(Said::by(waiting).reason().contains("the policy denies it"));
 }
 

@@ -141,7 +141,10 @@ async fn a_waiting_call_does_not_outlive_its_token() {
         })
         .await;
         let (_, list, _) = site.0.run("approvals list", &[]);
-        assert_eq!(site.0.run(&format!("approvals approve {}", &list[..32]), &[]).0, Some(0));
+        assert_eq!(
+            site.0.run(&format!("approvals approve {}", list.get(..32).unwrap()), &[]).0,
+            Some(0)
+        );
     };
     let call = async { gateway.echo(ANA).send().await.unwrap().text().await.unwrap() };
     let (said, ()) = tokio::join!(call, withdraw);

@@ -46,7 +46,12 @@ fn several_are_answered_at_once_and_by_the_start_of_their_ids() {
     let desk = Desk::new(ASKING);
     let mut client = desk.connect("-p a.policy", Era::Session, "session");
     let [first, second, third] = [1, 2, 3].map(|value| pending(&mut client, json!(value)));
-    let ids = format!("{} zzzz {} {}", &first[..8].to_uppercase(), &third[..3], &second[..8]);
+    let ids = format!(
+        "{} zzzz {} {}",
+        first.get(..8).unwrap().to_uppercase(),
+        third.get(..3).unwrap(),
+        second.get(..8).unwrap()
+    );
     let (status, said, complaint) = desk.run(&format!("approvals approve {ids}"), &[]);
     assert_eq!((status, said.matches(": Approved.").count()), (Some(1), 2), "{said}");
     assert!(complaint.contains("\"zzzz\" is open in gavel.db"), "{complaint}");
@@ -68,7 +73,11 @@ fn a_grant_is_shown_before_it_is_given_and_can_be_listed_and_revoked() {
     assert_eq!(refusal(&client.call("echo", json!(2))), &Value::Null);
     assert!(desk.run("approvals grants", &[]).1.contains(covers));
     assert!(desk.run("approvals grants --format json", &[]).1.contains(&id));
-    assert!(desk.run(&format!("approvals revoke {}", &id[..6]), &[]).1.starts_with("Revoked."));
+    assert!(
+        desk.run(&format!("approvals revoke {}", id.get(..6).unwrap()), &[])
+            .1
+            .starts_with("Revoked.")
+    );
     assert!(desk.run("approvals grants", &[]).1.starts_with("No grant stands in "));
     pending(&mut client, json!(2));
     client.finish();

@@ -74,7 +74,7 @@ pub(crate) struct Response {
     /// That of the server which wrote it. `None` for gavel's own, which suits neither yet.
     pub(crate) era: Option<Era>,
     /// A reload ended a wait that had until then, and the new configuration should take it up.
-    pub(crate) waits_until: Option<Instant>,
+    pub(crate) waits_until: Option<Box<Instant>>,
     frame: Json,
 }
 

@@ -116,7 +116,7 @@ impl Conversation<'_> {
                 biased;
                 () = self.generation.ended() => {
                     let mut response = overtaken();
-                    response.waits_until = Some(until);
+                    response.waits_until = Some(Box::new(until));
                     return Ok(response);
                 }
                 waited = Box::pin(self.wait(refusal, &request)) => {

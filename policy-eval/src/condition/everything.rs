@@ -28,7 +28,9 @@ fn walk(value: Value<'_>, depth: usize, visit: Visit<'_>) -> ControlFlow<()> {
             visit(Leaf::String(&format!("{:.0}", number.to_f64())))
         }
         Shape::Number(number) => visit(Leaf::String(&number.to_string())),
-        Shape::NotFinite | Shape::Command(_) | Shape::Effects(_) => visit(Leaf::Broken),
+        Shape::NotFinite | Shape::Command(_) | Shape::Effects(_) | Shape::Split(_) => {
+            visit(Leaf::Broken)
+        }
         Shape::Gaps(path) => visit(Leaf::Gaps(path)),
         // Values that the host built were never checked for depth.
         _ if depth >= MAX_REQUEST_DEPTH => visit(Leaf::Broken),

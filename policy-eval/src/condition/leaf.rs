@@ -39,7 +39,7 @@ impl<'a> Leaf<'a> {
             Shape::Bool(value) => Self::Bool(value),
             Shape::Null if root == Root::Args => Self::Absent,
             Shape::Null => Self::Unknown,
-            Shape::NotFinite | Shape::Effects(_) => Self::Broken,
+            Shape::NotFinite | Shape::Effects(_) | Shape::Split(_) => Self::Broken,
             Shape::Command(command) => command.text().map_or(Self::Broken, Self::String),
             Shape::Gaps(path) => Self::Gaps(path),
             Shape::JsonObject(_) | Shape::ParsedObject(..) | Shape::HostObject(_) => Self::Object,

@@ -6,8 +6,8 @@ use std::ops::ControlFlow;
 use policy_lang::tree::Number;
 
 use super::JsonRequest;
-use crate::shell::Effects;
 use crate::shell::bash::Command;
+use crate::shell::{Effects, Split};
 
 /// A string, number, boolean, list, object or null, borrowed from wherever the host keeps it.
 #[derive(Clone, Copy)]
@@ -31,6 +31,7 @@ pub(crate) enum Shape<'a> {
     HostObject(&'a dyn Fields),
     /// What a host says in place of a `command`.
     Effects(&'a Effects),
+    Split(&'a Split),
     /// A step's command.
     Command(&'a Command),
     /// A step's argument that is no plain text; see [`gaps`](crate::matching::gaps).

@@ -69,6 +69,7 @@ pub(crate) enum Kind {
     Set,
 }
 
+#[derive(Clone)]
 pub(crate) struct Step {
     pub(crate) kind: Kind,
     pub(crate) argument: String,

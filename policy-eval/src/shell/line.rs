@@ -20,6 +20,9 @@ pub(crate) fn has_line(call: &(impl Call + ?Sized)) -> bool {
 }
 
 pub(crate) fn split(call: &dyn Call) -> Vec<bash::Step> {
+    if let Shape::Split(split) = call.attribute(Root::Command).0 {
+        return split.steps.clone();
+    }
     let absolute = |root| call.attribute(root).as_str().filter(|it| it.starts_with('/'));
     let (cwd, home) = (absolute(Root::Cwd).unwrap_or("."), absolute(Root::Home));
     let workdir = match call.attribute(Root::Workdir).0 {

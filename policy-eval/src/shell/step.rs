@@ -36,7 +36,11 @@ impl<'c> StepCall<'c> {
 
 /// Whether the steps are a tool's own, and no line's.
 pub(super) fn is_tools(call: &dyn Call) -> bool {
-    matches!(call.attribute(Root::Command).0, Shape::Effects(effects) if !effects.has_line())
+    match call.attribute(Root::Command).0 {
+        Shape::Effects(effects) => !effects.has_line(),
+        Shape::Split(split) => split.is_tools,
+        _ => false,
+    }
 }
 
 /// The name of a step's one argument.

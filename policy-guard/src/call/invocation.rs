@@ -2,11 +2,11 @@
 
 use std::{
     fmt,
-    sync::Arc,
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
-use policy_eval::{Effects, Policy, Request, Value as Attribute};
+use policy_eval::{Effects, Policy, Request, Split, Value as Attribute};
 use serde_json::Value;
 
 use crate::{
@@ -36,6 +36,8 @@ pub struct Invocation {
     pub(crate) caller: Arc<Caller>,
     pub(crate) resource: Option<String>,
     pub(crate) shell: ShellArguments,
+    /// The steps of its line, which are kept only within one run.
+    pub(crate) split: Option<Arc<OnceLock<Option<Split>>>>,
     pub(crate) attended: bool,
     pub(crate) round: Round,
     pub(crate) scope: Option<String>,
@@ -87,6 +89,7 @@ impl Invocation {
             resource: None,
             shell: ShellArguments::default(),
             hints: None,
+            split: None,
             attended: false,
             round: Round::First,
             output_schema: None,
@@ -352,6 +355,7 @@ impl Invocation {
             self.resource = find(&args);
         }
         (self.args, self.is_hooked) = (args, false);
+        self.split = self.split.take().map(|_| Arc::default());
         (self.flat, self.digits, self.other_reading) = (None, None, None);
     }
 
@@ -374,7 +378,10 @@ impl Invocation {
             .resource(&self.resource)
             .scope(self.effective_scope().map_or(Attribute::NULL, Attribute::from))
             .tool(self.hints.as_ref().map_or(Attribute::NULL, Attribute::object));
-        self.caller.describe(self.shell.describe(request, args))
+        let request = self.caller.describe(self.shell.describe(request, args));
+        let split =
+            self.split.as_ref().and_then(|it| it.get_or_init(|| Split::of(&request)).as_ref());
+        split.map_or(request, |split| request.command(split.as_command()))
     }
 }
 

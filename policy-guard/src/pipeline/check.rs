@@ -19,6 +19,7 @@ pub(super) struct Checked<'g> {
 
 impl<'g> Run<'g> {
     pub(super) async fn check(&self, mut call: Invocation) -> Result<Checked<'g>, Refusal> {
+        call.split = (!call.shell.is_unset()).then(Default::default);
         if self.guard.mode() == Mode::Observe {
             let decision = self.loaded.policy.decide(&call.request());
             return Ok(Checked { call, decision });

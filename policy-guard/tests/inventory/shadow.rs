@@ -15,8 +15,8 @@ fn run(guard: &Guard, action: &str) -> bool {
 
 fn summary(guard: &Guard, store: &Store) -> ShadowSummary {
     guard.flush().unwrap();
-    let [only] = &store.inventory().unwrap().shadows().to_vec()[..] else { panic!() };
-    only.clone()
+    let [only] = store.inventory().unwrap().shadows().to_vec().try_into().unwrap();
+    only
 }
 
 #[test]

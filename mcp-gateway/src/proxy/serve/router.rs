@@ -239,7 +239,7 @@ impl Handler for Router {
                 if response.waits_until.is_none() {
                     return response;
                 }
-                request.waiting.until = response.waits_until;
+                request.waiting.until = response.waits_until.map(|until| *until);
             }
         })
     }
