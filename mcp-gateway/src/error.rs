@@ -57,6 +57,14 @@ pub enum Error {
     /// The server stayed silent.
     #[error("the MCP server did not answer within {0} seconds; does it speak MCP?")]
     Silent(u64),
+    /// The server is still there, but answers nothing.
+    #[error("the MCP server has stopped answering pings")]
+    Unresponsive,
+    /// A server on HTTP+SSE wants its messages at an address that may not have its credentials.
+    #[error(
+        "the MCP server's `endpoint` event names no URL on its own origin, so nothing is sent there"
+    )]
+    ForeignEndpoint,
     /// The server answered with a JSON-RPC error.
     #[error("the MCP server answered with error {}", .0.get("code").parse::<i64>().unwrap_or_default())]
     Refused(Json),

@@ -42,7 +42,7 @@ pub use proxy::{
         tool_name_flaw,
     },
     server::ProxiedServer,
-    wrap::{Reloads, wrap},
+    wrap::{Reloads, wrap, wrap_url},
 };
 pub use telemetry::{metrics::note_event, reloads::note_reload};
 pub use transport::http::HttpSettings;

@@ -17,6 +17,8 @@ mod words;
 #[cfg(feature = "full")]
 mod approvers;
 #[cfg(feature = "full")]
+mod endpoint;
+#[cfg(feature = "full")]
 mod flaws;
 #[cfg(feature = "full")]
 mod guarding;

@@ -147,7 +147,7 @@ fn what_arrives_is_what_was_sent() {
             writer.blanks = match route.link {
                 Link::Pipe => LINE,
                 Link::Json => BODY,
-                Link::Events => EVENT,
+                Link::Events | Link::Sse => EVENT,
             };
             let answer = writer.answer();
             rig.server.on("tools/call", &[&answer]);

@@ -5,7 +5,7 @@ use serde_json::Value;
 use tokio::runtime::Runtime;
 
 use self::Front::{Enforce, Http, Observe, Stdio};
-use super::server::Link::{self, Events, Json, Pipe};
+use super::server::Link::{self, Events, Json, Pipe, Sse};
 use super::server::{ECHO, Server};
 use super::text::{at, has_line, inflated, parsed};
 use crate::desk::Desk;
@@ -41,12 +41,14 @@ pub(super) const OBSERVING: [Route; 2] =
 pub(super) const WRAP: Route = route(Enforce, Session, Pipe, Session);
 pub(super) const SERVE: Route = route(Stdio, Session, Pipe, Session);
 pub(super) const WEB: Route = route(Http, Stateless, Json, Stateless);
-pub(super) const GUARDED: [Route; 10] = [
+pub(super) const GUARDED: [Route; 12] = [
     WRAP,
     route(Enforce, Stateless, Pipe, Stateless),
     route(Enforce, Session, Pipe, Stateless),
     route(Enforce, Stateless, Pipe, Session),
+    route(Enforce, Session, Events, Session),
     SERVE,
+    route(Stdio, Session, Sse, Session),
     route(Stdio, Stateless, Events, Stateless),
     route(Stdio, Stateless, Json, Session),
     route(Http, Session, Events, Session),
@@ -149,12 +151,13 @@ impl Rig {
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let program: Vec<_> = server.command.iter().map(String::as_str).collect();
-        let stdio = |words, program| {
+        let url = server.web.as_ref().map(|web| format!("--url {}", web.url())).unwrap_or_default();
+        let stdio = |words: &str, program| {
             Peer::Stdio(Client::start(site.0.command(words, program), route.client).greeted())
         };
         let peer = match route.front {
-            Observe => stdio("wrap --name t --observe", &program),
-            Enforce => stdio("wrap --name t --config gavel.toml", &program),
+            Observe => stdio(&format!("wrap --name t --observe {url}"), &program),
+            Enforce => stdio(&format!("wrap --name t --config gavel.toml {url}"), &program),
             Stdio => stdio("serve", &[]),
             Http => Peer::Http(runtime.block_on(site.start())),
         };

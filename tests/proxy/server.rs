@@ -26,6 +26,8 @@ pub(super) enum Link {
     Pipe,
     Json,
     Events,
+    /// The HTTP+SSE transport of 2024-11-05.
+    Sse,
 }
 
 pub(super) fn answer(result: &str) -> String {
@@ -39,6 +41,13 @@ pub(super) fn failure(code: i32) -> String {
 /// A tool like `echo`, with more members, each followed by a comma.
 pub(super) fn tool(name: &str, more: &str) -> String {
     ECHO.replace(r#""echo","#, &format!(r#""{name}",{more}"#))
+}
+
+fn events(messages: &[String]) -> String {
+    let event = |message: &String| {
+        message.split('\n').map(|line| format!("data: {line}\n")).collect::<String>() + "\n"
+    };
+    messages.iter().map(event).collect()
 }
 
 #[derive(Default)]
@@ -65,7 +74,7 @@ pub(super) struct Server {
     state: Arc<Mutex<State>>,
     /// Empty over HTTP.
     pub(super) command: Vec<String>,
-    web: Option<Web>,
+    pub(super) web: Option<Web>,
 }
 
 impl Server {
@@ -75,6 +84,7 @@ impl Server {
         match link {
             Link::Pipe => server.command = vec![fixture(), "relay".into(), server.listen()],
             Link::Json | Link::Events => server.web = Some(server.serve(link, era)),
+            Link::Sse => server.web = Some(server.serve_sse()),
         }
         let (greeting, rest) = match era {
             Era::Session => (
@@ -123,17 +133,32 @@ impl Server {
                 return reply(405, "", "");
             }
             let messages = state.lock().unwrap().receive(&request.bytes);
-            let event = |message: &String| {
-                message.split('\n').map(|line| format!("data: {line}\n")).collect::<String>() + "\n"
-            };
             match (messages.last(), link) {
                 (None, _) => reply(202, "", ""),
                 (Some(last), Link::Json) => reply(200, &format!("{JSON}{session}"), last),
-                _ => {
-                    let events: String = messages.iter().map(event).collect();
-                    reply(200, &format!("{EVENTS}{session}"), events)
-                }
+                _ => reply(200, &format!("{EVENTS}{session}"), events(&messages)),
             }
+        })
+    }
+
+    /// Answers go to the stream that opened last.
+    fn serve_sse(&self) -> Web {
+        let (state, writing) = (self.state.clone(), Mutex::new(()));
+        Web::streaming(move |request, mut stream| match (&*request.verb, &*request.target) {
+            ("GET", _) => {
+                state.lock().unwrap().pipe = Some(Arc::new(stream.try_clone().unwrap()));
+                let opening = reply(200, EVENTS, ": hello\n\nevent: endpoint\ndata: post?s=1\n\n");
+                stream.write_all(opening.as_bytes()).unwrap();
+                String::new()
+            }
+            ("POST", "/post?s=1") => {
+                let messages = state.lock().unwrap().receive(&request.bytes);
+                let pipe = state.lock().unwrap().pipe.clone().unwrap();
+                let _writing = writing.lock().unwrap();
+                drop((&*pipe).write_all(events(&messages).as_bytes()));
+                reply(202, "", "Accepted")
+            }
+            _ => reply(405, "", ""),
         })
     }
 
@@ -155,7 +180,7 @@ impl Server {
         self.on(method, &[&answer(result)]);
     }
 
-    /// The output of the process that started last.
+    /// The output of the process that started last, or the stream that opened last.
     pub(super) fn pipe(&self) -> TcpStream {
         self.state.lock().unwrap().pipe.as_ref().unwrap().try_clone().unwrap()
     }

@@ -29,6 +29,13 @@ pub(crate) struct Web {
 
 impl Web {
     pub(crate) fn start(answer: impl Fn(&Seen) -> String + Send + Sync + 'static) -> Self {
+        Self::streaming(move |request, _| answer(request))
+    }
+
+    /// `answer` may keep a clone of the connection, to write more later.
+    pub(crate) fn streaming(
+        answer: impl Fn(&Seen, &TcpStream) -> String + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
         let (seen, is_stopped) = (Arc::<Mutex<Vec<_>>>::default(), Arc::<AtomicBool>::default());
@@ -39,7 +46,8 @@ impl Web {
                 thread::spawn(move || {
                     let request = read(&stream)?;
                     noted.lock().unwrap().push(request.clone());
-                    stream.write_all(answer(&request).as_bytes()).ok()
+                    let text = answer(&request, &stream);
+                    stream.write_all(text.as_bytes()).ok()
                 });
             }
         });

@@ -38,8 +38,10 @@ fn a_bad_url_or_token_is_refused_without_being_shown() {
         ("--url http://me:hunter2@127.0.0.1:1", "no user or password"),
         ("--url http://127.0.0.1:1 --token-env hunter2", "unset or empty"),
     ] {
-        let (status, out, log) = Desk::new("").run(&format!("tools {flags}"), &[]);
-        assert_eq!((status, &*out), (Some(2), ""));
-        assert!(log.contains(cause) && !log.contains("hunter2"), "{flags}: {log}");
+        for command in ["tools", "wrap --name t --observe"] {
+            let (status, out, log) = Desk::new("").run(&format!("{command} {flags}"), &[]);
+            assert_eq!((status, &*out), (Some(2), ""));
+            assert!(log.contains(cause) && !log.contains("hunter2"), "{flags}: {log}");
+        }
     }
 }

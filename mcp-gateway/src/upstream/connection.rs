@@ -1,9 +1,10 @@
-//! JSON-RPC with one server, over either transport.
+//! JSON-RPC with one server, over any transport.
 
 use std::sync::Arc;
 
 use super::{
-    http::HttpConnection,
+    activity::Activity,
+    http::{HttpConnection, SseConnection},
     inbox::{Answer, Inbox, Options},
     stdio::Queue,
 };
@@ -18,6 +19,7 @@ use crate::{
 pub(super) enum Channel {
     Stdio(Arc<Queue>),
     Http(Arc<HttpConnection>),
+    Sse(Arc<SseConnection>),
 }
 
 /// Clones share the connection, and none keeps its server running.
@@ -25,6 +27,7 @@ pub(super) enum Channel {
 pub(super) struct Connection {
     pub(super) inbox: Arc<Inbox>,
     pub(super) channel: Channel,
+    pub(super) activity: Arc<Activity>,
 }
 
 /// Dropped before the answer has come, it withdraws the request or else cancels it.
@@ -37,12 +40,17 @@ struct Unanswered<'c> {
 }
 
 impl Connection {
+    pub(super) fn new(inbox: Arc<Inbox>, channel: Channel) -> Self {
+        Self { inbox, channel, activity: Arc::default() }
+    }
+
     pub(super) async fn request(&self, mut request: Request, options: &Options) -> Answer {
         options.delivery.hold();
         if self.inbox.closed.is_cancelled() {
             return Err(Error::Stopped);
         }
         let mut awaited = self.inbox.open(&mut request, options);
+        let _work = self.activity.begin(&request.method, awaited.id);
         // A server may take nothing else before `initialize`, not even a cancellation.
         let is_greeting = matches!(&*request.method, "initialize" | "server/discover");
         let id = (!is_greeting).then_some(awaited.id);
@@ -59,9 +67,22 @@ impl Connection {
                 answer = Box::pin(http.request(&request, options)) => answer,
                 answer = awaited.answer() => answer,
             },
+            Channel::Sse(sse) => tokio::select! {
+                biased;
+                answer = awaited.answer() => answer.map_err(|error| match error {
+                    Error::Stopped if !options.delivery.is_held() => {
+                        Error::Cut("the stream ended".into())
+                    }
+                    other => other,
+                }),
+                error = Box::pin(sse.request(&request, options)) => Err(error),
+            },
         };
         unanswered.id = None;
-        answer.inspect(|_| self.inbox.contact.note_answer())
+        answer.inspect(|_| {
+            self.inbox.contact.note_answer();
+            self.activity.note_answer();
+        })
     }
 
     /// Returns once the server has the notification, or will get it before anything later.
@@ -69,6 +90,7 @@ impl Connection {
         match &self.channel {
             Channel::Stdio(queue) => queue.push(notification.write(Json::ABSENT), None).map(drop),
             Channel::Http(http) => http.notify(&notification).await,
+            Channel::Sse(sse) => sse.tell(notification.write(Json::ABSENT)).await,
         }
     }
 
@@ -77,18 +99,18 @@ impl Connection {
         let name = Arc::clone(&self.inbox.name);
         match (&self.channel, tokio::runtime::Handle::try_current()) {
             (Channel::Stdio(queue), _) => queue.tell(notification.write(Json::ABSENT), &name),
-            (Channel::Http(http), Ok(runtime)) => {
+            (_, Ok(runtime)) => {
                 let Some(share) = self.inbox.share(notification.frame().len()) else { return };
-                let http = Arc::clone(http);
+                let this = self.clone();
                 runtime.spawn(async move {
                     let _share = share;
-                    if let Err(error) = http.notify(&notification).await {
+                    if let Err(error) = this.tell(notification).await {
                         dropped(format_args!("a notification for `{name}`: {error}"));
                     }
                 });
             }
             // The process is ending.
-            (Channel::Http(_), Err(_)) => {}
+            (_, Err(_)) => {}
         }
     }
 }
@@ -100,6 +122,7 @@ impl Drop for Unanswered<'_> {
             Channel::Stdio(queue) => place.is_some_and(|place| !queue.withdraw(place)),
             // Hanging up is how a stateless server is told.
             Channel::Http(http) => http.has_session(),
+            Channel::Sse(_) => true,
         };
         if let Some(id) = id.filter(|_| is_working && !connection.inbox.closed.is_cancelled()) {
             connection.notify(cancelling(id, options.cancellation.as_deref()));

@@ -86,6 +86,13 @@ impl ServerUrl {
         self.with_header(AUTHORIZATION.as_str(), &format!("Bearer {token}"))
     }
 
+    /// The same server and credentials at `url`, unless that leaves its origin or names a user.
+    pub(super) fn at(&self, url: &Url) -> Option<Self> {
+        let is_ours = Url::parse(&self.url).ok()?.origin() == url.origin();
+        let url = Self::new(url.as_str()).ok().filter(|_| is_ours)?.url;
+        Some(Self { url, ..self.clone() })
+    }
+
     /// Never for a log or an error.
     pub(crate) fn expose(&self) -> Arc<str> {
         Arc::clone(&self.url)

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use mcp_calls::{Missing, reply::METHOD_NOT_FOUND};
 
 use super::{
-    connection::Channel,
+    connection::{Channel, Connection},
     handshake::shake_hands,
     inbox::{Answer, Options},
     link::{Launcher, Link},
@@ -65,8 +65,12 @@ impl Upstream {
     pub(crate) fn serial(&self) -> String {
         match &self.link.connection.channel {
             Channel::Http(http) => format!("{}-{}", self.serial, *http.renewals().borrow()),
-            Channel::Stdio(_) => self.serial.to_string(),
+            Channel::Stdio(_) | Channel::Sse(_) => self.serial.to_string(),
         }
+    }
+
+    pub(super) fn connection(&self) -> &Connection {
+        &self.link.connection
     }
 
     pub(crate) fn has_stopped(&self) -> bool {

@@ -1,8 +1,9 @@
-//! Finds the era that a server speaks.
+//! Finds the era and the transport that a server speaks.
 
 use std::time::Duration;
 
 use super::{
+    endpoint::Endpoint,
     inbox::Options,
     link::{Launcher, Link},
 };
@@ -11,7 +12,9 @@ use crate::{
     json::Json,
     protocol::{
         greeting::Greeting,
-        message::{Era, INITIALIZED, Request},
+        message::{
+            Era, HEADER_MISMATCH, INITIALIZED, MISSING_CAPABILITY, Request, UNSUPPORTED_VERSION,
+        },
         server_info::ServerInfo,
     },
 };
@@ -22,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(120);
 /// Some older servers ignore a method that they do not know.
 pub(crate) const PROBE_PATIENCE: Duration = Duration::from_secs(10);
 
-/// Tries the era `first`, and then the other.
+/// Tries the era `first`, then the other, and last the HTTP+SSE transport.
 pub(super) async fn shake_hands(
     mut link: Link,
     launcher: &Launcher,
@@ -47,7 +50,36 @@ pub(super) async fn shake_hands(
         }
         other => other,
     };
-    Ok((link, server?))
+    match (server, &launcher.endpoint) {
+        (Err(refusal), Endpoint::Http(url)) if may_be_sse(&refusal) => {
+            let link = launcher.open_sse(url).await.map_err(|error| telling(refusal, error))?;
+            let server = initialize(&link, greeting).await?;
+            Ok((link, server))
+        }
+        (server, _) => Ok((link, server?)),
+    }
+}
+
+/// Whether an address that refused `initialize` in this way may have a stream to open instead.
+fn may_be_sse(refusal: &Error) -> bool {
+    match refusal {
+        Error::Status(status) => matches!(status, 400 | 404 | 405),
+        // Such a status may come with an error, but only a newer server knows these.
+        Error::Refused(error) => !matches!(
+            error.get("code").parse::<i32>().unwrap_or_default(),
+            HEADER_MISMATCH | MISSING_CAPABILITY | UNSUPPORTED_VERSION
+        ),
+        _ => false,
+    }
+}
+
+/// The refusal of the POST stands, unless the GET found more than that there is no such stream.
+fn telling(of_post: Error, of_get: Error) -> Error {
+    match of_get {
+        Error::Status(401 | 403) => of_get,
+        Error::Status(_) | Error::Malformed | Error::Silent(_) => of_post,
+        _ => of_get,
+    }
 }
 
 async fn initialize(link: &Link, greeting: &Greeting) -> Result<ServerInfo, Error> {

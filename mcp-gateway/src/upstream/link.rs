@@ -6,8 +6,8 @@ use super::{
     children::{Child, Children, Life},
     connection::{Channel, Connection},
     contact::Contact,
-    endpoint::Endpoint,
-    http::HttpConnection,
+    endpoint::{Endpoint, ServerUrl},
+    http::{HttpConnection, SseConnection},
     inbox::{Inbox, Listener},
     stdio::{self, Queue},
 };
@@ -39,8 +39,7 @@ impl Launcher {
         };
         let inbox = self.inbox();
         let http = HttpConnection::new(url.clone(), Arc::clone(&inbox))?;
-        let connection =
-            Connection { inbox: Arc::clone(&inbox), channel: Channel::Http(Arc::clone(&http)) };
+        let connection = Connection::new(Arc::clone(&inbox), Channel::Http(Arc::clone(&http)));
         let life = self.children.watch(async move |_, ending| {
             ending.run_until_cancelled(inbox.closed.cancelled()).await;
             inbox.close();
@@ -49,12 +48,20 @@ impl Launcher {
         Ok(Link { connection, life })
     }
 
+    /// Connects by the older HTTP+SSE transport.
+    pub(super) async fn open_sse(&self, url: &ServerUrl) -> Result<Link, Error> {
+        let inbox = self.inbox();
+        let (sse, life) =
+            SseConnection::open(url.clone(), Arc::clone(&inbox), &self.children).await?;
+        Ok(Link { connection: Connection::new(inbox, Channel::Sse(sse)), life })
+    }
+
     /// Takes over a process that is running already.
     pub(crate) fn attach(&self, Child { output, input, life }: Child) -> Link {
         let (inbox, queue) = (self.inbox(), Arc::<Queue>::default());
         let signals = (life.ending.clone(), life.gone.clone());
         tokio::spawn(stdio::run((output, input), signals, Arc::clone(&queue), Arc::clone(&inbox)));
-        Link { connection: Connection { inbox, channel: Channel::Stdio(queue) }, life }
+        Link { connection: Connection::new(inbox, Channel::Stdio(queue)), life }
     }
 
     fn inbox(&self) -> Arc<Inbox> {

@@ -1,5 +1,6 @@
 //! Connections to servers, and their supervision.
 
+mod activity;
 pub(crate) mod children;
 mod connection;
 pub(crate) mod contact;
@@ -9,6 +10,7 @@ mod handshake;
 mod http;
 pub(crate) mod inbox;
 pub(crate) mod link;
+mod liveness;
 pub(crate) mod process;
 mod stdio;
 mod subscriptions;

@@ -1,4 +1,4 @@
-//! Keeps one server connected, and starts it again when it stops.
+//! Keeps one server connected, and starts it again when it stops or hangs.
 
 use std::{sync::Arc, time::Duration};
 
@@ -8,7 +8,7 @@ use tokio::{
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{greeted::Upstream, link::Launcher};
+use super::{endpoint::Endpoint, greeted::Upstream, link::Launcher};
 use crate::{error::Error, protocol::greeting::Greeting, sync::Share};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
@@ -109,27 +109,30 @@ impl Job {
         // A session's first request is waiting for its own server, and needs no telling.
         let mut is_news = !matches!(self.purpose, Purpose::Session(_));
         loop {
-            let failure = match self.connect().await {
+            let opened = self.connect().await;
+            let failure = match &opened {
                 Ok(upstream) => {
                     let since = Instant::now();
-                    state.send_replace(State {
-                        health: Ok(()),
-                        latest: Some(Arc::clone(&upstream)),
-                    });
-                    if matches!(self.purpose, Purpose::Probe) {
-                        return;
-                    }
-                    if is_news {
-                        listener.restarted();
-                    }
-                    upstream.stopped().await;
+                    state
+                        .send_replace(State { health: Ok(()), latest: Some(Arc::clone(upstream)) });
+                    let cause = match (&self.purpose, &self.launcher.endpoint) {
+                        // A program is not started just to be looked at.
+                        (Purpose::Probe, Endpoint::Command(_)) => return,
+                        (Purpose::Probe, _) => self.launcher.lost(upstream.server.era).await,
+                        _ => {
+                            if is_news {
+                                listener.restarted();
+                            }
+                            upstream.lost().await
+                        }
+                    };
                     if since.elapsed() >= LONGEST_BACKOFF {
                         backoff = FIRST_BACKOFF;
                     }
-                    self.launcher.contact.note_failure(Some(&Error::Stopped));
-                    Error::Stopped
+                    self.launcher.contact.note_failure(Some(&cause));
+                    cause
                 }
-                Err(error) => error,
+                Err(error) => error.clone(),
             };
             let pause = humantime::format_duration(backoff);
             tracing::warn!("`{name}` is down, and is tried again in {pause}: {failure}");
@@ -137,6 +140,9 @@ impl Job {
             state.send_modify(|state| state.health = Err(failure));
             if was_up {
                 listener.restarted();
+            }
+            if let Ok(upstream) = opened {
+                upstream.close().await;
             }
             sleep(backoff).await;
             (backoff, is_news) = (LONGEST_BACKOFF.min(backoff * 2), true);

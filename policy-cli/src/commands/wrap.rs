@@ -1,18 +1,18 @@
-//! `gavel wrap`: guards one stdio server.
+//! `gavel wrap`: guards one server for a client on stdio.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use mcp_calls::GuardedServer;
-use mcp_gateway::{ProxiedServer, Reloads, ServerCommand};
+use mcp_gateway::{Endpoint, ProxiedServer, Reloads};
 
 use super::Status;
 use crate::config::password_variables;
+use crate::endpoint::EndpointArgs;
 use crate::error::Error;
 use crate::guarding::GuardArgs;
 use crate::identity::CallerArgs;
 
-/// Guards one stdio MCP server, or only records how it is used
+/// Guards one MCP server, or only records how it is used
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The server's name in actions: its tools are SERVER.TOOL
@@ -25,13 +25,13 @@ pub(crate) struct Args {
     guard: GuardArgs,
     #[command(flatten)]
     caller: CallerArgs,
-    /// The server to start, with its arguments
-    #[arg(last = true, required = true, value_name = "COMMAND")]
-    command: Vec<OsString>,
+    #[command(flatten)]
+    server: EndpointArgs,
 }
 
 pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     args.guard.start_log();
+    let endpoint = args.server.endpoint()?;
     let config = args.caller.config(args.config.as_deref())?;
     let (name, reloads) = (&args.name, Reloads::default());
     let running = args.guard.start(&config, reloads.announcer())?;
@@ -45,7 +45,12 @@ pub(crate) fn run(args: &Args) -> Result<Status, Error> {
     let store = args.guard.store_of(&config).ok().flatten();
     let secrets: Vec<_> = config.secret_variables().collect();
     let secrets = secrets.iter().map(String::as_str).chain(password_variables(store.as_deref()));
-    let command = ServerCommand::new(args.command.clone()).withholding(secrets);
-    mcp_gateway::wrap(&command, &ProxiedServer::new(guarded, None, renames), caller, &reloads)?;
+    let server = ProxiedServer::new(guarded, None, renames);
+    match endpoint {
+        Endpoint::Command(command) => {
+            mcp_gateway::wrap(&command.withholding(secrets), &server, caller, &reloads)
+        }
+        Endpoint::Http(url) => mcp_gateway::wrap_url(url, &server, caller, &reloads),
+    }?;
     Ok(Status::Success)
 }

@@ -1,9 +1,10 @@
-//! `gavel wrap`: one client on our stdio, one server on a child's.
+//! `gavel wrap`: one client on our stdio, one server on a child's or at a URL.
 
 mod hints;
 mod observer;
 mod opening;
 mod passthrough;
+mod remote;
 mod session;
 
 use std::sync::Arc;
@@ -18,7 +19,7 @@ use crate::{
     protocol::message::Request,
     runtime,
     transport::{dispatch::Dispatcher, stdio::Stdio},
-    upstream::process::ServerCommand,
+    upstream::{endpoint::ServerUrl, process::ServerCommand},
 };
 
 /// Carries word of a reload from the watcher's thread to the session.
@@ -60,7 +61,8 @@ pub fn wrap(
                     }
                 }
             }
-            let session = WrapSession::new(server, command, &children, &stdio.client, child, era);
+            let (endpoint, started) = (command.clone().into(), Some((child, era)));
+            let session = WrapSession::new(server, endpoint, &children, &stdio.client, started);
             if !is_observing {
                 tokio::spawn(Arc::clone(&session).announce(reloads.0.subscribe()));
             }
@@ -77,5 +79,28 @@ pub fn wrap(
             child = children.spawn(command)?;
         };
         served.and(stdio.close().await)
+    })
+}
+
+/// [`wrap`] for a remote server, which is connected when the client first speaks.
+///
+/// # Errors
+/// When the server was down as the client left.
+pub fn wrap_url(
+    url: ServerUrl,
+    server: &Arc<ProxiedServer>,
+    caller: Caller,
+    reloads: &Reloads,
+) -> Result<(), Error> {
+    let (caller, is_observing) = (Arc::new(caller), server.guarded.is_observing());
+    runtime::run_session(async |children| {
+        let mut stdio = Stdio::open(is_observing)?;
+        let session = WrapSession::new(server, url.into(), &children, &stdio.client, None);
+        if !is_observing {
+            tokio::spawn(Arc::clone(&session).announce(reloads.0.subscribe()));
+        }
+        let dispatcher = Dispatcher::new(Arc::clone(&stdio.client), session.clone(), is_observing);
+        stdio.serve(dispatcher, &caller, |_| false).await;
+        session.finish().await.and(stdio.close().await)
     })
 }

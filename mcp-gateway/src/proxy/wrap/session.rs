@@ -2,7 +2,10 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, Weak},
+    sync::{
+        Arc, Mutex, Weak,
+        atomic::{AtomicU64, Ordering::SeqCst},
+    },
 };
 
 use futures::future::BoxFuture;
@@ -39,49 +42,50 @@ use crate::{
     upstream::{
         Upstream, Watch,
         children::{Child, Children},
+        endpoint::Endpoint,
         link::{Launcher, Link},
-        process::ServerCommand,
     },
 };
 
 pub(super) struct WrapSession {
     this: Weak<Self>,
-    server: Arc<ProxiedServer>,
+    pub(super) server: Arc<ProxiedServer>,
     client: Arc<Client>,
-    launcher: Launcher,
+    pub(super) launcher: Launcher,
     relay: Arc<Relay>,
     /// The server before its greeting, with its era if that is known. Held while connecting.
     ungreeted: tokio::sync::Mutex<Option<(Link, Option<Era>)>>,
     /// `None` until the client has spoken.
     upstream: Mutex<Option<Result<Arc<Upstream>, Error>>>,
-    /// A session's subscriptions to a stateless server.
-    watches: Mutex<HashMap<String, Watch>>,
+    /// Counts the greetings that have ended, well or not.
+    tries: AtomicU64,
+    /// A session's subscriptions to a stateless or a remote server.
+    pub(super) watches: Mutex<HashMap<String, Watch>>,
     reviewed: OnceCell<()>,
     /// It never ends, since `wrap` reloads only the policy.
     generation: GenerationGuard,
 }
 
 impl WrapSession {
+    /// `started` is a program that runs already, with its era if that is known.
     pub(super) fn new(
         server: &Arc<ProxiedServer>,
-        command: &ServerCommand,
+        endpoint: Endpoint,
         children: &Children,
         client: &Arc<Client>,
-        child: Child,
-        era: Option<Era>,
+        started: Option<(Child, Option<Era>)>,
     ) -> Arc<Self> {
         let relay = Relay::new(Arc::clone(client), server.guarded.is_observing());
-        let (name, endpoint) = (server.name().into(), command.clone().into());
         let launcher = Launcher {
-            name,
+            name: server.name().into(),
             endpoint,
             children: children.clone(),
             listener: relay.clone(),
             contact: Arc::default(),
         };
-        let ungreeted = Some((launcher.attach(child), era)).into();
+        let ungreeted = started.map(|(child, era)| (launcher.attach(child), era)).into();
         let (server, client) = (Arc::clone(server), Arc::clone(client));
-        let (upstream, watches, reviewed, generation) = Default::default();
+        let (upstream, tries, watches, reviewed, generation) = Default::default();
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
             server,
@@ -90,6 +94,7 @@ impl WrapSession {
             relay,
             ungreeted,
             upstream,
+            tries,
             watches,
             reviewed,
             generation,
@@ -129,32 +134,57 @@ impl WrapSession {
     /// After each reload, tells the client to list again whatever it was told can change.
     pub(super) async fn announce(self: Arc<Self>, mut reloads: watch::Receiver<()>) {
         while reloads.changed().await.is_ok() {
-            if let Some(upstream) = self.connected().filter(|_| self.client.has_session()) {
-                ChangeStream::of_session(Arc::clone(&self.client.outbox), &self.info(&upstream))
-                    .send_all_lists();
-            }
-            self.relay.streams.all().iter().for_each(|stream| stream.send_all_lists());
+            self.announce_lists();
         }
+    }
+
+    pub(super) fn announce_lists(&self) {
+        if let Some(upstream) = self.connected().filter(|_| self.client.has_session()) {
+            ChangeStream::of_session(Arc::clone(&self.client.outbox), &self.info(&upstream))
+                .send_all_lists();
+        }
+        self.relay.streams.all().iter().for_each(|stream| stream.send_all_lists());
+    }
+
+    /// Says whether `lost` was the connection in use.
+    pub(super) fn note_loss(&self, lost: &Arc<Upstream>, cause: &Error) -> bool {
+        let mut current = lock(&self.upstream);
+        let is_current = matches!(&*current, Some(Ok(it)) if Arc::ptr_eq(it, lost));
+        if is_current {
+            *current = Some(Err(cause.clone()));
+        }
+        is_current
+    }
+
+    fn is_remote(&self) -> bool {
+        matches!(self.launcher.endpoint, Endpoint::Http(_))
     }
 
     fn connected(&self) -> Option<Arc<Upstream>> {
         lock(&self.upstream).clone()?.ok()
     }
 
-    /// Greets the server, unless that has been tried.
-    async fn connect(&self, greeting: &Greeting) -> Result<Arc<Upstream>, Error> {
+    /// Greets the server, unless that has been tried. A remote one that is down is tried again.
+    pub(super) async fn connect(&self, greeting: &Greeting) -> Result<Arc<Upstream>, Error> {
         let is_fitting =
             |it: &Arc<Upstream>| it.greeting.era == Era::Session || greeting.era == Era::Stateless;
-        if let Some(upstream) = self.connected().filter(is_fitting) {
+        let is_lost = |it: &Arc<Upstream>| self.is_remote() && it.has_stopped();
+        if let Some(upstream) = self.connected().filter(|it| is_fitting(it) && !is_lost(it)) {
             return Ok(upstream);
         }
+        let tries = self.tries.load(SeqCst);
         let mut ungreeted = self.ungreeted.lock().await;
         // A client may probe with `server/discover`, and then settle on the older era after all.
         // A server cannot be greeted twice, so it is started again.
         if self.connected().is_some_and(|it| !is_fitting(&it)) {
             self.close().await;
         }
-        if let Some(tried) = lock(&self.upstream).clone() {
+        let earlier = lock(&self.upstream).clone();
+        let is_return = earlier.is_some();
+        // Requests that waited for one try share its outcome.
+        let may_retry = self.is_remote() && self.tries.load(SeqCst) == tries;
+        if let Some(tried) = earlier.filter(|it| !(may_retry && it.as_ref().map_or(true, is_lost)))
+        {
             return tried;
         }
         let (link, era) =
@@ -163,6 +193,12 @@ impl WrapSession {
             Upstream::open(link, &self.launcher, greeting.clone(), era.unwrap_or(greeting.era));
         let opened = Box::pin(opening).await.map(Arc::new);
         *lock(&self.upstream) = Some(opened.clone());
+        self.tries.fetch_add(1, SeqCst);
+        match (&opened, self.this.upgrade().filter(|_| self.is_remote())) {
+            (Ok(upstream), Some(this)) => this.tend(Arc::clone(upstream), is_return),
+            (Err(error), Some(_)) => tracing::warn!("`{}` is down: {error}", self.server.name()),
+            (_, None) => {}
+        }
         if let Some(this) = self.this.upgrade().filter(|_| !self.server.guarded.is_observing()) {
             tokio::spawn(async move { this.review().await });
         }
@@ -197,7 +233,8 @@ impl WrapSession {
             Some(_) => return Ok(self.proxy(Backend::Nothing, context).answer(request).await),
             None => self.connect(&context.greeting).await?,
         };
-        let is_translated = upstream.server.era == Era::Stateless;
+        // A remote server's subscriptions must outlast its sessions.
+        let keeps_watches = upstream.server.era == Era::Stateless || self.is_remote();
         match &*request.method {
             "initialize" | "server/discover" => {
                 let mut response = Response::ok(self.info(&upstream).result_for(&context.greeting));
@@ -206,7 +243,7 @@ impl WrapSession {
             }
             "subscriptions/listen" => Box::pin(self.listen(&upstream, &request, context)).await,
             "resources/subscribe"
-                if is_translated && let Some(uri) = request.params.get("uri").string() =>
+                if keeps_watches && let Some(uri) = request.params.get("uri").string() =>
             {
                 if lock(&self.watches).len() >= MAX_FOLLOWED {
                     return Err(too_many());
@@ -215,7 +252,7 @@ impl WrapSession {
                 lock(&self.watches).insert(uri, watch);
                 Ok(Response::ok(Json::EMPTY))
             }
-            "resources/unsubscribe" if is_translated => {
+            "resources/unsubscribe" if keeps_watches => {
                 request.params.get("uri").as_str().map(|uri| lock(&self.watches).remove(&*uri));
                 Ok(Response::ok(Json::EMPTY))
             }

@@ -137,7 +137,7 @@ async fn scrape(State(monitor): State<Arc<Monitor>>) -> Result<String, StatusCod
     let flag = |is_set: bool| one(Some(is_set.into()));
     let upstreams = upstreams.into_iter().map(|(name, is_up)| (Some(name), is_up.into()));
     metrics::render(vec![
-        ("gavel_upstream_up", "Whether an upstream is connected.", upstreams.collect()),
+        ("gavel_upstream_up", "Whether an upstream is connected and answers.", upstreams.collect()),
         ("gavel_approvals_open", "Approvals open in the store.", one(open.map(|it| it as f64))),
         ("gavel_config_stale", "Whether a reload failed.", flag(reloads::is_stale())),
         ("gavel_store_up", "Whether the store takes writes.", flag(took.is_some())),

@@ -71,7 +71,17 @@ impl<'c> Body<'c> {
 
     /// The data of the next event that holds a message. `None` when the stream ends or breaks.
     pub(super) async fn event(&mut self, place: &mut Place) -> Result<Option<Json>, Error> {
-        let (mut data, mut id, mut is_message) = (Vec::new(), None, true);
+        self.event_of("message", place).await
+    }
+
+    /// The data of the next event of this kind. Others are skipped.
+    pub(super) async fn event_of(
+        &mut self,
+        kind: &str,
+        place: &mut Place,
+    ) -> Result<Option<Json>, Error> {
+        let takes_unnamed = kind == "message";
+        let (mut data, mut id, mut is_wanted) = (Vec::new(), None, takes_unnamed);
         self.turn = None;
         while let Some(mut line) = self.line(data.len()).await? {
             if line.is_empty() {
@@ -83,7 +93,7 @@ impl<'c> Body<'c> {
                 if message.len() > MAX_MESSAGE {
                     return Err(Error::TooLarge(MAX_MESSAGE));
                 }
-                if std::mem::replace(&mut is_message, true) && !message.is_absent() {
+                if std::mem::replace(&mut is_wanted, takes_unnamed) && !message.is_absent() {
                     return Ok(Some(message));
                 }
                 continue;
@@ -94,7 +104,9 @@ impl<'c> Body<'c> {
             let text = || String::from_utf8_lossy(value);
             match line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line) {
                 b"data" => data.extend(value.iter().chain(b"\n")),
-                b"event" => is_message = matches!(value, b"" | b"message"),
+                b"event" => {
+                    is_wanted = value == kind.as_bytes() || value.is_empty() && takes_unnamed
+                }
                 b"id" => id = Some(text().into_owned()),
                 b"retry" if let Ok(millis) = text().parse() => {
                     place.pause = Duration::from_millis(millis).clamp(MIN_PAUSE, MAX_PAUSE);

@@ -206,7 +206,7 @@ impl Exchanges {
         self.tell(session, notification.write(Json::ABSENT), headers).await
     }
 
-    async fn tell(
+    pub(super) async fn tell(
         &self,
         session: InSession<'_>,
         message: Json,
@@ -218,7 +218,7 @@ impl Exchanges {
         if status.is_success() { Ok(()) } else { Err(refusal(status.as_u16())) }
     }
 
-    fn post(
+    pub(super) fn post(
         &self,
         session: InSession<'_>,
         message: Json,
@@ -244,13 +244,13 @@ impl Exchanges {
         Ok(self.client.request(method, &*self.server.expose()).headers(headers))
     }
 
-    fn body(&self, response: reqwest::Response) -> Body<'_> {
+    pub(super) fn body(&self, response: reqwest::Response) -> Body<'_> {
         Body::new(response, &*self.inbox.listener, &self.turns)
     }
 }
 
 /// reqwest's errors quote the URL. Ours do not.
-async fn send(request: RequestBuilder) -> Result<reqwest::Response, Error> {
+pub(super) async fn send(request: RequestBuilder) -> Result<reqwest::Response, Error> {
     request.send().await.map_err(|error| {
         if error.is_connect() {
             Error::Unreachable(describe(&error))
@@ -260,7 +260,7 @@ async fn send(request: RequestBuilder) -> Result<reqwest::Response, Error> {
     })
 }
 
-fn refusal(status: u16) -> Error {
+pub(super) fn refusal(status: u16) -> Error {
     if (300..400).contains(&status) { Error::Redirected(status) } else { Error::Status(status) }
 }
 
