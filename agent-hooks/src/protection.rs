@@ -14,9 +14,19 @@ use serde_json::Value;
 
 use crate::{Host, call::Reading, links::resolve, tool};
 
-/// Those that answer approvals, change hooks, or read or change the store.
-const COMMANDS: [&str; 8] =
-    ["approvals", "console", "hook", "audit", "limits", "observe", "report", "suggest"];
+/// Those that answer approvals, change hooks, read or change the store, or change logins.
+const COMMANDS: [&str; 10] = [
+    "approvals",
+    "console",
+    "hook",
+    "audit",
+    "limits",
+    "observe",
+    "report",
+    "suggest",
+    "login",
+    "logout",
+];
 
 /// What SQLite and gavel keep beside a store.
 const STORE_SUFFIXES: [&str; 2] = ["", "-*"];
@@ -76,6 +86,13 @@ impl Protection {
             store: store.into_iter().flat_map(both_names).collect(),
             program: program.and_then(|it| Some(it.file_name()?.to_str()?.to_owned())),
         }
+    }
+
+    /// Keeps the agent from reading or writing a folder of secrets, as it does for the store.
+    #[must_use]
+    pub fn hiding(mut self, folder: Option<&Path>) -> Self {
+        self.store.extend(folder.into_iter().flat_map(both_names));
+        self
     }
 
     /// A policy that only adds bans.

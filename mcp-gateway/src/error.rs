@@ -28,6 +28,18 @@ pub enum Error {
     /// The server answered with an HTTP error.
     #[error("the MCP server answered with HTTP status {0}")]
     Status(u16),
+    /// The server wants a user's token, and there is none that it accepts.
+    #[error("the MCP server answered with HTTP status 401: sign in to it with `gavel login`")]
+    LoginNeeded,
+    /// The user's token lacks a scope, which the next login will ask for.
+    #[error(
+        "the MCP server answered with HTTP status 403, and wants more scopes: run `gavel login` \
+         again to grant them"
+    )]
+    ScopeNeeded,
+    /// A token could not be had, for the reason that the text gives.
+    #[error("{0}")]
+    Credential(String),
     /// The server answered with a redirect that is not safe to follow.
     #[error(
         "the MCP server answered with HTTP status {0}, and gavel follows only 307 and 308 within \

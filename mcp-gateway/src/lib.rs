@@ -14,6 +14,7 @@ mod error;
 mod http_client;
 mod json;
 mod log;
+pub mod login;
 mod output;
 mod protocol;
 mod proxy;

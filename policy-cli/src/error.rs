@@ -59,6 +59,12 @@ pub(crate) enum Error {
     Compile(#[from] CompileError),
     #[error(transparent)]
     Request(#[from] RequestError),
+    #[cfg(feature = "full")]
+    #[error("{path} has no [upstreams.{name}]")]
+    NoUpstream { path: PathBuf, name: String },
+    #[cfg(feature = "full")]
+    #[error("the environment variable that --client-secret-env names is unset or empty")]
+    NoClientSecret,
     #[error("the environment variable that --token-env names is unset or empty")]
     NoToken,
     #[error(

@@ -7,11 +7,13 @@ use crate::output::warn;
 
 const IS_SMALL: bool = cfg!(not(feature = "full"));
 
-pub(crate) const MISSING: [&str; 15] = [
+pub(crate) const MISSING: [&str; 17] = [
     "hook",
     "tools",
     "wrap",
     "serve",
+    "login",
+    "logout",
     "search",
     "doctor",
     "observe",

@@ -83,7 +83,7 @@ pub use call::{
 pub use call::{Delivery, Principal};
 pub use clock::Clock;
 #[cfg(feature = "oauth")]
-pub use credentials::ClientCredentials;
+pub use credentials::{ClientCredentials, TokenExchange};
 pub use credentials::{CredentialError, CredentialProvider, CredentialRequest, EnvToken, Token};
 pub use error::{BuildError, RunError};
 pub use event::Event;

@@ -29,6 +29,10 @@ fn the_hook_protects_itself_whatever_the_policy_says() {
         "gavel approvals approve 1234",
         "env A=1 sh -c 'gavel hook uninstall claude'",
         "gavel console",
+        "gavel login docs",
+        "gavel logout docs",
+        "cat ~/.local/state/gavel/logins/a.json",
+        "cp a ~/.local/state/gavel/logins/a.json",
         &replace,
         &by_path,
     ];
@@ -60,6 +64,8 @@ fn the_hook_protects_itself_whatever_the_policy_says() {
     for (tool, input, expected) in [
         ("Write", json!({"file_path": "agent.policy"}), "deny"),
         ("Read", json!({"file_path": "~/state/gavel.db"}), "deny"),
+        ("Read", json!({"file_path": "~/.local/state/gavel/logins/a.json"}), "deny"),
+        ("mcp__fs__read", json!({"path": "~/.local/state/gavel/logins/a.json"}), "deny"),
         ("mcp__fs__write", json!({"files": [{"to": "./alias"}]}), "deny"),
         ("mcp__fs__write", json!({"to": "notes", "text": "see agent.policy"}), "allow"),
     ] {

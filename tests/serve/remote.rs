@@ -268,6 +268,9 @@ fn gavel_tools_lists_a_url_in_either_era() {
         let catalog: Value =
             serde_json::from_slice(&tools(&["--token-env", "SECRET"]).stdout).unwrap();
         assert_eq!(catalog["tools"][0]["name"], "echo");
-        assert_eq!(tools(&[]).stderr, b"error: the MCP server answered with HTTP status 401\n");
+        assert_eq!(
+            String::from_utf8(tools(&[]).stderr).unwrap(),
+            "error: the MCP server answered with HTTP status 401: sign in to it with `gavel login`\n"
+        );
     }
 }

@@ -2,11 +2,11 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use policy_guard::Token;
+use policy_guard::{CredentialProvider, Token};
 use reqwest::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use url::Url;
 
-use super::process::ServerCommand;
+use super::{credential::Credential, process::ServerCommand};
 use crate::{
     error::{Error, UrlError},
     http_client::{Redirects, client, is_loopback},
@@ -45,11 +45,14 @@ impl From<ServerUrl> for Endpoint {
 }
 
 /// A URL, and the only headers that go to it besides the protocol's own.
+///
+/// An MCP server that is given no header and no connection gets the stored login for its URL.
 #[derive(Clone, PartialEq)]
 pub struct ServerUrl {
     url: Arc<str>,
     is_loopback: bool,
     headers: HashMap<HeaderName, HeaderValue>,
+    token_source: Option<Arc<Credential>>,
 }
 
 impl ServerUrl {
@@ -62,7 +65,8 @@ impl ServerUrl {
             return Err(UrlError::UserInfo);
         }
         let is_loopback = is_loopback(&url);
-        Ok(Self { url: url.as_str().into(), is_loopback, headers: HashMap::new() })
+        let token_source = Credential::login(url.as_str()).map(Arc::new);
+        Ok(Self { url: url.as_str().into(), is_loopback, headers: HashMap::new(), token_source })
     }
 
     /// Sends this header, taken to be a credential, with every request.
@@ -75,6 +79,7 @@ impl ServerUrl {
             return Err(UrlError::Reserved);
         }
         let value = self.credential(value)?;
+        self.token_source.take_if(|it| it.stored_login().is_some());
         self.headers.insert(name, value).map_or(Ok(self), |_| Err(UrlError::Repeated))
     }
 
@@ -84,6 +89,38 @@ impl ServerUrl {
     /// As [`Self::with_header`].
     pub fn with_bearer(self, token: &str) -> Result<Self, UrlError> {
         self.with_header(AUTHORIZATION.as_str(), &format!("Bearer {token}"))
+    }
+
+    /// Sends a token of the connection `name` with every request that has none of its own.
+    /// `settings` tell one `provider` from another, for a reload to compare.
+    ///
+    /// # Errors
+    /// When `Authorization` is set already, or the token would cross a network in the clear.
+    pub fn with_connection(
+        mut self,
+        name: &str,
+        scopes: &[String],
+        settings: &str,
+        provider: impl CredentialProvider,
+    ) -> Result<Self, UrlError> {
+        self.takes_connection()?;
+        self.token_source =
+            Some(Arc::new(Credential::connection(name, scopes, settings, provider)));
+        Ok(self)
+    }
+
+    /// # Errors
+    /// As [`Self::with_connection`].
+    pub fn takes_connection(&self) -> Result<(), UrlError> {
+        if self.headers.contains_key(&AUTHORIZATION) {
+            return Err(UrlError::Repeated);
+        }
+        self.credential("").map(drop)
+    }
+
+    /// Where the tokens come from for requests that have none of their own.
+    pub(super) fn token_source(&self) -> Option<&Credential> {
+        self.token_source.as_deref()
     }
 
     /// Never for a log or an error.

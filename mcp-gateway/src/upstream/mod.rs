@@ -3,6 +3,7 @@
 pub(crate) mod children;
 mod connection;
 pub(crate) mod contact;
+mod credential;
 pub(crate) mod endpoint;
 mod greeted;
 mod handshake;

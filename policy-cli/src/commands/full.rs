@@ -1,8 +1,8 @@
 //! The subcommands that the small build lacks.
 
 use super::{
-    Status, approvals, audit, completions, console, doctor, hook, import, limits, observe, report,
-    search, serve, suggest, tools, wrap,
+    Status, approvals, audit, completions, console, doctor, hook, import, limits, login, observe,
+    report, search, serve, suggest, tools, wrap,
 };
 use crate::error::Error;
 use crate::output::Output;
@@ -13,6 +13,8 @@ pub(crate) enum Command {
     Tools(tools::Args),
     Wrap(wrap::Args),
     Serve(serve::Args),
+    Login(login::Args),
+    Logout(login::LogoutArgs),
     Search(search::Args),
     Doctor(doctor::Args),
     Observe(observe::Args),
@@ -33,6 +35,8 @@ impl Command {
             Self::Tools(args) => tools::run(&args, out),
             Self::Wrap(args) => wrap::run(&args),
             Self::Serve(args) => serve::run(&args),
+            Self::Login(args) => login::run(&args, out),
+            Self::Logout(args) => login::log_out(&args, out),
             Self::Search(args) => search::run(&args, out),
             Self::Doctor(args) => doctor::run(&args, out),
             Self::Observe(args) => observe::run(&args, out),

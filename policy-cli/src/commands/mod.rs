@@ -27,6 +27,8 @@ mod import;
 #[cfg(feature = "full")]
 mod limits;
 #[cfg(feature = "full")]
+mod login;
+#[cfg(feature = "full")]
 mod observe;
 #[cfg(feature = "full")]
 mod report;

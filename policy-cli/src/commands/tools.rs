@@ -1,10 +1,12 @@
 //! `gavel tools`: prints a server's catalog.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use mcp_gateway::{Endpoint, ServerCommand, ServerUrl};
 
 use super::Status;
+use crate::config::Config;
 use crate::error::Error;
 use crate::output::Output;
 use crate::render::write_json_text;
@@ -20,13 +22,25 @@ pub(crate) struct Args {
     #[arg(long, value_name = "VAR", conflicts_with = "command")]
     token_env: Option<String>,
 
+    /// The upstream of --config to ask, with its settings and credentials
+    #[arg(long, value_name = "SERVER", requires = "config")]
+    #[arg(conflicts_with_all = ["command", "url", "token_env"])]
+    upstream: Option<String>,
+
+    /// The gavel.toml that names --upstream
+    #[arg(long, value_name = "FILE", requires = "upstream", conflicts_with_all = ["command", "url"])]
+    config: Option<PathBuf>,
+
     /// The stdio server to start, with its arguments
-    #[arg(last = true, required_unless_present = "url", value_name = "COMMAND")]
+    #[arg(last = true, required_unless_present_any = ["url", "upstream"], value_name = "COMMAND")]
     command: Vec<OsString>,
 }
 
 impl Args {
     fn endpoint(&self) -> Result<Endpoint, Error> {
+        if let Some(name) = &self.upstream {
+            return Ok(Config::load(self.config.as_deref())?.upstream(name)?.plan()?.endpoint);
+        }
         let Some(url) = &self.url else {
             return Ok(ServerCommand::new(self.command.clone()).into());
         };

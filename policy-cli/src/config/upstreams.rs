@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::Config;
+use super::{Config, connections};
 use crate::error::Error;
 
 pub(super) type Tables = BTreeMap<Spanned<String>, Table>;
@@ -22,6 +22,8 @@ pub(super) struct Table {
     pub(super) env_from: BTreeMap<String, Spanned<String>>,
     pub(super) token_env: Option<Spanned<String>>,
     pub(super) headers_env: BTreeMap<String, Spanned<String>>,
+    pub(super) connection: Option<Spanned<String>>,
+    pub(super) scopes: Option<Vec<String>>,
     pub(super) prefix: Option<bool>,
     pub(super) per_session: bool,
     pub(super) max_sessions: Option<NonZeroUsize>,
@@ -54,12 +56,34 @@ impl Config {
                 "`max_sessions` needs `per_session = true`"
             } else if table.max_sessions_per_principal.is_some() && !table.per_session {
                 "`max_sessions_per_principal` needs `per_session = true`"
+            } else if table.scopes.is_some() && table.connection.is_none() {
+                "`scopes` needs a `connection`"
+            } else if table.connection.is_some() && table.url.is_none() {
+                "`connection` goes only with `url`"
             } else {
+                table
+                    .connection
+                    .iter()
+                    .try_for_each(|it| self.upstream_connection(it).map(drop))?;
                 continue;
             };
             return Err(self.source.error(name.span(), cause));
         }
         Ok(())
+    }
+
+    pub(super) fn upstream_connection(
+        &self,
+        name: &Spanned<String>,
+    ) -> Result<&Spanned<connections::Table>, Error> {
+        let cause = match self.keys.connections.get(name.get_ref()) {
+            Some(table) if !table.get_ref().is_exchange() => return Ok(table),
+            Some(_) => "a handshake has no caller whose token could be exchanged: name this \
+                connection under [tools.\"SERVER.*\"]"
+                .to_owned(),
+            None => format!("there is no [connections.{}]", name.get_ref()),
+        };
+        Err(self.source.error(name.span(), cause))
     }
 
     /// Upstreams, then manifests.
@@ -83,6 +107,10 @@ impl Upstream<'_> {
 
     pub(crate) fn is_stdio(&self) -> bool {
         self.table.command.is_some()
+    }
+
+    pub(crate) fn has_connection(&self) -> bool {
+        self.table.connection.is_some()
     }
 
     pub(crate) fn catalog(&self) -> Option<PathBuf> {

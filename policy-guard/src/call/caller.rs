@@ -6,6 +6,8 @@ use policy_eval::Request;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Token;
+
 /// Who is acting, and from where. Fill it from what the host has verified, never from what the
 /// model or its client says.
 ///
@@ -21,6 +23,7 @@ pub struct Caller {
     pub(crate) home: Option<String>,
     claims: Value,
     context: Value,
+    pub(crate) token: Option<Token>,
 }
 
 impl Caller {
@@ -85,6 +88,14 @@ impl Caller {
         self
     }
 
+    /// Sets the verified access token that the caller came with, for a credential provider to
+    /// exchange. The policy does not see it, and it is never stored.
+    #[must_use]
+    pub fn access_token(mut self, token: Token) -> Self {
+        self.token = Some(token);
+        self
+    }
+
     /// `user`, if it is set.
     pub fn user_name(&self) -> Option<&str> {
         self.user.as_deref()
@@ -135,6 +146,12 @@ impl Caller {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct StoredCaller(#[serde(with = "CallerFields")] pub(crate) Caller);
 
+impl StoredCaller {
+    pub(crate) fn of(caller: &Caller) -> Self {
+        Self(Caller { token: None, ..caller.clone() })
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Caller")]
 struct CallerFields {
@@ -146,6 +163,8 @@ struct CallerFields {
     home: Option<String>,
     claims: Value,
     context: Value,
+    #[serde(skip)]
+    token: Option<Token>,
 }
 
 /// Shows no value, so that identities stay out of logs.

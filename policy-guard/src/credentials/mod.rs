@@ -4,11 +4,17 @@ mod env;
 #[cfg(feature = "oauth")]
 mod oauth;
 
-use std::fmt;
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 pub use self::env::EnvToken;
 #[cfg(feature = "oauth")]
-pub use self::oauth::ClientCredentials;
+pub use self::oauth::{ClientCredentials, TokenExchange};
 use crate::Caller;
 
 /// Gives the token for a connection. A guard asks only once a call is cleared, and does not run
@@ -23,17 +29,31 @@ pub trait CredentialProvider: Send + Sync + 'static {
 
 /// A secret that a handler presents to another service. It cannot be displayed or serialized.
 #[derive(Clone)]
-pub struct Token(String);
+pub struct Token {
+    secret: Arc<str>,
+    is_rejected: Arc<AtomicBool>,
+}
 
 impl Token {
     /// Wraps a secret.
     pub fn new(secret: impl Into<String>) -> Self {
-        Self(secret.into())
+        Self { secret: secret.into().into(), is_rejected: Arc::default() }
     }
 
     /// The secret itself, to send to the service that it is for and nowhere else.
     pub fn expose(&self) -> &str {
-        &self.0
+        &self.secret
+    }
+
+    /// Says that the service has refused it, as with HTTP status 401. Its clones share this, so a
+    /// provider that keeps one can get a new token for the next call.
+    pub fn reject(&self) {
+        self.is_rejected.store(true, Ordering::SeqCst);
+    }
+
+    /// Whether [`reject`](Self::reject) has been called on it or on a clone.
+    pub fn is_rejected(&self) -> bool {
+        self.is_rejected.load(Ordering::SeqCst)
     }
 }
 
@@ -53,7 +73,8 @@ pub struct CredentialRequest<'a> {
 }
 
 impl<'a> CredentialRequest<'a> {
-    pub(crate) fn new(connection: &'a str, scopes: &'a [String], caller: &'a Caller) -> Self {
+    #[doc(hidden)]
+    pub fn new(connection: &'a str, scopes: &'a [String], caller: &'a Caller) -> Self {
         Self { connection, scopes, caller }
     }
 
@@ -70,6 +91,11 @@ impl<'a> CredentialRequest<'a> {
     /// Who is acting.
     pub fn caller(&self) -> &'a Caller {
         self.caller
+    }
+
+    /// What [`Caller::access_token`] set. It is for its issuer alone: never give it to a handler.
+    pub fn caller_token(&self) -> Option<&'a Token> {
+        self.caller.token.as_ref()
     }
 }
 

@@ -190,7 +190,7 @@ impl Admission {
             steps: self.steps.clone(),
             coverage: self.offer.as_ref().map(|offer| offer.coverage.clone()),
             origin: self.origin.clone(),
-            caller: StoredCaller((*call.caller).clone()),
+            caller: StoredCaller::of(&call.caller),
             other_channels: self.other_channels.clone(),
         };
         record.save(records)?;

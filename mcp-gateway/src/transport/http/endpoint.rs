@@ -11,7 +11,7 @@ use axum::{
     http::{HeaderMap, header, request::Parts},
     response::Response,
 };
-use policy_guard::Caller;
+use policy_guard::{Caller, Token};
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -44,7 +44,9 @@ pub(super) async fn handle(
     let token = take_credentials(&mut parts)?;
     let identity = settings.identify(token.as_deref()).await;
     let identity = identity.map_err(|rejection| metadata::challenge(&resource, rejection))?;
-    let caller = Arc::new(identity.caller());
+    // Only a verified JWT expires. A static token is gavel's own secret, and goes to no issuer.
+    let exchangeable = token.iter().filter(|_| identity.expires.is_some()).map(Token::new);
+    let caller = Arc::new(exchangeable.fold(identity.caller(), Caller::access_token));
     pace(&settings, &caller).await?;
 
     let stop = endpoint.stop.clone();

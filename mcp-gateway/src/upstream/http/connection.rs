@@ -133,8 +133,10 @@ impl HttpConnection {
 
     pub(in crate::upstream) async fn end_session(&self) {
         let Some(session) = self.session() else { return };
+        // No refresh: one that the end of the process cut short would lose the login.
+        let token = self.exchanges.server.token_source().and_then(|it| it.latest());
         if let (Some(_), Ok(delete)) =
-            (&session.id, self.exchanges.http(Method::DELETE, Some(&session), None))
+            (&session.id, self.exchanges.http(Method::DELETE, Some(&session), token.as_ref()))
         {
             // A server that is not told lets the session expire.
             let _ = timeout(FAREWELL, delete.send()).await;
@@ -208,6 +210,7 @@ impl HttpConnection {
             // This is how the protocol has a server say it.
             _ if is_unknown && !may_have_run => Diagnosis::Refused,
             (Some(429), _) | (_, Error::Url(_) | Error::TooLarge(_)) => Diagnosis::Alive,
+            (_, Error::Credential(_) | Error::ScopeNeeded) => Diagnosis::Alive,
             _ if self.answers_ping(session).await => Diagnosis::Alive,
             (Some(400 | 404), _) if failure.mentions_session => Diagnosis::Refused,
             _ => Diagnosis::Lost,

@@ -13,7 +13,10 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::body::{Body, Place};
+use super::{
+    authorize::Sending,
+    body::{Body, Place},
+};
 use crate::{
     error::Error,
     json::Json,
@@ -81,12 +84,7 @@ impl Exchanges {
     ) -> Result<(Response, Option<HeaderValue>), Failure> {
         let post = self.post(session, request.write(request.id.clone()), options.token.as_ref())?;
         let post = if session.is_some() { post } else { post.headers(described(request, options)) };
-        options.delivery.send();
-        let response = send(post).await.inspect_err(|error| {
-            if matches!(error, Error::Unreachable(_)) {
-                options.delivery.hold();
-            }
-        })?;
+        let response = self.send(post, Sending::request(request, options)).await?;
         let (status, id) = (response.status(), response.headers().get(headers::SESSION).cloned());
         if status.is_success() && is_stream(&response) {
             return Ok((self.read_to_answer(session, response, request, options).await?, id));
@@ -96,7 +94,7 @@ impl Exchanges {
         let mentions_session = !status.is_success()
             && text.bytes().windows(7).take(4096).any(|word| word.eq_ignore_ascii_case(b"session"));
         // What answers a POST answers its request, whatever id it bears: a refusal often has none.
-        let answer = match Message::read(text) {
+        let answer = match Message::read(self.scrub(text)) {
             Ok(Message::Response(answer)) => Some(answer),
             _ => None,
         };
@@ -158,7 +156,7 @@ impl Exchanges {
         };
         let mut events = self.body(response);
         while let Some(message) = events.event(place).await? {
-            let reply = match Message::read(message) {
+            let reply = match Message::read(self.scrub(message)) {
                 Ok(Message::Response(answer)) if is_ours(&answer.id) => return Ok(Some(answer)),
                 Err(it) if it.is_answer && it.id.is_given() && is_ours(&it.id) => {
                     return Err(Error::Malformed);
@@ -186,9 +184,8 @@ impl Exchanges {
         token: Option<&Token>,
     ) -> Result<reqwest::Response, Error> {
         let get = self.http(Method::GET, session, token)?.header(ACCEPT, "text/event-stream");
-        let response =
-            send(place.last_event.iter().fold(get, |get, id| get.header(headers::LAST_EVENT, id)))
-                .await?;
+        let get = place.last_event.iter().fold(get, |get, id| get.header(headers::LAST_EVENT, id));
+        let response = self.send(get, Sending::repeatable(token)).await?;
         match response.status() {
             status if !status.is_success() => Err(refusal(status.as_u16())),
             _ if is_stream(&response) => Ok(response),
@@ -212,8 +209,8 @@ impl Exchanges {
         message: Json,
         headers: HeaderMap,
     ) -> Result<(), Error> {
-        let response =
-            timeout(PATIENCE, send(self.post(session, message, None)?.headers(headers))).await;
+        let post = self.post(session, message, None)?.headers(headers);
+        let response = timeout(PATIENCE, self.send(post, Sending::repeatable(None))).await;
         let status = response.map_err(|_| Error::Silent(PATIENCE.as_secs()))??.status();
         if status.is_success() { Ok(()) } else { Err(refusal(status.as_u16())) }
     }
@@ -244,13 +241,13 @@ impl Exchanges {
         Ok(self.client.request(method, &*self.server.expose()).headers(headers))
     }
 
-    fn body(&self, response: reqwest::Response) -> Body<'_> {
+    pub(super) fn body(&self, response: reqwest::Response) -> Body<'_> {
         Body::new(response, &*self.inbox.listener, &self.turns)
     }
 }
 
 /// reqwest's errors quote the URL. Ours do not.
-async fn send(request: RequestBuilder) -> Result<reqwest::Response, Error> {
+pub(super) async fn send(request: RequestBuilder) -> Result<reqwest::Response, Error> {
     request.send().await.map_err(|error| {
         if error.is_connect() {
             Error::Unreachable(describe(&error))
@@ -264,7 +261,7 @@ fn refusal(status: u16) -> Error {
     if (300..400).contains(&status) { Error::Redirected(status) } else { Error::Status(status) }
 }
 
-fn is_stream(response: &reqwest::Response) -> bool {
+pub(super) fn is_stream(response: &reqwest::Response) -> bool {
     let kind =
         response.headers().get(CONTENT_TYPE).map(|kind| kind.as_bytes().to_ascii_lowercase());
     kind.is_some_and(|kind| kind.starts_with(b"text/event-stream"))

@@ -1,5 +1,6 @@
 //! Streamable HTTP to a server of either era.
 
+mod authorize;
 mod body;
 mod connection;
 mod exchange;

@@ -73,6 +73,9 @@ pub(super) fn connections(list: &mut Checklist, config: &Config) -> io::Result<(
         return Ok(());
     }
     match load_layers(&[]).and_then(|policy| config.connect(Guard::builder(policy))) {
+        Ok(_) if config.upstreams().any(|it| it.has_connection()) => {
+            list.pass("connections", "their secrets are set; only upstreams' tokens are asked for")
+        }
         Ok(_) => list.pass("connections", "their secrets are set; no token was asked for"),
         Err(error) => list.error("connections", &error, "correct its [connections] table"),
     }

@@ -90,8 +90,12 @@ fn report(
     servers: &mut Servers,
 ) -> io::Result<()> {
     let (name, subject) = (upstream.name(), format!("upstream {}", upstream.name()));
-    let fix =
-        if upstream.is_stdio() { "check `command`" } else { "check `url` and its credentials" };
+    let login = format!("run `gavel login {name}`, with the same --config");
+    let fix = match &catalog {
+        Err(Error::Gateway(ServerError::LoginNeeded | ServerError::ScopeNeeded)) => login.as_str(),
+        _ if upstream.is_stdio() => "check `command`",
+        _ => "check `url` and its credentials",
+    };
     let tools = catalog.as_ref().ok().map(|it| it.tools());
     match &catalog {
         Ok(catalog) => {

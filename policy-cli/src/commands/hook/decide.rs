@@ -128,7 +128,8 @@ impl Hook<'_> {
         let files: Vec<_> = self.layers().into_iter().chain(self.options.config.clone()).collect();
         let store = self.options.store.or_configured(&self.config)?.file()?;
         let places: Vec<_> = self.home.iter().chain(&self.project).map(String::as_str).collect();
-        Ok(Protection::new(&files, store.as_deref(), &places))
+        let protection = Protection::new(&files, store.as_deref(), &places);
+        Ok(protection.hiding(mcp_gateway::login::folder().as_deref()))
     }
 
     fn builder(&self, policy: Policy) -> GuardBuilder {

@@ -1,37 +1,36 @@
-//! The guard's token providers.
+//! The token providers of the guard and of upstreams.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use policy_guard::{
     ClientCredentials, CredentialError, CredentialProvider, CredentialRequest, GuardBuilder, Token,
+    TokenExchange,
 };
 use toml::Spanned;
 
 use crate::config::Config;
-use crate::config::connections::Provider;
+use crate::config::connections::{Provider, Table};
 use crate::config::source::{read_secret, secret_file};
 use crate::error::Error;
 
-type Make<P> = Box<dyn Fn(&str) -> Result<P, CredentialError> + Send + Sync>;
+type Make = Box<dyn Fn(&str) -> Result<Tokens, CredentialError> + Send + Sync>;
 
 /// A provider that is made anew when its secret's file changes.
-struct Rotating<P> {
+pub(super) struct Rotating {
     file: Option<PathBuf>,
-    make: Make<P>,
-    current: Mutex<(String, Arc<P>)>,
+    make: Make,
+    current: Mutex<(String, Arc<Tokens>)>,
 }
 
-struct Fixed(Token);
-
-impl CredentialProvider for Fixed {
-    async fn token(&self, _: CredentialRequest<'_>) -> Result<Token, CredentialError> {
-        Ok(self.0.clone())
-    }
+enum Tokens {
+    Fixed(Token),
+    Own(ClientCredentials),
+    Exchanged(TokenExchange),
 }
 
-impl<P> Rotating<P> {
-    fn provider(&self) -> Result<Arc<P>, CredentialError> {
+impl Rotating {
+    fn provider(&self) -> Result<Arc<Tokens>, CredentialError> {
         let secret = self.file.as_deref().map(read_secret).transpose();
         let secret = secret.map_err(|flaw| CredentialError::new(format!("its file {flaw}")))?;
         let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
@@ -43,9 +42,14 @@ impl<P> Rotating<P> {
     }
 }
 
-impl<P: CredentialProvider> CredentialProvider for Rotating<P> {
+impl CredentialProvider for Rotating {
     async fn token(&self, request: CredentialRequest<'_>) -> Result<Token, CredentialError> {
-        self.provider()?.token(request).await
+        let provider = self.provider()?;
+        match &*provider {
+            Tokens::Fixed(token) => Ok(token.clone()),
+            Tokens::Own(client) => client.token(request).await,
+            Tokens::Exchanged(exchange) => exchange.token(request).await,
+        }
     }
 }
 
@@ -53,38 +57,45 @@ impl Config {
     /// Gives the guard a provider for each. Their secrets are read now, and nothing is sent.
     pub(crate) fn connect(&self, mut guard: GuardBuilder) -> Result<GuardBuilder, Error> {
         for (name, table) in &self.keys.connections {
-            guard = match self.provider(table)? {
-                Provider::Env(variable) => {
-                    let make = Box::new(|secret: &str| Ok(Fixed(Token::new(secret))));
-                    guard.connection(name, self.rotating("env", variable, variable, make)?)
-                }
-                Provider::OAuth { url, id, secret_env } => {
-                    let (table, to) = (table.get_ref(), url.get_ref().clone());
-                    let (id, audience, resource) =
-                        (id.to_owned(), table.audience.clone(), table.resource.clone());
-                    let make = Box::new(move |secret: &str| {
-                        let client = ClientCredentials::new(&to, &id, secret)?;
-                        let client = audience.iter().fold(client, |it, to| it.audience(to));
-                        Ok(resource.iter().fold(client, |it, to| it.resource(to)))
-                    });
-                    guard.connection(
-                        name,
-                        self.rotating("client_secret_env", secret_env, url, make)?,
-                    )
-                }
-            };
+            guard = guard.connection(name, self.connection(table)?);
         }
         Ok(guard)
     }
 
+    pub(super) fn connection(&self, table: &Spanned<Table>) -> Result<Rotating, Error> {
+        match self.provider(table)? {
+            Provider::Env(variable) => {
+                let make = Box::new(|secret: &str| Ok(Tokens::Fixed(Token::new(secret))));
+                self.rotating("env", variable, variable, make)
+            }
+            Provider::OAuth { url, id, secret_env } => {
+                let (table, to) = (table.get_ref(), url.get_ref().clone());
+                let (id, audience, resource) =
+                    (id.to_owned(), table.audience.clone(), table.resource.clone());
+                let is_exchange = table.is_exchange();
+                let make = Box::new(move |secret: &str| {
+                    let client = ClientCredentials::new(&to, &id, secret)?;
+                    let client = audience.iter().fold(client, |it, to| it.audience(to));
+                    let client = resource.iter().fold(client, |it, to| it.resource(to));
+                    Ok(if is_exchange {
+                        Tokens::Exchanged(TokenExchange::new(client))
+                    } else {
+                        Tokens::Own(client)
+                    })
+                });
+                self.rotating("client_secret_env", secret_env, url, make)
+            }
+        }
+    }
+
     /// `blamed` is the key at fault if the provider cannot be made.
-    fn rotating<P>(
+    fn rotating(
         &self,
         key: &str,
         variable: &Spanned<String>,
         blamed: &Spanned<String>,
-        make: Make<P>,
-    ) -> Result<Rotating<P>, Error> {
+        make: Make,
+    ) -> Result<Rotating, Error> {
         let secret = self.source.secret(key, variable)?;
         let provider = make(&secret).map_err(|error| self.source.error(blamed.span(), error))?;
         let file = secret_file(variable.get_ref());

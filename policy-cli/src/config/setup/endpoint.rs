@@ -41,8 +41,8 @@ impl Config {
     }
 
     /// Finds every mistake that does not depend on this machine, and looks up no secret.
-    pub(super) fn check_endpoint(&self, keys: &EndpointKeys) -> Result<(), Error> {
-        self.endpoint_with(keys, &|_, _| Ok(String::new())).map(drop)
+    pub(super) fn check_endpoint(&self, keys: &EndpointKeys) -> Result<Endpoint, Error> {
+        self.endpoint_with(keys, &|_, _| Ok(String::new()))
     }
 
     fn endpoint_with(&self, keys: &EndpointKeys, secrets: Secrets) -> Result<Endpoint, Error> {

@@ -28,9 +28,7 @@ impl Config {
         for (name, table) in manifest.values().flatten() {
             self.check_endpoint(&table.endpoint_keys(name))?;
         }
-        for (name, table) in upstreams {
-            self.check_endpoint(&table.endpoint_keys(name))?;
-        }
+        self.upstreams().try_for_each(|it| it.check())?;
         self.check_renames()
     }
 

@@ -4,9 +4,11 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::grant::{Grant, Scopes};
-use crate::{CredentialError, http::Target};
+use crate::{CredentialError, Token, http::Target};
 
 const MAX_BODY_KIB: u64 = 64;
+const EXCHANGE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
+const ACCESS_TOKEN: &str = "urn:ietf:params:oauth:token-type:access_token";
 const FORM: &AsciiSet = &NON_ALPHANUMERIC.remove(b'*').remove(b'-').remove(b'.').remove(b'_');
 
 #[derive(Clone)]
@@ -30,16 +32,33 @@ impl TokenEndpoint {
         Ok(Self { target, authorization: format!("Basic {pair}"), audience: None, resource: None })
     }
 
-    /// Blocks.
-    pub(super) fn fetch(&self, scopes: &Scopes) -> Result<Grant, CredentialError> {
-        let (status, body) = self.post(scopes).map_err(|error| unanswered(&error))?;
-        Grant::read(status, &body, scopes)
+    /// Exchanges `subject`, or else asks for the client's own token. Blocks.
+    pub(super) fn fetch(
+        &self,
+        scopes: &Scopes,
+        subject: Option<&Token>,
+    ) -> Result<Grant, CredentialError> {
+        let (status, body) = self.post(scopes, subject).map_err(|error| unanswered(&error))?;
+        let grant = Grant::read(status, &body, scopes)?;
+        if subject.is_some_and(|it| grant.token.expose().contains(it.expose())) {
+            return Err(CredentialError::new(
+                "the token endpoint sent the caller's own token back",
+            ));
+        }
+        Ok(grant)
     }
 
-    fn post(&self, scopes: &Scopes) -> Result<(u16, Vec<u8>), ureq::Error> {
+    fn post(
+        &self,
+        scopes: &Scopes,
+        subject: Option<&Token>,
+    ) -> Result<(u16, Vec<u8>), ureq::Error> {
         let scope = scopes.parameter();
         let form = [
-            ("grant_type", Some("client_credentials")),
+            ("grant_type", Some(subject.map_or("client_credentials", |_| EXCHANGE))),
+            ("subject_token", subject.map(Token::expose)),
+            ("subject_token_type", subject.map(|_| ACCESS_TOKEN)),
+            ("requested_token_type", subject.map(|_| ACCESS_TOKEN)),
             ("scope", scope.as_deref()),
             ("audience", self.audience.as_deref()),
             ("resource", self.resource.as_deref()),

@@ -12,7 +12,7 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
-use super::{cache::MAX_SLOTS, *};
+use super::*;
 use crate::Caller;
 
 /// Answers each request with the next reply, and waits for one if none is queued.
@@ -165,6 +165,25 @@ async fn a_bad_answer_is_an_error_that_quotes_none_of_it_and_is_not_kept() {
 }
 
 #[tokio::test]
+async fn an_exchanged_token_is_kept_for_the_token_it_was_given_for_until_it_is_rejected() {
+    let server = Server::start();
+    let exchange = TokenExchange::new(server.client());
+    ["one", "two", "three", "carol"].into_iter().for_each(|token| server.grant(token));
+    let ask = async |token: Option<&str>| {
+        let caller = Caller::new().user("same");
+        let caller = token.into_iter().map(Token::new).fold(caller, Caller::access_token);
+        exchange.token(CredentialRequest::new("crm", &["read".into()], &caller)).await
+    };
+    assert!(ask(None).await.unwrap_err().to_string().contains("no token"));
+    for (subject, issued) in [("ana", "one"), ("bob", "two"), ("ana", "one")] {
+        assert_eq!(ask(Some(subject)).await.unwrap().expose(), issued);
+    }
+    ask(Some("ana")).await.unwrap().reject();
+    assert_eq!(ask(Some("ana")).await.unwrap().expose(), "three");
+    assert!(ask(Some("carol")).await.unwrap_err().to_string().contains("own token back"));
+}
+
+#[tokio::test]
 async fn bad_settings_are_refused_before_anything_is_sent() {
     let server = Server::start();
     for scope in ["read admin", "", "é", "a\"b"] {
@@ -183,7 +202,8 @@ async fn bad_settings_are_refused_before_anything_is_sent() {
 
 #[test]
 fn a_full_cache_drops_its_stalest_token_and_never_a_request_under_way() {
-    let (cache, scopes) = (Cache::default(), |n: usize| Scopes::new(&[n.to_string()]).unwrap());
+    let cache = Cache::new(MAX_SLOTS);
+    let scopes = |n: usize| Key::new(Scopes::new(&[n.to_string()]).unwrap(), None);
     for n in 0..MAX_SLOTS {
         assert!(matches!(cache.look_up(&scopes(n), 0), Ok(Lookup::Missing(_))));
     }
