@@ -14,6 +14,7 @@ mod error;
 mod http_client;
 mod json;
 mod log;
+pub mod login;
 mod output;
 mod protocol;
 mod proxy;
@@ -24,7 +25,7 @@ mod telemetry;
 mod transport;
 mod upstream;
 
-pub use auth::{Auth, ClaimNames, Jwt, JwtKeys, StaticTokens, Surroundings};
+pub use auth::{Auth, ClaimNames, ClaimPath, Jwt, JwtKeys, StaticTokens, Surroundings};
 pub use catalog::catalog;
 pub use console::{
     Console, ConsoleSettings, ConsoleSnapshot, ConsoleUsers, Listing, Wording, random_secret,

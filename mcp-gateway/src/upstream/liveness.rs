@@ -55,17 +55,22 @@ impl Upstream {
         {
             return done;
         }
-        let work = activity.present_work();
+        let work = activity.present_work().shared();
         let waiting = async {
-            work.await;
+            work.clone().await;
             self.wait_while_reading().await;
         };
-        tokio::select! {
+        let checked = tokio::select! {
             biased;
             // Some servers ignore pings, but none ignores this.
             done = self.probe("tools/list") => done,
             () = waiting => Err(Error::Unresponsive),
+        };
+        // A proxy may turn requests away while its server is busy.
+        if checked.is_err() {
+            work.await;
         }
+        checked
     }
 
     /// Any answer will do, an error too.

@@ -4,6 +4,7 @@ mod activity;
 pub(crate) mod children;
 mod connection;
 pub(crate) mod contact;
+mod credential;
 pub(crate) mod endpoint;
 mod greeted;
 mod handshake;

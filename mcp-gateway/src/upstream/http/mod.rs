@@ -1,5 +1,6 @@
 //! Streamable HTTP to a server of either era, and the HTTP+SSE that came before it.
 
+mod authorize;
 mod body;
 mod connection;
 mod exchange;

@@ -10,8 +10,9 @@ use tokio::{
 };
 
 use super::{
+    authorize::Sending,
     body::Place,
-    exchange::{Exchanges, refusal, send},
+    exchange::{Exchanges, refusal},
 };
 use crate::{
     error::Error,
@@ -63,9 +64,6 @@ impl SseConnection {
             Err(error) => error,
         };
         let inbox = &self.0.inbox;
-        if matches!(error, Error::Unreachable(_)) {
-            options.delivery.hold();
-        }
         if matches!(error, Error::Unreachable(_) | Error::Status(404 | 410)) {
             tracing::warn!("`{}`: {error}", inbox.name);
             inbox.closed.cancel();
@@ -75,8 +73,7 @@ impl SseConnection {
 
     async fn post(&self, request: &Request, options: &Options) -> Result<(), Error> {
         let post = self.0.post(None, request.write(request.id.clone()), options.token.as_ref())?;
-        options.delivery.send();
-        let status = send(post).await?.status();
+        let status = self.0.send(post, Sending::request(request, options)).await?.status();
         if status.is_success() { Ok(()) } else { Err(refusal(status.as_u16())) }
     }
 
@@ -114,7 +111,7 @@ async fn read(
         drop(opening.send(Ok(Arc::clone(&connection))));
     }
     while let Some(message) = events.event(&mut place).await? {
-        if let Some(reply) = stream.inbox.receive(Message::read(message), None) {
+        if let Some(reply) = stream.inbox.receive(Message::read(stream.scrub(message)), None) {
             tokio::spawn(Arc::clone(&connection).reply(reply));
         }
         // Events that are buffered already would otherwise never let another task run.

@@ -7,6 +7,7 @@ mod console;
 mod endpoint;
 mod http;
 mod manifest;
+mod search_model;
 mod tools;
 mod upstreams;
 
@@ -28,9 +29,7 @@ impl Config {
         for (name, table) in manifest.values().flatten() {
             self.check_endpoint(&table.endpoint_keys(name))?;
         }
-        for (name, table) in upstreams {
-            self.check_endpoint(&table.endpoint_keys(name))?;
-        }
+        self.upstreams().try_for_each(|it| it.check())?;
         self.check_renames()
     }
 
