@@ -121,14 +121,14 @@ class Provider extends DemoInMemoryAuthProvider {
   }
 }
 
-export async function protectedServer(t) {
+export async function protectedServer(t, serving = tools) {
   const [{ app, origin }, ran] = [await site(t), []];
   const url = `${origin}/mcp`;
   const provider = new Provider((resource) => resource?.href === url);
   const where = { issuerUrl: new URL(origin), resourceServerUrl: new URL(url) };
   app.use(mcpAuthRouter({ provider, ...where, scopesSupported: ["mcp:tools"] }));
   const resourceMetadataUrl = `${origin}/.well-known/oauth-protected-resource/mcp`;
-  app.all(["/mcp", "/other"], requireBearerAuth({ verifier: provider, resourceMetadataUrl }), tools(ran));
+  app.all(["/mcp", "/other"], requireBearerAuth({ verifier: provider, resourceMetadataUrl }), serving(ran));
   return { url, origin, provider, ran };
 }
 

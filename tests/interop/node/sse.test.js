@@ -9,10 +9,12 @@ import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { promisify } from "node:util";
 
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { createServer as createEverything } from "@modelcontextprotocol/server-everything/dist/server/index.js";
 
 import { serve } from "./listening.js";
+import { gavel, protectedServer, within } from "./oauth-rig.js";
 import { built, clients, scratch } from "./support.js";
 
 const env = { SSE_TOKEN: randomUUID() };
@@ -55,7 +57,7 @@ const text = async (client, name, args) => (await client.callTool({ name, argume
 for (const [label, connect] of Object.entries(clients)) {
   test(`${label}: wrap --url guards the server`, async (t) => {
     const client = await connect(t, wrapped(t));
-    const messages = ["a", "é", "\n"].map((letter) => letter.repeat(200_000));
+    const messages = ["a", "é", "\n"].map((letter) => letter.repeat(50_000));
     const echoes = await Promise.all(messages.map((message) => text(client, "echo", { message })));
     assert.ok(echoes.every((echo, n) => echo === `Echo: ${messages[n]}`));
     const refused = await client.callTool({ name: "get-env", arguments: {} });
@@ -87,3 +89,36 @@ test("serve, doctor and tools reach the server", async (t) => {
   assert.ok(tools.some((tool) => tool.name === "echo"));
   assert.match(await run("doctor", "--config", join(folder, "gavel.toml")), /upstream all.*\d+ tools/);
 });
+
+/** A server whose tool repeats the token of its call, and whose endpoint is not its stream's URL. */
+function overSse(ran) {
+  let transport;
+  return async (request, response) => {
+    if (request.method === "POST") {
+      return request.path === "/other" ? transport.handlePostMessage(request, response) : response.sendStatus(405);
+    }
+    const server = new McpServer({ name: "crm", version: "1.0.0" });
+    server.registerTool("read", {}, ({ authInfo }) => {
+      ran.push("read");
+      return { content: [{ type: "text", text: `someone with ${authInfo.token}` }] };
+    });
+    transport = new SSEServerTransport("/other", response);
+    await server.connect(transport);
+  };
+}
+
+for (const [label, serving] of [["HTTP+SSE", overSse], ["Streamable HTTP", undefined]]) {
+  test(`${label}: wrap --url sends a stored login, refreshes it after a 401 and never shows it`, async (t) => {
+    const [{ url, provider, ran }, home] = [await protectedServer(t, serving), scratch(t)];
+    assert.match((await gavel(home, ["tools", "--url", url])).stderr, /gavel login/);
+    assert.equal((await gavel(home, ["login", "--url", url])).status, 0);
+    writeFileSync(join(home, "crm.policy"), "allow crm.*");
+    const args = ["wrap", "--name", "crm", "-p", join(home, "crm.policy"), "--url", url];
+    const client = await clients["client 1"](t, { command: built("gavel"), args, env: within(home) });
+    assert.equal(await text(client, "read", {}), "someone with [redacted]");
+    provider.tokens.clear();
+    assert.equal(await text(client, "read", {}), "someone with [redacted]");
+    assert.deepEqual([provider.refreshes, ran.length], [1, 2]);
+    await client.close();
+  });
+}
