@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use reqwest::{Method, RequestBuilder, Response, header::ACCEPT};
+use reqwest::{
+    Method, RequestBuilder, Response,
+    header::{ACCEPT, CONNECTION},
+};
 use serde_json::Value;
 use url::Url;
 
@@ -68,7 +71,8 @@ pub(super) fn fault(cause: impl Into<String>) -> Error {
 
 pub(super) fn request(method: Method, url: &Url) -> Result<RequestBuilder, Error> {
     let client = client(is_loopback(url), Redirects::SameOrigin)?;
-    Ok(client.request(method, url.clone()).timeout(PATIENCE))
+    // A code or a refresh token is sent once, so not on a connection that may have idled out.
+    Ok(client.request(method, url.clone()).header(CONNECTION, "close").timeout(PATIENCE))
 }
 
 pub(super) async fn send(who: &str, request: RequestBuilder) -> Result<Response, Error> {

@@ -43,7 +43,11 @@ pub(super) async fn shake_hands(
     }
     let server = match initialize(&link, greeting).await {
         Err(refused @ (Error::Refused(_) | Error::Status(400))) => {
-            discover(&link, greeting).await.map_err(|_| refused)
+            discover(&link, greeting).await.map_err(|error| match error {
+                // Some servers want a token for everything but `initialize`.
+                Error::LoginNeeded | Error::ScopeNeeded | Error::Status(401) => error,
+                _ => refused,
+            })
         }
         other => other,
     };

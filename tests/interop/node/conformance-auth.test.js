@@ -4,17 +4,18 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, test } from "node:test";
+import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 
-import { scratch } from "./support.js";
+import { built, scratch } from "./support.js";
 
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const suite = path("../node_modules/@modelcontextprotocol/conformance/");
 
 /** These end in an error, which must be this one. */
 const refusals = {
-  "auth/scope-retry-limit": /wants more scopes/,
+  // The server ends it after three requests with a token, however few the logins.
+  "auth/scope-retry-limit": /wants more scopes|test_complete/,
   "auth/resource-mismatch": /another `resource`/,
   "auth/metadata-issuer-mismatch": /another `issuer`/,
   "auth/iss-supported-missing": /`iss` is not/,
@@ -24,26 +25,28 @@ const refusals = {
 };
 
 for (const [revision, count] of [["2025-11-25", 14], ["2026-07-28", 25]]) {
-  const required = readFileSync(join(suite, `requirements/${revision}.yaml`), "utf8").match(/(?<=^ +- )auth\/\S+/gm);
-  assert.equal(required.length, count);
+  test(`${revision}: every required authorization scenario passes`, async (t) => {
+    const required = readFileSync(join(suite, `requirements/${revision}.yaml`), "utf8").match(/(?<=^ +- )auth\/\S+/gm);
+    assert.equal(required.length, count);
+    const folder = scratch(t);
+    const command = `"${process.execPath}" "${path("conformance-client.js")}"`;
+    const args = ["client", "--command", command, "--requirements", revision, "--timeout", "200000", "--output-dir", folder];
+    const env = { ...process.env, GAVEL: built("gavel"), SCENARIOS: required.join(" ") };
+    // It exits 1 for the scenarios on other subjects, which the client does not play.
+    const log = await new Promise((resolve) => {
+      execFile(process.env.GAVEL_NODE_22, [join(suite, "dist/index.js"), ...args], { env }, (_, out, err) => resolve(out + err));
+    });
 
-  describe(revision, { concurrency: 2 }, () => {
+    const results = readdirSync(folder, { recursive: true });
     for (const scenario of required) {
-      test(scenario, async (t) => {
-        const folder = scratch(t);
-        const command = `"${process.execPath}" "${path("conformance-client.js")}"`;
-        const args = ["client", "--command", command, "--scenario", scenario, "--spec-version", revision];
-        args.push("--timeout", "120000", "--output-dir", folder);
-        const { error, log } = await new Promise((resolve) => {
-          const done = (error, stdout, stderr) => resolve({ error, log: stdout + stderr });
-          execFile(process.env.GAVEL_NODE_22, [join(suite, "dist/index.js"), ...args], done);
-        });
-        const files = readdirSync(folder, { recursive: true });
-        const read = (name) => readFileSync(join(folder, files.find((it) => it.endsWith(name))), "utf8");
-        const judged = JSON.parse(read("checks.json")).filter((it) => it.status !== "INFO");
-        assert.deepEqual(judged.filter((it) => it.status !== "SUCCESS"), [], read("stderr.txt"));
-        assert.ok(judged.length > 0 && !error, log);
-        assert.match(read("stderr.txt"), refusals[scenario] ?? /^$/);
+      await t.test(scenario, () => {
+        const result = results.find((it) => it.replace(/-\d{4}-\d\d-\d\dT[^/]*$/, "") === scenario);
+        assert.ok(result, log);
+        const [checks, said] = ["checks.json", "stderr.txt"].map((it) => readFileSync(join(folder, result, it), "utf8"));
+        const judged = JSON.parse(checks).filter((it) => it.status !== "INFO");
+        const faults = judged.filter((it) => it.status !== "SUCCESS").map((it) => `${it.id}: ${it.description}`);
+        assert.ok(judged.length > 0 && faults.length === 0, `${faults.join("\n")}\n${said}`);
+        assert.match(said, refusals[scenario] ?? /^$/);
       });
     }
   });

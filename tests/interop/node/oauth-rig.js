@@ -1,5 +1,4 @@
 // An MCP server behind the official SDK's authorization server, and gavel in a scratch home.
-import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readFileSync, statSync } from "node:fs";
@@ -13,34 +12,12 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import express from "express";
 
+import { run, within } from "./scratch-home.js";
 import { built } from "./support.js";
 
-/** The variables that keep gavel's files in `home`, and keep it from starting a browser. */
-export const within = (home) => ({
-  HOME: home,
-  XDG_STATE_HOME: join(home, "state"),
-  GAVEL_STORE: join(home, "gavel.db"),
-  BROWSER: "true",
-});
+export { within };
 
-/** Runs gavel to its end. `visit` stands for the user's browser, and is given the address to sign in at. */
-export async function gavel(home, args, { env = {}, visit = fetch } = {}) {
-  const child = spawn(built("gavel"), args, {
-    cwd: home,
-    env: { ...process.env, ...within(home), ...env },
-    stdio: ["ignore", "pipe", "pipe"],
-  });
-  let [stdout, stderr, visited] = ["", "", undefined];
-  child.stdout.setEncoding("utf8").on("data", (text) => (stdout += text));
-  child.stderr.setEncoding("utf8").on("data", (text) => {
-    stderr += text;
-    const address = /To sign in, open (\S+)\n/.exec(stderr)?.[1];
-    if (address && !visited) (visited = visit(address)).catch(() => child.kill());
-  });
-  const [status] = await once(child, "close");
-  await visited;
-  return { status, stdout, stderr };
-}
+export const gavel = (...rest) => run(built("gavel"), ...rest);
 
 /** An Express app on loopback, until the test `t` ends. */
 export async function site(t) {
