@@ -12,10 +12,9 @@ import { built, scratch } from "./support.js";
 const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const suite = path("../node_modules/@modelcontextprotocol/conformance/");
 
-/** These end in an error, which must be this one. */
+/** These end in an error, and gavel must have said this. */
 const refusals = {
-  // The server ends it after three requests with a token, however few the logins.
-  "auth/scope-retry-limit": /wants more scopes|test_complete/,
+  "auth/scope-retry-limit": /wants more scopes/,
   "auth/resource-mismatch": /another `resource`/,
   "auth/metadata-issuer-mismatch": /another `issuer`/,
   "auth/iss-supported-missing": /`iss` is not/,

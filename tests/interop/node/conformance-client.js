@@ -40,8 +40,10 @@ async function callTool(home) {
 
 const home = mkdtempSync(join(tmpdir(), "gavel-"));
 try {
-  for (let logins = 0, failure; (failure = await callTool(home)); logins++) {
-    if (logins === MAX_LOGINS || !failure.includes("gavel login")) throw new Error(failure);
+  const failures = [];
+  for (let failure; (failure = await callTool(home)); ) {
+    failures.push(failure);
+    if (failures.length > MAX_LOGINS || !failure.includes("gavel login")) throw new Error(failures.join("\n"));
     const login = await run(gavel, home, ["login", "subject", "--no-browser", ...flags], { env: { SECRET: client_secret } });
     if (login.status !== 0) throw new Error(login.stderr);
   }
