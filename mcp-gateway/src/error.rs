@@ -28,6 +28,18 @@ pub enum Error {
     /// The server answered with an HTTP error.
     #[error("the MCP server answered with HTTP status {0}")]
     Status(u16),
+    /// The server wants a user's token, and there is none that it accepts.
+    #[error("the MCP server answered with HTTP status 401: sign in to it with `gavel login`")]
+    LoginNeeded,
+    /// The user's token lacks a scope, which the next login will ask for.
+    #[error(
+        "the MCP server answered with HTTP status 403, and wants more scopes: run `gavel login` \
+         again to grant them"
+    )]
+    ScopeNeeded,
+    /// A token could not be had, for the reason that the text gives.
+    #[error("{0}")]
+    Credential(String),
     /// The server answered with a redirect that is not safe to follow.
     #[error(
         "the MCP server answered with HTTP status {0}, and gavel follows only 307 and 308 within \
@@ -57,6 +69,14 @@ pub enum Error {
     /// The server stayed silent.
     #[error("the MCP server did not answer within {0} seconds; does it speak MCP?")]
     Silent(u64),
+    /// The server is still there, but answers nothing.
+    #[error("the MCP server has stopped answering pings")]
+    Unresponsive,
+    /// A server on HTTP+SSE wants its messages at an address that may not have its credentials.
+    #[error(
+        "the MCP server's `endpoint` event names no URL on its own origin, so nothing is sent there"
+    )]
+    ForeignEndpoint,
     /// The server answered with a JSON-RPC error.
     #[error("the MCP server answered with error {}", .0.get("code").parse::<i64>().unwrap_or_default())]
     Refused(Json),

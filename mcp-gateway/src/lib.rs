@@ -14,6 +14,7 @@ mod error;
 mod http_client;
 mod json;
 mod log;
+pub mod login;
 mod output;
 mod protocol;
 mod proxy;
@@ -42,7 +43,7 @@ pub use proxy::{
         tool_name_flaw,
     },
     server::ProxiedServer,
-    wrap::{Reloads, wrap},
+    wrap::{Reloads, wrap, wrap_url},
 };
 pub use telemetry::{metrics::note_event, reloads::note_reload};
 pub use transport::http::HttpSettings;

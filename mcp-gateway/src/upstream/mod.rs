@@ -1,14 +1,17 @@
 //! Connections to servers, and their supervision.
 
+mod activity;
 pub(crate) mod children;
 mod connection;
 pub(crate) mod contact;
+mod credential;
 pub(crate) mod endpoint;
 mod greeted;
 mod handshake;
 mod http;
 pub(crate) mod inbox;
 pub(crate) mod link;
+mod liveness;
 pub(crate) mod process;
 mod stdio;
 mod subscriptions;
