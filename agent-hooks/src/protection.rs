@@ -63,12 +63,13 @@ impl Protection {
         // Every host's, since they read one another's, and the agent could start another.
         for host in Host::ALL.map(Host::description) {
             for (folder, names) in host.settings {
-                for path in places
-                    .iter()
-                    .flat_map(|it| names.iter().map(move |name| format!("{it}/{folder}/{name}")))
-                {
-                    moved_settings.extend(resolve(Path::new(&path)).filter(|real| *real != path));
-                    settings.insert(path);
+                for folder in places.iter().map(|place| format!("{place}/{folder}")) {
+                    let is_there = Path::new(&folder).symlink_metadata().is_ok();
+                    for path in names.iter().map(|name| format!("{folder}/{name}")) {
+                        let real = is_there.then(|| resolve(Path::new(&path))).flatten();
+                        moved_settings.extend(real.filter(|real| *real != path));
+                        settings.insert(path);
+                    }
                 }
             }
             let (variable, below) = host.home_variable;

@@ -54,10 +54,15 @@ struct Cli {
 
 fn main() -> ExitCode {
     let mut out = Output::stdout();
-    let result = match Cli::try_parse() {
+    #[cfg(feature = "full")]
+    let answered = commands::answer_quickly();
+    #[cfg(not(feature = "full"))]
+    let answered = None;
+    let parse_and_run = || match Cli::try_parse() {
         Ok(cli) => cli.command.run(&mut out),
         Err(error) => Err(small::missing_command(&error).unwrap_or_else(|| error.exit())),
     };
+    let result = answered.into_iter().next().unwrap_or_else(parse_and_run);
     // What was decided before a failure is still delivered.
     let flushed = out.flush();
     match result.and_then(|status| Ok(flushed.map(|()| status)?)) {

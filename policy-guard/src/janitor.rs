@@ -50,6 +50,7 @@ impl Drop for Janitor {
         if let Self::WhenDropped(approvals) = self {
             tend_if_due(approvals).unwrap_or_else(|error| warn(&error));
             seal_own(&approvals.store);
+            approvals.store.leave();
         }
     }
 }
@@ -83,5 +84,5 @@ fn tend_if_due(approvals: &Approvals) -> Result<(), StoreError> {
     }
     let scope = store.scope(Access::Write, || vec![(Table::Meta, TENDED.to_owned())]);
     store.transact(scope, |records| records.put(Table::Meta, TENDED, &now))?;
-    tend(approvals).map(|()| store.upkeep())
+    tend(approvals)
 }

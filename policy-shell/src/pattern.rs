@@ -34,6 +34,11 @@ impl Pattern {
         if text.contains(['$', '`']) {
             return Err(EXPANDS);
         }
+        // Most patterns are plain words, and a hook compiles a hundred of them for each call.
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" -_./".contains(&byte);
+        if text.bytes().all(is_plain) && (1..=path::LONGEST_PATH).contains(&text.trim().len()) {
+            return Ok(Self(Command::new(text.split_whitespace().map(Word::new).collect())));
+        }
         // After a word, an assignment or a reserved word is a word like any other.
         let line = format!(": {text} :");
         let script =

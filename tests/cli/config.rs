@@ -49,7 +49,7 @@ fn answering_needs_a_store_and_an_open_approval_but_no_secret() {
     list.assert_prints(0, "{\"approvals\":[]}\n");
     for answer in ["approve", "reject"] {
         let run = sandbox.run(&format!("approvals {answer} 0123"));
-        assert!(run.status == 1 && run.stderr.contains("no approval with this id"), "{run:#?}");
+        assert!(run.status == 1 && run.stderr.contains("no approval with the id"), "{run:#?}");
     }
 }
 

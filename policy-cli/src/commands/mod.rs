@@ -45,6 +45,8 @@ mod wrap;
 
 use std::process::ExitCode;
 
+#[cfg(feature = "full")]
+pub(crate) use self::hook::answer_quickly;
 use crate::error::Error;
 use crate::output::Output;
 

@@ -130,6 +130,9 @@ pub(super) trait Backend: Send {
 
     /// Slow work that no caller's thread should do.
     fn upkeep(&mut self) {}
+
+    /// The least of it that a process which made one call can do before it ends.
+    fn leave(&mut self) {}
 }
 
 pub(crate) trait Transaction {

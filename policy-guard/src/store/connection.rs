@@ -123,6 +123,10 @@ impl Connection {
         self.using(&mut lock(&self.first), |backend| backend.upkeep());
     }
 
+    pub(super) fn leave(&self) {
+        self.using(&mut lock(&self.first), |backend| backend.leave());
+    }
+
     fn using<T>(&self, state: &mut State, job: impl FnOnce(&mut dyn Backend) -> T) -> T {
         let before = state.backend.upkeep_due();
         let outcome = job(&mut *state.backend);

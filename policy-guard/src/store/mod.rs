@@ -111,8 +111,8 @@ impl Store {
     }
 
     /// Does the slow work that a blocking clone has no worker for.
-    pub(crate) fn upkeep(&self) {
-        self.handle.connection.upkeep();
+    pub(crate) fn leave(&self) {
+        self.handle.connection.leave();
     }
 
     /// Opens the SQLite store at `path`, creating it and its folders, private to this user, if

@@ -83,6 +83,10 @@ impl Disk {
         Guard::builder(policy(&[text])).store(self.store()).build().unwrap()
     }
 
+    pub(crate) fn bytes_of(&self, file: &str) -> u64 {
+        self.0.path().join(file).metadata().map_or(0, |it| it.len())
+    }
+
     /// Whether the bytes of the database, or of a file beside it, hold `text`.
     pub(crate) fn holds(&self, text: &str) -> bool {
         let paths = self.0.path().read_dir().unwrap().map(|entry| entry.unwrap().path());

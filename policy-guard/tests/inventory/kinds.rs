@@ -56,7 +56,7 @@ async fn a_string_is_sorted_by_its_key_and_its_shape() {
 
 async fn line(line: &str) -> Value {
     let call = Invocation::new("shell.run").caller(caller()).args(json!({"command": line}));
-    json!(one(call.command_argument("command")).await)["actions"][0].take()
+    json!(one(call.command_argument("command")).await).pointer("/actions/0").unwrap().clone()
 }
 
 #[tokio::test]

@@ -51,3 +51,27 @@ fn an_id_that_is_used_again_earns_no_refund() {
     assert!(block_on(guard.finish("a", "pay", Outcome::NotRun)).unwrap());
     assert!(!admit("b"));
 }
+
+#[cfg(feature = "sqlite")]
+#[test]
+fn short_lived_guards_keep_the_log_small_and_erase_what_an_approval_held() {
+    let disk = Disk::new();
+    let guard = || {
+        Guard::builder(policy(&["allow pay\nask pay where has args.note"]))
+            .store(disk.store())
+            .short_lived()
+            .build()
+            .unwrap()
+    };
+    let asked = || pay(json!({"note": "planted text"}));
+    let id = pending(&guard(), asked());
+    guard().approvals().approve(&id, &Approver::new("bo")).unwrap();
+    assert!(disk.holds("planted text"));
+    block_on(guard().admit("0", asked())).unwrap();
+    assert!(!disk.holds("planted text"));
+    for call in 1..=60 {
+        block_on(guard().admit(&call.to_string(), pay(json!({})))).unwrap();
+        assert!(disk.bytes_of("gavel.db-wal") < 1 << 20);
+    }
+    assert_eq!(entries(&disk.store(), "decision").len(), 62);
+}

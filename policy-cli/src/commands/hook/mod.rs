@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use agent_hooks::Host;
+use clap::{Args as _, FromArgMatches};
 
 use super::Status;
 use crate::config::parse_span;
@@ -69,6 +70,18 @@ pub(crate) struct Options {
     pub(crate) servers: Vec<String>,
     #[command(flatten)]
     pub(crate) store: StoreArgs,
+}
+
+/// Answers a host without building the parser of every command, which takes a tenth of a hook's
+/// time. `None` leaves the arguments, and any mistake in them, to that parser.
+pub(crate) fn answer_quickly() -> Option<Result<Status, Error>> {
+    let mut words = std::env::args_os().skip(1);
+    words.next().filter(|word| word == "hook")?;
+    let name = words.next()?;
+    let host = Host::ALL.into_iter().find(|host| name == host.name())?;
+    let parser = Options::augment_args(clap::Command::new("hook").no_binary_name(true));
+    let options = Options::from_arg_matches(&parser.try_get_matches_from(words).ok()?).ok()?;
+    Some(answer::run(host, options))
 }
 
 pub(super) fn run(args: Args, out: &mut Output) -> Result<Status, Error> {

@@ -15,6 +15,11 @@ impl Identity {
         Ok(Self([(file.into(), inode(file)?), (log.into(), inode(log)?)]))
     }
 
+    pub(super) fn log_bytes(&self) -> Option<u64> {
+        let Self([_, (log, _)]) = self;
+        Some(fs::metadata(log).ok()?.len())
+    }
+
     /// SQLite would go on writing to a file that no other process can see.
     pub(super) fn check(&self) -> Result<(), StoreError> {
         self.0.iter().try_for_each(|(path, opened)| {

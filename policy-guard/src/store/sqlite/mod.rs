@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rusqlite::Connection;
+use rusqlite::{Connection, config::DbConfig};
 
 pub(super) use self::open::open;
 use self::{
@@ -35,6 +35,9 @@ const CHECKPOINT_AFTER: Duration = Duration::from_secs(1);
 const ERASE_AFTER: Duration = Duration::from_millis(50);
 /// or at once after this many commits.
 const CHECKPOINT_COMMITS: u32 = 1000;
+
+/// Each short-lived process reads the log again, so it is folded in once it has this size.
+const LEFT_LOG_BYTES: u64 = 512 << 10;
 
 struct Sqlite {
     connection: Connection,
@@ -174,6 +177,17 @@ impl Backend for Sqlite {
 
     fn upkeep_due(&self) -> Option<Instant> {
         self.log.checkpoint_due
+    }
+
+    /// Folding the log in and starting the next takes four syncs, more than the rest of a call.
+    fn leave(&mut self) {
+        let can_wait =
+            !self.log.has_erased && self.identity.log_bytes().is_some_and(|it| it < LEFT_LOG_BYTES);
+        if !can_wait {
+            self.upkeep();
+        }
+        // If this fails, closing only takes longer.
+        let _ = self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
     }
 
     fn upkeep(&mut self) {
