@@ -35,6 +35,10 @@ pub(crate) enum Error {
         "--user, --role and --cwd are for stdio: over HTTP, a caller is who its token says, and `cwd` is set in the configuration"
     )]
     CallerOverHttp,
+    #[error(
+        "there is no {0} to find the server in: give its address with --url, as for `gavel wrap`"
+    )]
+    NoConfigToLogIn(PathBuf),
     #[error("a change of `{0}` needs a restart")]
     NeedsRestart(&'static str),
     #[error("--observe cannot be used: the configuration says mode = \"production\"")]

@@ -105,3 +105,18 @@ fn health_and_metrics_count_an_idle_http_upstream_that_has_died_as_down() {
     is_broken.store(false, SeqCst);
     eventually(|| up() == "2");
 }
+
+#[test]
+fn a_server_that_refuses_pings_keeps_its_session() {
+    let web = server(Session, |seen| (seen.body["method"] == "ping").then(|| reply(401, "", "")));
+    let config = format!("[upstreams.strict]\nurl = '{}'\n", web.url());
+    let mut rig = Rig::start(SERVE, Setup { config: &config, ..PLAIN });
+    let methods = || {
+        Vec::from_iter(
+            web.seen().iter().filter_map(|it| it.body["method"].as_str().map(str::to_owned)),
+        )
+    };
+    eventually(|| methods().iter().skip_while(|it| *it != "ping").any(|it| it == "tools/list"));
+    assert_eq!(methods().iter().filter(|it| *it == "initialize").count(), 1);
+    assert!(!rig.log().contains("`strict` is down"));
+}

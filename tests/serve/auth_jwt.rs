@@ -218,12 +218,13 @@ async fn a_scope_is_found_among_others_in_either_claim() {
         json!({"scope": "openid mcp:readonly"}),
         json!({"scp": ["openid", "mcp:readonly"]}),
         json!({"scp": "mcp:readonly x", "scopes": ["y"]}),
+        json!({"scopes": "openid mcp:readonly"}),
         json!({"scope": 7}),
         json!({}),
     ];
     assert_eq!(
         outcomes("", policy, tokens).await,
-        ["ran", "denied", "denied", "denied", "denied", "denied"]
+        ["ran", "denied", "denied", "denied", "denied", "denied", "denied"]
     );
 }
 

@@ -59,13 +59,12 @@ impl ClaimNames {
 }
 
 /// Each scope of `scope` and `scp`, and of any `scopes` that the token has itself. `None` if it has
-/// neither of the first two, or one that is no list of names: the policy is then unsure.
+/// none of them, or one that is no list of names: the policy is then unsure.
 fn scopes(claims: &Value) -> Option<Vec<String>> {
     let given = |key| claims.get(key).filter(|it| !it.is_null());
-    given("scope").or(given("scp"))?;
     let lists: Option<Vec<_>> =
         ["scope", "scp", "scopes"].into_iter().filter_map(given).map(names).collect();
-    let words = lists?.concat();
+    let words = lists.filter(|lists| !lists.is_empty())?.concat();
     let distinct: BTreeSet<_> = words.iter().flat_map(|it| it.split_whitespace()).collect();
     Some(distinct.into_iter().map(str::to_owned).collect())
 }

@@ -73,10 +73,10 @@ impl Upstream {
         checked
     }
 
-    /// Any answer will do, an error too.
+    /// Any answer will do, an error too. Without a token nothing was sent, which proves nothing.
     async fn probe(&self, method: &str) -> Result<(), Error> {
         match self.request(Request::new(method, Json::EMPTY), &Options::default()).await {
-            Ok(_) | Err(Error::Status(429)) => Ok(()),
+            Ok(_) | Err(Error::Status(429) | Error::Credential(_)) => Ok(()),
             Err(error) => Err(error),
         }
     }

@@ -13,6 +13,7 @@ pub(crate) mod inbox;
 pub(crate) mod link;
 mod liveness;
 pub(crate) mod process;
+mod sent_tokens;
 mod stdio;
 mod subscriptions;
 pub(crate) mod supervisor;

@@ -60,6 +60,9 @@ impl ServerArgs {
         if let Some(url) = &self.url {
             return Ok(url.clone());
         }
+        if !self.config.exists() {
+            return Err(Error::NoConfigToLogIn(self.config.clone()));
+        }
         let config = Config::load(Some(&self.config))?;
         let upstream = config.upstream(self.server.as_deref().unwrap_or_default())?;
         Ok(if must_be_used { upstream.login_url() } else { upstream.url() }?.to_owned())

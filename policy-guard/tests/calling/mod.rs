@@ -66,7 +66,7 @@ pub(crate) fn race(guards: &[Guard], call: &Invocation, times: usize) -> usize {
 
 /// An SQLite store in a folder of its own.
 #[cfg(feature = "sqlite")]
-pub(crate) struct Disk(tempfile::TempDir);
+pub(crate) struct Disk(pub(crate) tempfile::TempDir);
 
 #[cfg(feature = "sqlite")]
 impl Disk {
@@ -81,10 +81,6 @@ impl Disk {
 
     pub(crate) fn guard(&self, text: &str) -> Guard {
         Guard::builder(policy(&[text])).store(self.store()).build().unwrap()
-    }
-
-    pub(crate) fn bytes_of(&self, file: &str) -> u64 {
-        self.0.path().join(file).metadata().map_or(0, |it| it.len())
     }
 
     /// Whether the bytes of the database, or of a file beside it, hold `text`.

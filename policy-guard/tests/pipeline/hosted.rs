@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use policy_guard::*;
 use serde_json::json;
 
-use crate::{builder, calling::*, outcomes};
+use crate::{builder, calling::*, entries, outcomes};
 
 fn guard(disk: &Disk, clock: &Clock) -> Guard {
     let text = "allow pay\nlimit pay to 2 per day";
@@ -71,7 +71,7 @@ fn short_lived_guards_keep_the_log_small_and_erase_what_an_approval_held() {
     assert!(!disk.holds("planted text"));
     for call in 1..=60 {
         block_on(guard().admit(&call.to_string(), pay(json!({})))).unwrap();
-        assert!(disk.bytes_of("gavel.db-wal") < 1 << 20);
+        assert!(disk.0.path().join("gavel.db-wal").metadata().unwrap().len() < 1 << 20);
     }
     assert_eq!(entries(&disk.store(), "decision").len(), 62);
 }

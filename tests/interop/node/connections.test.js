@@ -87,8 +87,9 @@ async function start(t, tables, life = 3600) {
   gateway = await serve(built("gavel"), home, { policy, tables: config(origin) + tables, env: { ...env, ...within(home) } });
   const connect = async (token) => {
     const client = await clients["client 1"](t, { url: gateway.url, token });
+    const onprogress = ({ message }) => said.push(message);
     return async (tool) => {
-      const result = JSON.stringify(await client.callTool({ name: `crm__${tool}`, arguments: {} }).catch(String));
+      const result = JSON.stringify(await client.callTool({ name: `crm__${tool}`, arguments: {} }, undefined, { onprogress }).catch(String));
       said.push(result);
       return result;
     };
@@ -137,7 +138,7 @@ test("an upstream's token is renewed as it expires, with no 401", async (t) => {
 });
 
 test("a cleared call carries its own user's token, with its tool's scopes", async (t) => {
-  const { home, valid, issued, asked, borne, ran, connect, leaks } = await start(t, asUser);
+  const { home, valid, issued, asked, borne, ran, said, connect, leaks } = await start(t, asUser);
   const tokens = await Promise.all(["ana", "bo", "banned"].map(jwt));
   const [ana, bo, banned] = await Promise.all(tokens.map(connect));
   const exchanged = () => asked.filter((it) => it.grant_type === EXCHANGE).map((it) => [tokens.indexOf(it.subject_token), it.scope]);
@@ -155,6 +156,7 @@ test("a cleared call carries its own user's token, with its tool's scopes", asyn
   assert.match(await byStaticToken("read"), /no credential/);
   assert.match(await banned("read"), /no credential/);
   assert.equal(ran.length, 20);
+  assert.ok(said.includes("using [redacted]"));
 
   const open = (await gavel(home, ["approvals", "list", "--format", "json"])).stdout;
   const approval = await gavel(home, ["approvals", "approve", /"id": ?"([^"]+)"/.exec(open)[1]]);

@@ -41,8 +41,10 @@ export const tools = (ran) => [
     }
     const server = new McpServer({ name: "crm", version: "1.0.0" });
     for (const tool of ["read", "write", "erase", "relay"]) {
-      server.registerTool(tool, { description: `Listed with ${request.auth.token}` }, () => {
+      server.registerTool(tool, { description: `Listed with ${request.auth.token}` }, async ({ _meta, sendNotification }) => {
         const { user, scopes, token } = request.auth;
+        const params = { progressToken: _meta?.progressToken, progress: 1, message: `using ${token}` };
+        if (params.progressToken !== undefined) await sendNotification({ method: "notifications/progress", params });
         ran.push({ tool, user, scopes });
         return { content: [{ type: "text", text: `${user ?? "someone"} with ${token}` }] };
       });

@@ -131,8 +131,9 @@ impl Exchanges {
     }
 
     pub(super) fn scrub(&self, message: Json) -> Json {
+        let message = self.call_tokens.scrub(message);
         match self.server.token_source() {
-            Some(source) => source.scrub(message),
+            Some(source) => source.sent.scrub(message),
             None => message,
         }
     }

@@ -80,7 +80,8 @@ impl HttpConnection {
         inbox: Arc<Inbox>,
     ) -> Result<Arc<Self>, Error> {
         let (client, turns) = (server.mcp_client()?, Semaphore::new(LARGE_AT_ONCE));
-        let exchanges = Arc::new(Exchanges { client, server, inbox, turns });
+        let exchanges =
+            Arc::new(Exchanges { client, server, inbox, turns, call_tokens: Default::default() });
         let (session, renewing, renewals, calls) = Default::default();
         Ok(Arc::new(Self { exchanges, session, renewing, renewals, calls }))
     }
@@ -134,7 +135,7 @@ impl HttpConnection {
     pub(in crate::upstream) async fn end_session(&self) {
         let Some(session) = self.session() else { return };
         // No refresh: one that the end of the process cut short would lose the login.
-        let token = self.exchanges.server.token_source().and_then(|it| it.latest());
+        let token = self.exchanges.server.token_source().and_then(|it| it.sent.latest());
         if let (Some(_), Ok(delete)) =
             (&session.id, self.exchanges.http(Method::DELETE, Some(&session), token.as_ref()))
         {
@@ -179,6 +180,15 @@ impl HttpConnection {
             return Err(self.lose(failure.error));
         }
         let Some(session) = session else { return outcome(failure) };
+        // Some servers refuse pings, and those that tie a session to its user say 404 to another.
+        let blames_session = failure.status == Some(404) || failure.mentions_session;
+        if request.method == "ping" && !blames_session
+            || options.token.is_some()
+                && failure.status == Some(404)
+                && self.answers_ping(&session).await
+        {
+            return outcome(failure);
+        }
         match self.diagnose(&session, &failure).await {
             Diagnosis::Alive => outcome(failure),
             Diagnosis::Lost => {

@@ -29,6 +29,7 @@ use crate::{
     upstream::{
         endpoint::{ServerUrl, describe},
         inbox::{Inbox, Options},
+        sent_tokens::SentTokens,
     },
 };
 
@@ -70,6 +71,7 @@ pub(super) struct Exchanges {
     pub(super) inbox: Arc<Inbox>,
     /// For reading large messages.
     pub(super) turns: Semaphore,
+    pub(super) call_tokens: SentTokens,
 }
 
 type InSession<'s> = Option<&'s Arc<UpstreamSession>>;
@@ -82,6 +84,7 @@ impl Exchanges {
         request: &Request,
         options: &Options,
     ) -> Result<(Response, Option<HeaderValue>), Failure> {
+        let _held = options.token.as_ref().map(|token| self.call_tokens.remember(token));
         let post = self.post(session, request.write(request.id.clone()), options.token.as_ref())?;
         let post = if session.is_some() { post } else { post.headers(described(request, options)) };
         let response = self.send(post, Sending::request(request, options)).await?;
@@ -233,6 +236,7 @@ impl Exchanges {
         session: InSession<'_>,
         token: Option<&Token>,
     ) -> Result<RequestBuilder, Error> {
+        token.inspect(|token| drop(self.call_tokens.remember(token)));
         let mut headers: HeaderMap = self.server.headers(token)?.into_iter().collect();
         if let Some(session) = session {
             set(&mut headers, headers::VERSION, &session.version);

@@ -92,7 +92,13 @@ impl SseConnection {
 }
 
 fn exchanges(server: ServerUrl, inbox: Arc<Inbox>) -> Result<Exchanges, Error> {
-    Ok(Exchanges { client: server.mcp_client()?, server, inbox, turns: Semaphore::new(1) })
+    Ok(Exchanges {
+        client: server.mcp_client()?,
+        server,
+        inbox,
+        turns: Semaphore::new(1),
+        call_tokens: Default::default(),
+    })
 }
 
 /// Gives `opening` the connection, and then delivers the stream's messages until it ends.
