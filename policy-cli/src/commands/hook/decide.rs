@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
+use std::{panic, thread};
 
 use agent_hooks::{
     Event, Host, MAX_PAYLOAD_BYTES, Protection, Surroundings, is_after_call, resolve,
@@ -29,7 +30,6 @@ struct Hook<'h> {
     options: &'h Options,
     config: Config,
     mode: Mode,
-    store: Store,
     home: Option<String>,
     project: Option<String>,
     cwd: Option<String>,
@@ -52,13 +52,13 @@ pub(super) fn run(host: Host, options: &Options, news: &Sender<News>) -> Result<
     let _ = news.send(News::Observing(mode == Some(Mode::Observe)));
     let mode = mode.ok_or(Error::ObserveInProduction)?;
     read.map_err(Error::reading(Path::new("standard input")))?;
-    let (event, store) = (event?, options.store.or_configured(&config)?.open()?);
+    let event = event?;
     // With their links followed, so that a path which is resolved is still inside them.
     let home = std::env::home_dir().and_then(|it| resolve(&it));
     let project = host.project().and_then(|it| resolve(&it));
     let given = options.cwd.clone().or(config.cwd()?.map(Into::into));
     let cwd = given.map_or_else(|| project.clone(), |it| resolve(&it));
-    let hook = Hook { host, options, config, mode, store, home, project, cwd };
+    let hook = Hook { host, options, config, mode, home, project, cwd };
 
     let mapping = |server: &str, tool: &str| hook.config.mapping(server, tool);
     let around = Surroundings {
@@ -67,11 +67,8 @@ pub(super) fn run(host: Host, options: &Options, news: &Sender<News>) -> Result<
         servers: &options.servers,
         mapping: &mapping,
     };
-    let Some(outcome) = event.end else {
-        hook.store.note_contact(host.name())?;
-        return hook.admit(&event, &around, news);
-    };
-    let guard = hook.builder(Policy::builder().build()?).build()?;
+    let Some(outcome) = event.end else { return hook.admit(&event, &around, news) };
+    let guard = hook.builder(Policy::builder().build()?, &hook.open()?).build()?;
     block_on(guard.finish(&event.id(), &event.action(&around), outcome))?;
     guard.flush()?;
     Ok(Ruling::Silence)
@@ -87,10 +84,11 @@ impl Hook<'_> {
         let (options, caller) = (self.options, self.caller());
         let until = Instant::now() + options.wait.unwrap_or(DEFAULT_WAIT).min(LONGEST_WAIT);
         let protection = (self.mode != Mode::Observe).then(|| self.protection()).transpose()?;
+        let protection = protection.as_ref();
+        let (store, mut policy) = self.open_and_compile(protection)?;
         loop {
-            // The policy and the disk are read again after a wait.
-            let guard = self.guard(protection.as_ref())?;
-            let mut call = event.call(around, protection.as_ref()).caller(caller.clone());
+            let guard = self.guard(policy, &store, protection)?;
+            let mut call = event.call(around, protection).caller(caller.clone());
             if event.can_prompt && !options.no_prompt {
                 call = call.host_prompts();
             }
@@ -117,7 +115,30 @@ impl Hook<'_> {
             if let Err(refusal) = block_on(refusal.wait(|_, _| async {})) {
                 return Ok(Ruling::Deny(told(&refusal)));
             }
+            // The policy and the disk are read again after a wait.
+            policy = self.compile(protection)?;
         }
+    }
+
+    fn open(&self) -> Result<Store, Error> {
+        self.options.store.or_configured(&self.config)?.open()
+    }
+
+    fn compile(&self, protection: Option<&Protection>) -> Result<Policy, Error> {
+        let rules = protection.map(Protection::rules);
+        load_layers_and(&self.layers(), rules.as_deref().map(|it| (Protection::LAYER, it)))
+    }
+
+    /// Side by side, since each takes about a quarter of a hook's time.
+    fn open_and_compile(&self, protection: Option<&Protection>) -> Result<(Store, Policy), Error> {
+        thread::scope(|scope| {
+            let opening = scope.spawn(|| {
+                let store = self.open()?;
+                Ok::<_, Error>(store.note_contact(self.host.name()).map(|()| store)?)
+            });
+            let policy = self.compile(protection);
+            Ok((opening.join().unwrap_or_else(|it| panic::resume_unwind(it))?, policy?))
+        })
     }
 
     fn layers(&self) -> Vec<PathBuf> {
@@ -132,25 +153,29 @@ impl Hook<'_> {
         Ok(protection.hiding(mcp_gateway::login::folder().as_deref()))
     }
 
-    fn builder(&self, policy: Policy) -> GuardBuilder {
-        Guard::builder(policy).mode(self.mode).store(self.store.clone()).short_lived()
+    fn builder(&self, policy: Policy, store: &Store) -> GuardBuilder {
+        Guard::builder(policy).mode(self.mode).store(store.clone()).short_lived()
     }
 
-    fn guard(&self, protection: Option<&Protection>) -> Result<Guard, Error> {
-        let (layers, rules) = (self.layers(), protection.map(Protection::rules));
-        let last = rules.as_deref().map(|it| (Protection::LAYER, it));
-        let (policy, mut channels) = (load_layers_and(&layers, last)?, Vec::new());
+    fn guard(
+        &self,
+        policy: Policy,
+        store: &Store,
+        protection: Option<&Protection>,
+    ) -> Result<Guard, Error> {
+        let (layers, mut channels) = (self.layers(), Vec::new());
         if self.mode != Mode::Observe {
             require_rules(&policy, &layers)?;
             channels = self.config.channels()?;
         }
         let files: Vec<_> = layers.iter().filter_map(|it| std::path::absolute(it).ok()).collect();
         let origin = format!("{:?}", (self.host.name(), self.config.path(), files));
-        let builder = channels.into_iter().fold(self.builder(policy), GuardBuilder::channel);
+        let builder = channels.into_iter().fold(self.builder(policy, store), GuardBuilder::channel);
         let guard = builder.origin(origin).build().inspect(review)?;
         let shadow = self.config.shadow(&self.options.shadow);
         if !shadow.is_empty() {
-            guard.load_shadow(shadow, last);
+            let rules = protection.map(Protection::rules);
+            guard.load_shadow(shadow, rules.as_deref().map(|it| (Protection::LAYER, it)));
         }
         Ok(guard)
     }
