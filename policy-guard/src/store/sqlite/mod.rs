@@ -207,7 +207,10 @@ impl Backend for Sqlite {
         if self.connection.query_row(&sql, [], |row| row.get::<_, bool>(0)).is_ok_and(|busy| !busy)
         {
             self.log = Log::default();
-            self.log.checkpoint_due = is_behind.then(|| Instant::now() + CHECKPOINT_WAIT);
+            // A log that kept its size is emptied later, even if nothing more is written.
+            let delay =
+                is_behind.then_some(CHECKPOINT_WAIT).or(keeps_size.then_some(CHECKPOINT_AFTER));
+            self.log.checkpoint_due = delay.map(|delay| Instant::now() + delay);
             drop(self.start_log());
         } else {
             let delay = if self.log.has_erased { 5 * ERASE_AFTER } else { CHECKPOINT_AFTER };
