@@ -9,7 +9,9 @@ mod text;
 mod tool_lists;
 
 pub(crate) use catalogs::{CatalogArgs, read_catalog};
-pub(crate) use policies::{find_policies, load_layers, load_layers_and, read_policy, read_text};
+#[cfg(feature = "full")]
+pub(crate) use policies::load_layers_and;
+pub(crate) use policies::{find_policies, load_layers, read_policy, read_text};
 pub(crate) use replace::replace_file;
 pub(crate) use requests::{BadLine, Line, RequestLines};
 pub(crate) use text::NotText;
