@@ -129,7 +129,9 @@ pub(crate) struct Process {
 impl Process {
     /// The server shares our standard error and, unless isolated, our environment and directory.
     pub(crate) fn spawn(server: &ServerCommand) -> Result<(Self, ChildStdout, ChildStdin), Error> {
-        let mut command = Command::new(&server.program);
+        // Windows itself looks only for `.exe`, and `npx` is `npx.cmd`.
+        let program = if cfg!(windows) { server.locate()?.into() } else { server.program.clone() };
+        let mut command = Command::new(program);
         command.args(&server.arguments).kill_on_drop(true);
         if let Some(folder) = &server.isolated_in {
             command.current_dir(folder).env_clear().envs(basic_variables());
