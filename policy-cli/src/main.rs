@@ -5,6 +5,7 @@
 mod commands;
 mod config;
 mod error;
+mod help;
 mod input;
 mod lsp;
 mod output;
@@ -36,13 +37,13 @@ mod suggestion;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
 use clap::builder::Resettable;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::commands::{Command, Status};
 use crate::output::Output;
 
-/// Decides whether an AI agent's tool call may run: allow, ask or deny.
+/// Decide whether an AI agent's tool call may run: allow, ask or deny.
 #[derive(Parser)]
 // clap echoes bad arguments, and strips terminal escapes from them only when colour is off.
 #[command(name = "gavel", version, color = clap::ColorChoice::Never)]
@@ -52,13 +53,17 @@ struct Cli {
     command: Command,
 }
 
+fn parse() -> Result<Cli, clap::Error> {
+    Cli::from_arg_matches(&help::grouped(Cli::command()).try_get_matches()?)
+}
+
 fn main() -> ExitCode {
     let mut out = Output::stdout();
     #[cfg(feature = "full")]
     let answered = commands::answer_quickly();
     #[cfg(not(feature = "full"))]
     let answered = None;
-    let parse_and_run = || match Cli::try_parse() {
+    let parse_and_run = || match parse() {
         Ok(cli) => cli.command.run(&mut out),
         Err(error) => Err(small::missing_command(&error).unwrap_or_else(|| error.exit())),
     };

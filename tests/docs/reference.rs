@@ -22,8 +22,12 @@ fn commands() -> BTreeMap<String, BTreeSet<String>> {
     let mut pending = vec!["gavel".to_owned()];
     while let Some(command) = pending.pop() {
         let help = sandbox.run(&format!("{} -h", command.trim_start_matches("gavel"))).stdout;
-        let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-        let names = listed.map_while(|line| line.split_whitespace().next());
+        let is_list = |part: &&str| match command.as_str() {
+            "gavel" => !part.starts_with("Options:"),
+            _ => part.starts_with("Commands:"),
+        };
+        let listed = help.split("\n\n").filter(is_list).flat_map(|part| part.lines().skip(1));
+        let names = listed.filter_map(|line| line.split_whitespace().next());
         pending.extend(names.filter(|it| *it != "help").map(|it| format!("{command} {it}")));
         let options = help.lines().map(str::trim_start).filter(|line| line.starts_with('-'));
         let options = options.flat_map(|line| flags(line.split("  ").next().unwrap()));

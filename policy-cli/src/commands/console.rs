@@ -13,19 +13,18 @@ use mcp_gateway::{
     note_event, random_secret,
 };
 use policy_eval::printable;
-use policy_guard::{Guard, Mode, Store, StoreError, Watcher};
+use policy_guard::{Guard, Mode, Store, StoreError, Watcher, local};
 use tracing::subscriber::{NoSubscriber, with_default};
 
 use super::Status;
 use super::serve::reload::{self, Reloaded};
-use crate::approvers;
 use crate::config::Config;
 use crate::error::Error;
 use crate::input::{CatalogArgs, load_layers, read_tool_list};
 use crate::output::{Output, warn};
 use crate::store::StoreArgs;
 
-/// Serve the web console on loopback: approvals, activity, tools and policy
+/// Serve the web console on loopback
 #[derive(clap::Args)]
 #[command(
     after_help = "Starts no server. With no [[console.users]], it prints a secret to log in with."
@@ -72,7 +71,7 @@ pub(super) fn run(args: &Args, out: &mut Output) -> Result<Status, Error> {
     settings.store = Some(open(&place)?);
     let (place, first) = (place.into_given(), settings.clone());
     let (mut local_user, mut greeting) =
-        (ConsoleUsers::listed_in(approvers::system_source()), String::new());
+        (ConsoleUsers::listed_in(local::system_source()), String::new());
     if settings.users.is_empty() {
         greeting = add_local_user(&mut local_user)?;
         settings.users = local_user.clone();
@@ -179,7 +178,7 @@ fn add_local_user(users: &mut ConsoleUsers) -> Result<String, Error> {
     let name = whoami::username().map_err(|_| Error::NoUser)?;
     let secret = random_secret().map_err(mcp_gateway::Error::from)?;
     let greeting = format!("user    {}\nsecret  {secret}\n", printable(&name));
-    users.add(&secret, name, None, approvers::own_groups()).map_err(|_| Error::NoUser)?;
+    users.add(&secret, name, None, local::own_groups()).map_err(|_| Error::NoUser)?;
     Ok(greeting)
 }
 

@@ -13,7 +13,7 @@ use crate::render::changes::{write_markdown, write_text};
 use crate::render::write_json_line;
 use crate::servers::ServerArgs;
 
-/// Say which calls change verdict between two policies, with an example of each
+/// Show which calls two policies treat differently
 #[derive(clap::Args)]
 #[command(after_help = "Exits 1 if access widens, or if that cannot be ruled out.")]
 pub(crate) struct Args {

@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::input::{find_policies, read_policy, replace_file};
 use crate::output::Output;
 
-/// Rewrites policy files in the one canonical layout, keeping their comments
+/// Rewrite policy files in the standard layout
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Write nothing; name the files that would change, and exit 1 if there is one

@@ -26,7 +26,7 @@ struct ServerArgs {
     url: Option<String>,
 }
 
-/// Signs in to a remote MCP server in the browser, and keeps the tokens
+/// Sign in to a remote MCP server, and keep the tokens
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
@@ -43,12 +43,12 @@ pub(crate) struct Args {
     /// The port of the redirect, http://127.0.0.1:PORT/callback [default: a free one]
     #[arg(long)]
     port: Option<u16>,
-    /// Only prints the address to open
+    /// Only print the address to open
     #[arg(long)]
     no_browser: bool,
 }
 
-/// Revokes and removes the tokens that `gavel login` kept
+/// Revoke and remove the tokens that `gavel login` kept
 #[derive(clap::Args)]
 pub(crate) struct LogoutArgs {
     #[command(flatten)]

@@ -5,12 +5,12 @@ use crate::error::Error;
 use crate::input::CatalogArgs;
 use crate::output::Output;
 
-/// Runs the language server on standard input and output
+/// Run the language server on standard input and output
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
     catalogs: CatalogArgs,
-    /// Changes nothing; some editors always pass it
+    /// Change nothing; some editors always pass it
     #[arg(long, hide = true)]
     stdio: bool,
 }

@@ -15,7 +15,7 @@ use crate::input::{CatalogArgs, read_tool_list};
 use crate::output::{Format, Output, Tone};
 use crate::render::write_json_line;
 
-/// Ranks tools for a request in plain words
+/// Rank tools for a request in plain words
 #[derive(clap::Args)]
 #[command(mut_arg("tools", |tools| tools.required(true)))]
 pub(crate) struct Args {

@@ -10,7 +10,7 @@ use crate::output::{Output, warn};
 use crate::store::ExistingStore;
 use crate::suggestion::Suggestion;
 
-/// Print a starter policy from the inventory
+/// Suggest a policy from the inventory
 #[derive(clap::Args)]
 #[command(
     after_help = "The policy denies by default and bans well-known secrets. Of the tools that

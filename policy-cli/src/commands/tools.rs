@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::output::Output;
 use crate::render::write_json_text;
 
-/// Prints a server's catalog: its `tools/list` result, with all pages joined
+/// Print a server's catalog of tools
 #[derive(clap::Args)]
 #[command(mut_arg("command", |command| command.required_unless_present("upstream")))]
 pub(crate) struct Args {

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::guarding::GuardArgs;
 use crate::identity::CallerArgs;
 
-/// Guards one MCP server, or only records how it is used
+/// Guard one MCP server, or only record how it is used
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The server's name in actions: its tools are SERVER.TOOL

@@ -21,7 +21,7 @@ use crate::store::StoreArgs;
 
 const DEFAULT_CONFIG: &str = "gavel.toml";
 
-/// Checks the configuration, policies, secrets, store, servers and hooks
+/// Check the configuration, policies, secrets, store, servers and hooks
 #[derive(clap::Args)]
 #[command(after_help = "Starts each upstream and lists its tools, but calls none.\n\
     Exits 1 on a failure or a warning.")]

@@ -15,7 +15,7 @@ use crate::error::Error;
 use crate::guarding::{GuardArgs, review};
 use crate::identity::CallerArgs;
 
-/// Serves many MCP servers from one endpoint, behind one policy
+/// Serve many MCP servers from one endpoint, behind one policy
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The servers, policies and listener; reloaded when it changes
