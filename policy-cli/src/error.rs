@@ -78,12 +78,9 @@ pub(crate) enum Error {
     NoStore(PathBuf),
     #[error("{0} holds no call yet: record some with `gavel wrap --observe` or `gavel observe`")]
     NoCalls(PathBuf),
-    #[error(
-        "a store is the path of an SQLite file or a postgres:// URL, not a URL of another kind"
-    )]
-    StoreUrl,
-    #[error("cannot find your home directory: name a store with --store or GAVEL_STORE")]
-    NoHome,
+    #[cfg(feature = "full")]
+    #[error(transparent)]
+    Location(#[from] policy_guard::local::LocationError),
     /// A bare `?` on I/O means output; input goes through [`Error::reading`].
     #[error("cannot write the output: {0}")]
     Write(#[from] io::Error),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use etcetera::{BaseStrategy, choose_base_strategy};
+use policy_guard::local::Location;
 use policy_guard::{Store, StoreError};
 
 use crate::approvers;
@@ -58,7 +58,7 @@ impl StoreArgs {
     /// Opens the store, and creates it if need be.
     pub(crate) fn open(&self) -> Result<Store, Error> {
         let store = match self.database_url() {
-            Some(url) => Store::postgres(url)?,
+            Some(url) => Store::postgres(&url)?,
             None => Store::sqlite(self.path()?)?,
         };
         Ok(store.directory(approvers::look_up))
@@ -79,7 +79,7 @@ impl StoreArgs {
 
     fn open_by(&self, postgres: Open<str>, sqlite: Open<Path>) -> Result<Store, Error> {
         if let Some(url) = self.database_url() {
-            return Ok(postgres(url)?);
+            return Ok(postgres(&url)?);
         }
         let path = self.path()?;
         if !path.try_exists().map_err(Error::reading(&path))? {
@@ -93,14 +93,14 @@ impl StoreArgs {
         self.database_url().is_none().then(|| self.path()).transpose()
     }
 
-    fn database_url(&self) -> Option<&str> {
-        let store = self.store.as_ref()?.to_str()?;
-        matches!(store.split_once("://")?.0, "postgres" | "postgresql").then_some(store)
+    fn database_url(&self) -> Option<String> {
+        let Ok(Location::Database(url)) = Location::of(self.store.as_deref()) else { return None };
+        Some(url)
     }
 
     /// For messages: the file, or a database's host and name.
     pub(crate) fn name(&self) -> Result<String, Error> {
-        let url = self.database_url().and_then(|url| url::Url::parse(url).ok());
+        let url = self.database_url().and_then(|url| url::Url::parse(&url).ok());
         // A password with a bare `/`, `?` or `#` in it is read as the port and the path.
         Ok(match url.filter(|url| !url[url::Position::AfterHost..].contains('@')) {
             Some(url) => format!(
@@ -112,19 +112,10 @@ impl StoreArgs {
     }
 
     /// The file, or for a database a name that shows nothing of its URL.
-    ///
-    /// The default is not relative, since MCP clients start servers from any working directory.
     pub(crate) fn path(&self) -> Result<PathBuf, Error> {
-        match &self.store {
-            Some(_) if self.database_url().is_some() => Ok("PostgreSQL".into()),
-            // Taken as a path, it would make folders named after the password.
-            Some(path) if path.to_string_lossy().contains("://") => Err(Error::StoreUrl),
-            Some(path) => Ok(path.clone()),
-            None => {
-                let folders = choose_base_strategy().map_err(|_| Error::NoHome)?;
-                let state = folders.state_dir().unwrap_or_else(|| folders.data_dir());
-                Ok(state.join("gavel").join("gavel.db"))
-            }
-        }
+        Ok(match Location::of(self.store.as_deref())? {
+            Location::File(path) => path,
+            Location::Database(_) => "PostgreSQL".into(),
+        })
     }
 }

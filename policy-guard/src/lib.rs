@@ -105,6 +105,9 @@ pub use reload::Watcher;
 #[doc(hidden)]
 pub use safeguards::{Cap, Layout, schema::schema_slips};
 pub use safeguards::{Deadline, HookCall, Paused, Safeguards, Screen, Withheld};
+#[cfg(feature = "local")]
+#[doc(hidden)]
+pub use store::local;
 pub use store::{Listing, Store, StoreError};
 #[cfg(feature = "tls")]
 #[doc(hidden)]

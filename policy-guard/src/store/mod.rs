@@ -5,6 +5,8 @@ mod connection;
 mod directory;
 mod error;
 mod keys;
+#[cfg(feature = "local")]
+pub mod local;
 mod memory;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod migration;
