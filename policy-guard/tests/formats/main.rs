@@ -9,3 +9,6 @@
 #[expect(dead_code, reason = "other tests use the rest")]
 mod calling;
 mod v1;
+mod v2;
+
+use self::v1::shop;

@@ -1,8 +1,8 @@
 //! Format 1, as gavel 0.1.0 wrote it; `write.rs` says what happened to this store.
 
 #[cfg(feature = "postgres")]
-mod postgres;
-mod shop;
+pub(crate) mod postgres;
+pub(crate) mod shop;
 
 use std::fs;
 
@@ -55,7 +55,7 @@ impl Opened {
 }
 
 /// Equal, but for the fields that later versions add.
-fn assert_holds(found: &Value, expected: &Value, place: &str) {
+pub(crate) fn assert_holds(found: &Value, expected: &Value, place: &str) {
     match (found, expected) {
         (Value::Object(found), Value::Object(expected)) => expected.iter().for_each(|(key, it)| {
             assert_holds(found.get(key).unwrap(), it, &format!("{place}.{key}"));

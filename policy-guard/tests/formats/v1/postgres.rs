@@ -7,7 +7,7 @@ use policy_guard::{Store, StoreError};
 
 use super::{Opened, check_approvals, check_inventory, check_limits, check_ticket};
 
-const DUMP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats/v1-postgres/gavel.sql");
+const FORMATS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/formats");
 
 fn psql(url: &str, arguments: [&str; 2]) -> String {
     let mut psql = Command::new("psql");
@@ -17,12 +17,12 @@ fn psql(url: &str, arguments: [&str; 2]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn restore(test: &str) -> String {
+pub(crate) fn restore(fixture: &str, test: &str) -> String {
     let server = std::env::var("GAVEL_TEST_POSTGRES").unwrap();
     let name = format!("{test}_{}", std::process::id());
     psql(&server, ["-c", &format!("CREATE DATABASE {name}")]);
     let url = format!("{}/{name}", server.rsplit_once('/').unwrap().0);
-    psql(&url, ["-f", DUMP]);
+    psql(&url, ["-f", &format!("{FORMATS}/{fixture}/gavel.sql")]);
     url
 }
 
@@ -37,14 +37,14 @@ fn open(url: &str) -> Opened {
 fn every_record_goes_on_after_the_upgrade() {
     let checks: [fn(&Opened); 4] = [check_inventory, check_approvals, check_limits, check_ticket];
     for (at, check) in checks.into_iter().enumerate() {
-        check(&open(&restore(&format!("upgraded_{at}"))));
+        check(&open(&restore("v1-postgres", &format!("upgraded_{at}"))));
     }
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_check_does_not_upgrade() {
-    let url = restore("checked");
+    let url = restore("v1-postgres", "checked");
     assert!(matches!(Store::postgres_current(&url), Err(StoreError::Older(_))));
     assert_eq!(psql(&url, ["-c", "SELECT version FROM gavel_schema"]), "1\n");
 }
