@@ -30,10 +30,6 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     steps:
-      # Files that are compiled in, such as the shell's program table, must not get CRLF.
-      - name: Keep line ends as they are committed
-        run: git config --global core.autocrlf false
-
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
@@ -46,16 +42,17 @@ jobs:
         run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
 
       # The container's glibc 2.28 is the oldest that the files will run on. It borrows our Rust.
-      - name: Build in a manylinux container
+      - name: Build in a container
         if: runner.os == 'Linux'
         run: |
-          docker run --rm --user "$(id -u):$(id -g)" \
+          docker run --rm \
             --volume "$PWD:/source" --workdir /source \
             --volume "$(rustc --print sysroot):/rust:ro" \
-            --env HOME=/tmp \
             --env MATURIN_PEP517_ARGS='--compatibility manylinux_2_28' \
-            "quay.io/pypa/manylinux_2_28_$(uname -m)" \
-            bash -c 'PATH=/rust/bin:/opt/python/cp313-cp313/bin:$PATH .github/scripts/build-release dist'
+            almalinux:8 bash -ec '
+              dnf install --assumeyes gcc gzip python3.12 python3.12-pip
+              python3.12 -m venv /python
+              PATH=/rust/bin:/python/bin:$PATH .github/scripts/build-release dist'
 
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         if: runner.os != 'Linux'

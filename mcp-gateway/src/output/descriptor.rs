@@ -9,10 +9,7 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use tokio::{
-    io::{AsyncWrite, Interest},
-    net::unix::pipe::Sender,
-};
+use tokio::{io::AsyncWrite, net::unix::pipe::Sender};
 
 pub(crate) struct Descriptor {
     file: File,
@@ -38,7 +35,7 @@ impl Descriptor {
         let is_drained = || rustix::io::ioctl_fionread(&self.file).is_ok_and(|unread| unread == 0);
         while !is_drained() {
             let is_one_page = rustix::pipe::fcntl_setpipe_size(&self.file, 1).is_ok();
-            if self.watch()?.ready(Interest::WRITABLE).await?.is_write_closed() {
+            if self.watch()?.ready(tokio::io::Interest::WRITABLE).await?.is_write_closed() {
                 return Err(ErrorKind::BrokenPipe.into());
             }
             if !is_drained() {

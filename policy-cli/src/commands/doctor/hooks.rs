@@ -1,11 +1,12 @@
 //! The hooks in coding agents' settings: whether each can run, and whether it has.
 
+use std::io;
 use std::path::Path;
 use std::time::SystemTime;
-use std::{env, io};
 
 use agent_hooks::Host;
 use humantime::format_rfc3339_seconds;
+use mcp_gateway::ServerCommand;
 use policy_guard::{Mode, StoreError};
 
 use super::Checklist;
@@ -108,20 +109,8 @@ impl Place<'_> {
 }
 
 fn require_program(program: &str) -> Result<(), Error> {
-    let search = env::var_os("PATH").filter(|_| !program.contains('/')).unwrap_or_default();
-    let mut places = env::split_paths(&search).map(|folder| folder.join(program));
-    let runs = |path: &Path| {
-        let Ok(found) = path.metadata() else { return false };
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::mode(&found) & 0o111 == 0 {
-            return false;
-        }
-        found.is_file()
-    };
-    if places.any(|it| runs(&it)) {
-        return Ok(());
-    }
-    Err(Error::Install(format!("its program {program} is missing or cannot be run")))
+    let missing = |_| Error::Install(format!("its program {program} is missing or cannot be run"));
+    ServerCommand::new([program.into()]).locate().map(drop).map_err(missing)
 }
 
 fn last_contact(store: &StoreArgs, host: Host) -> Result<Option<SystemTime>, Error> {
