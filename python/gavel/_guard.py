@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import multiprocessing.util
 import os
 import sys
 import weakref
@@ -51,12 +52,15 @@ class Guard:
     ) -> None:
         compiled, files = (policy, []) if isinstance(policy, Policy) else (None, _absolute(policy))
         # Tells this guard's approvals from those of other programs on the store.
-        origin = ascii(files or [*_absolute(sys.argv[:1]), compiled])
+        origin = ascii(files or _absolute(sys.argv[:1]))
         self._core = _native.Core(
             compiled, files, origin, mode, store, channels, _absolute(shadow), keep_numbers
         )
         self._observing, self._encode, self._raises = mode == "observe", encode, raises
         _open.add(self._core)
+        if multiprocessing.parent_process():
+            # Some of its workers end without calling what `atexit` holds.
+            multiprocessing.util.Finalize(None, _each, [_native.Core.flush], exitpriority=0)
 
     def tool(
         self,
@@ -85,15 +89,14 @@ class Guard:
             parameters = Parameters(function, [ignore] if isinstance(ignore, str) else ignore)
             parameters.require("command", command)
             parameters.require("workdir", workdir)
-            named = function if hasattr(function, "__qualname__") else type(function)
-            name = f"{named.__module__}.{named.__qualname__}"
+            name = f"{parameters.named.__module__}.{parameters.named.__qualname__}"
             native = _native.Tool(action, name, read_only, destructive, command, workdir)
             tool = Tool(
                 self._core, native, action, parameters, self._observing, self._encode, self._raises
             )
-            guarded = wrap(function, tool)
+            tool.check_defaults()
             self._core.note_listed(native)
-            return cast(Function, guarded)
+            return cast(Function, wrap(function, tool))
 
         return decorate
 
@@ -137,7 +140,8 @@ class Guard:
         self._core.flush()
 
     def close(self) -> None:
-        """Flushes and stops. A guarded function then raises `ConfigError`."""
+        """Flushes and stops. No guarded function starts after that, unless it is only observed."""
+        _open.discard(self._core)
         self._core.close()
 
     def __enter__(self) -> "Guard":
@@ -153,11 +157,15 @@ def _absolute(files: File | Sequence[File]) -> list[str]:
     return [os.path.join(os.getcwd(), file) for file in each]
 
 
-@atexit.register
-def _close_all() -> None:
+def _each(end: Callable[[_native.Core], None]) -> None:
     for core in list(_open):
         try:
-            core.close()
+            end(core)
         except StoreError as error:
             logging.getLogger("gavel").error("the last calls were not recorded: %s", error)
-    _native.stop_relay()
+
+
+@atexit.register
+def _close_all() -> None:
+    _each(_native.Core.close)
+    _native.stop_relays()

@@ -13,7 +13,7 @@ __all__ = [
     "Policy",
     "Rule",
     "Tool",
-    "stop_relay",
+    "stop_relays",
     "write_arguments",
 ]
 
@@ -95,6 +95,7 @@ class Core:
         shadow: Sequence[str],
         keep_numbers: bool,
     ) -> Core: ...
+    def require_open(self) -> None: ...
     def note_listed(self, tool: Tool) -> None: ...
     def start(
         self, tool: Tool, caller: Caller | None, arguments: str, fault: str | None
@@ -109,4 +110,4 @@ class Core:
 def write_arguments(
     arguments: Sequence[tuple[str, Any]], encode: Callable[[Any], Any] | None
 ) -> tuple[str, str | None]: ...
-def stop_relay() -> None: ...
+def stop_relays() -> None: ...

@@ -1,5 +1,6 @@
 """Names the arguments that a function will get."""
 
+import functools
 import inspect
 from collections.abc import Callable, Collection
 from inspect import Parameter
@@ -12,18 +13,24 @@ class Parameters:
     """A function's parameters, less those that the policy is not to see."""
 
     def __init__(self, function: Callable[..., Any], ignore: Collection[str]) -> None:
+        # The function gets what a partial holds, so that is decided too.
+        self.args: tuple[Any, ...] = ()
+        self.kwargs: dict[str, Any] = {}
+        while isinstance(function, functools.partial):
+            self.args, self.kwargs = function.args + self.args, function.keywords | self.kwargs
+            function = function.func
+        _require_plain(function)
+        self.is_async = any(map(inspect.iscoroutinefunction, _bodies(function)))
+        self.named = function if hasattr(function, "__qualname__") else type(function)
         self.signature = inspect.signature(function)
+
         names = list(self.signature.parameters)
         if unknown := [name for name in ignore if name not in names]:
             raise ConfigError(f"`ignore` names {unknown[0]!r}, which is no parameter")
-        owner = getattr(function, "__qualname__", "").rpartition(".")[0]
-        is_method = bool(owner) and not owner.endswith("<locals>")
-        receiver = [name for name in names[:1] if is_method and name in ("self", "cls")]
-        self.shown = [
-            parameter
-            for parameter in self.signature.parameters.values()
-            if parameter.name not in (*ignore, *receiver)
-        ]
+        self.shown = [it for it in self.signature.parameters.values() if it.name not in ignore]
+        owner = self.named.__qualname__.rpartition(".")[0]
+        is_in_class = bool(owner and names) and not owner.endswith("<locals>")
+        self.receiver = names[0] if is_in_class else None
 
     def require(self, option: str, name: str | None) -> None:
         """Fails unless an argument of this name can reach the policy."""
@@ -38,17 +45,36 @@ class Parameters:
 
         Raises `TypeError` for a call that does not fit, as the function would.
         """
-        given = self.signature.bind(*args, **kwargs).arguments
+        given = self.signature.bind(*self.args, *args, **(self.kwargs | kwargs)).arguments
         named: list[tuple[str, Any]] = []
         defaults = {}
         for parameter in self.shown:
-            name = parameter.name
+            name, value = parameter.name, given.get(parameter.name, parameter.default)
             if parameter.kind is Parameter.VAR_KEYWORD:
                 named += given.get(name, {}).items()
             elif parameter.kind is Parameter.VAR_POSITIONAL:
                 named.append((name, given.get(name, ())))
-            else:
-                named.append((name, given.get(name, parameter.default)))
+            elif not self.is_receiver(name, value):
+                named.append((name, value))
                 if name not in given and parameter.kind is not Parameter.POSITIONAL_ONLY:
-                    defaults[name] = parameter.default
+                    defaults[name] = value
         return named, defaults
+
+    def is_receiver(self, name: str, value: object) -> bool:
+        is_class = name == "cls" and isinstance(value, type)
+        return name == self.receiver and (name == "self" or is_class)
+
+
+def _bodies(function: Callable[..., Any]) -> tuple[Any, Any]:
+    return function, type(function).__call__
+
+
+def _require_plain(function: Callable[..., Any]) -> None:
+    for body in _bodies(function):
+        if hasattr(body, "__wrapped__"):
+            raise ConfigError(
+                "put `guard.tool` below every other decorator: one between it and the function "
+                "could change the arguments after they are decided"
+            )
+        if inspect.isgeneratorfunction(body) or inspect.isasyncgenfunction(body):
+            raise ConfigError("a generator cannot be guarded: it runs after its call has ended")

@@ -7,7 +7,7 @@ import inspect
 import logging
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Any
 
@@ -30,20 +30,25 @@ class Tool:
     observing: bool
     encode: Encode | None
     raises: Raises | None
-    has_warned: bool = False
+    warnings: set[str] = field(default_factory=set)
 
-    def warn_of(self, fault: str) -> None:
-        if not self.has_warned:
-            self.has_warned = True
-            message = "%s would be refused if the policy were enforced: %s"
-            logging.getLogger("gavel").warning(message, self.action, fault)
+    def warn_once(self, what: str, why: object) -> None:
+        if what not in self.warnings:
+            self.warnings.add(what)
+            logging.getLogger("gavel").warning("%s %s: %s", self.action, what, why)
+
+    def check_defaults(self) -> None:
+        shown = self.parameters.shown
+        defaults = [(it.name, it.default) for it in shown if it.default is not it.empty]
+        if fault := _native.write_arguments(defaults, self.encode)[1]:
+            self.warn_once("has a default that the policy cannot read", fault)
 
 
 class Attempt:
     """One call. Leaving its `with` block records how the call ended."""
 
     def __init__(self, tool: Tool, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.tool, self.caller, self.is_cleared = tool, _caller.current.get(), False
+        self.tool, self.caller, self.is_cleared = tool, _caller.current(), False
         try:
             self.named, defaults = tool.parameters.bind(args, kwargs)
             self.decided, fault = _native.write_arguments(self.named, tool.encode)
@@ -52,14 +57,22 @@ class Attempt:
                 raise
             self.decided, fault = "{}", "its arguments do not fit its signature"
         if tool.observing and fault:
-            tool.warn_of(fault)
-        # A signature can promise other defaults than the function has, so they are passed.
+            tool.warn_once("would be refused if the policy were enforced", fault)
+        # A `__signature__` can promise other defaults than the function has, so they are passed.
         self.kwargs = kwargs if tool.observing else defaults | kwargs
-        self.call = tool.core.start(tool.native, self.caller, self.decided, fault)
+        self.call: _native.Call | None = None
+        try:
+            self.call = tool.core.start(tool.native, self.caller, self.decided, fault)
+        except ConfigError as error:
+            if not tool.observing:
+                raise
+            tool.warn_once("runs without being recorded", error)
 
     def poll(self, wake: Callable[[], None]) -> bool:
         """Whether the function may run now. If not, `wake` is called when to ask again."""
         tool = self.tool
+        if self.call is None:
+            return tool.observing
         try:
             if not self.call.poll(wake):
                 return False
@@ -67,8 +80,7 @@ class Attempt:
             if tool.raises is None:
                 raise
             raise tool.raises(refusal.message) from refusal
-        # Another thread or task can change a list or dict while the call waits.
-        if tool.observing or self.is_unchanged():
+        if tool.observing or self.still_stands():
             self.is_cleared = True
             return True
         self.call.withdraw()
@@ -76,7 +88,9 @@ class Attempt:
         self.call = tool.core.start(tool.native, self.caller, "{}", fault)
         return self.poll(wake)
 
-    def is_unchanged(self) -> bool:
+    def still_stands(self) -> bool:
+        """While the call waited, others could close the guard, or change a list or a dict."""
+        self.tool.core.require_open()
         return _native.write_arguments(self.named, self.tool.encode) == (self.decided, None)
 
     def __enter__(self) -> "Attempt":
@@ -88,6 +102,8 @@ class Attempt:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
+        if self.call is None:
+            return
         if not self.is_cleared:
             self.call.withdraw()
         elif error is None or isinstance(error, Exception):
@@ -105,7 +121,12 @@ def wrap(function: Callable[..., Any], tool: Tool) -> Callable[..., Any]:
             while not attempt.poll(woken.set):
                 woken.wait()
                 woken.clear()
-            return function(*args, **attempt.kwargs)
+            result = function(*args, **attempt.kwargs)
+            if inspect.iscoroutine(result) and not tool.observing:
+                # It would run later, on arguments that may have changed.
+                result.close()
+                raise ConfigError(f"{tool.action} returns a coroutine: declare it with `async def`")
+            return result
 
     async def guarded_async(*args: Any, **kwargs: Any) -> Any:
         loop, woken = asyncio.get_running_loop(), asyncio.Event()
@@ -121,8 +142,7 @@ def wrap(function: Callable[..., Any], tool: Tool) -> Callable[..., Any]:
                 woken.clear()
             return await function(*args, **attempt.kwargs)
 
-    bodies = (function, type(function).__call__)
-    if any(inspect.isgeneratorfunction(it) or inspect.isasyncgenfunction(it) for it in bodies):
-        raise ConfigError("a generator cannot be guarded: its body runs after the call has ended")
-    is_async = any(map(inspect.iscoroutinefunction, bodies))
-    return functools.wraps(function)(guarded_async if is_async else guarded)
+    wrapper = functools.wraps(function)(guarded_async if tool.parameters.is_async else guarded)
+    # A partial or a callable object has no name of its own.
+    wrapper.__name__ = tool.parameters.named.__name__
+    return wrapper

@@ -76,6 +76,9 @@ impl Core {
                 Some(policy) => policy.layers.compile_for_guard()?,
                 None => Layers::read(&files)?.compile_for_guard()?,
             };
+            // One program can have several guards, whose policies need have no names.
+            let origin =
+                policy.map_or(origin.clone(), |it| format!("{origin}{}", it.layers.digest()));
             let mut builder = Guard::builder(compiled).mode(mode).origin(origin);
             for channel in channels {
                 builder = builder.channel(channel.start()?);
@@ -94,6 +97,10 @@ impl Core {
             let running = Running { _watchers: watchers.map_err(raise::<ConfigError>)?, guard };
             Ok(Self { running: Some(running).into(), follows_files })
         })
+    }
+
+    fn require_open(&self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| self.guard().map(drop))
     }
 
     /// Tells the inventory of a tool, so that it can name those never called.

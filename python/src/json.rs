@@ -4,7 +4,7 @@ use policy_guard::policy_eval::{MAX_REQUEST_BYTES, MAX_REQUEST_DEPTH, printable}
 use pyo3::{
     exceptions::PyException,
     prelude::*,
-    types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple},
+    types::{PyBool, PyDict, PyFloat, PyInt, PyIterator, PyList, PyString, PyTuple},
 };
 use serde_json::{Map, Number, Value};
 
@@ -79,7 +79,9 @@ impl<'py> Reader<'_, 'py> {
             of.get_type().name().map(|it| excerpt(&it.to_string())).unwrap_or_default()
         };
         let found = format!("a value of type {}, which is not JSON", name(value));
-        match self.encode.map(|encode| encode.call1((value,))) {
+        // Encoding an iterator or a file would use it up.
+        let encode = self.encode.filter(|_| !value.is_instance_of::<PyIterator>());
+        match encode.map(|encode| encode.call1((value,))) {
             Some(Ok(encoded)) if !encoded.is(value) => Ok(encoded),
             Some(Err(error)) if !error.is_instance_of::<PyException>(py) => {
                 Err(Fault::Interrupted(error))

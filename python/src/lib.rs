@@ -16,6 +16,6 @@ mod _native {
         guard::Core,
         json::write_arguments,
         policy::{Decision, Policy, Rule},
-        relay::stop_relay,
+        relay::stop_relays,
     };
 }

@@ -2,6 +2,7 @@
 
 use std::{
     fs::File,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     io::Read,
     path::{Path, PathBuf},
 };
@@ -18,7 +19,6 @@ use crate::{
 };
 
 /// The name and the text of each layer.
-#[derive(Default)]
 pub(crate) struct Layers(Vec<(String, String)>);
 
 impl Layers {
@@ -54,7 +54,11 @@ impl Layers {
         }
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn digest(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(&self.0)
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(name, _)| &**name)
     }
 }

@@ -1,11 +1,11 @@
-//! One thread that carries log lines and wake-ups from Rust's threads into Python.
+//! Threads that carry log lines and wake-ups from Rust's threads into Python.
 //!
 //! No other thread of a guard takes the interpreter's lock, so none can deadlock with it.
 
 use std::{
     io::{self, Write},
     process,
-    sync::{Arc, Mutex, OnceLock, PoisonError, mpsc},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc},
     task::Wake,
     thread::{self, JoinHandle},
 };
@@ -16,42 +16,64 @@ use tracing_subscriber::fmt::MakeWriter;
 
 use crate::errors::{ConfigError, raise};
 
-enum Message {
-    Log(Level, String),
-    Wake(Arc<Callback>),
-}
+type Job = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;
+type Running = (mpsc::Sender<Job>, JoinHandle<()>);
 
-static RELAY: Mutex<Option<(mpsc::Sender<Message>, JoinHandle<()>)>> = Mutex::new(None);
+struct Relay(Mutex<Option<Running>>);
+
+// Apart, since a log handler may be slow, or may itself wait for a guarded call.
+static LOGS: Relay = Relay(Mutex::new(None));
+static WAKES: Relay = Relay(Mutex::new(None));
 
 /// The process that opened the first guard.
 static OWNER: OnceLock<u32> = OnceLock::new();
 
+impl Relay {
+    fn running(&self) -> MutexGuard<'_, Option<Running>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn start(&self) -> io::Result<()> {
+        let mut running = self.running();
+        if running.is_none() {
+            let (sender, jobs) = mpsc::channel::<Job>();
+            let run = |job: Job| {
+                Python::try_attach(|py| job(py).unwrap_or_else(|it| it.write_unraisable(py, None)));
+            };
+            let thread = thread::Builder::new().name("gavel-relay".into());
+            *running = Some((sender, thread.spawn(move || jobs.into_iter().for_each(run))?));
+        }
+        Ok(())
+    }
+
+    /// Returns false once it has stopped.
+    fn send(&self, job: impl FnOnce(Python<'_>) -> PyResult<()> + Send + 'static) -> bool {
+        self.running().as_ref().is_some_and(|(sender, _)| sender.send(Box::new(job)).is_ok())
+    }
+
+    fn stop(&self) {
+        let running = self.running().take();
+        if let Some((sender, thread)) = running {
+            drop(sender);
+            let _ = thread.join();
+        }
+    }
+}
+
 pub(crate) fn start() -> PyResult<()> {
     refuse_fork()?;
-    let mut relay = RELAY.lock().unwrap_or_else(PoisonError::into_inner);
-    if relay.is_none() {
-        OWNER.get_or_init(process::id);
-        let (sender, messages) = mpsc::channel();
-        let deliver_all = || messages.into_iter().for_each(deliver);
-        *relay =
-            Some((sender, thread::Builder::new().name("gavel-relay".into()).spawn(deliver_all)?));
-        let log = tracing_subscriber::fmt().without_time().with_level(false).with_target(false);
-        // This fails only if it has been done before.
-        let _ = log.with_writer(Logging).try_init();
-    }
-    Ok(())
+    OWNER.get_or_init(process::id);
+    let log = tracing_subscriber::fmt().without_time().with_level(false).with_target(false);
+    // This fails only if it has been done before.
+    let _ = log.with_writer(Logging).try_init();
+    Ok(LOGS.start().and(WAKES.start())?)
 }
 
 /// Delivers what is queued, before the interpreter ends.
 #[pyfunction]
-pub(crate) fn stop_relay(py: Python<'_>) {
-    if is_forked() {
-        return;
-    }
-    let relay = RELAY.lock().unwrap_or_else(PoisonError::into_inner).take();
-    if let Some((sender, thread)) = relay {
-        drop(sender);
-        let _ = py.detach(|| thread.join());
+pub(crate) fn stop_relays(py: Python<'_>) {
+    if !is_forked() {
+        py.detach(|| [&LOGS, &WAKES].into_iter().for_each(Relay::stop));
     }
 }
 
@@ -64,27 +86,6 @@ pub(crate) fn refuse_fork() -> PyResult<()> {
     let cause = "this process was forked from one that had made a Guard, and cannot use one: \
                  make the Guard after the fork, or use multiprocessing's \"spawn\" method";
     if is_forked() { Err(raise::<ConfigError>(cause)) } else { Ok(()) }
-}
-
-fn send(message: Message) {
-    let relay = RELAY.lock().unwrap_or_else(PoisonError::into_inner);
-    match (&*relay, message) {
-        (Some((sender, _)), message) => drop(sender.send(message)),
-        (None, Message::Log(level, line)) if level <= Level::WARN => {
-            drop(writeln!(io::stderr(), "{line}"));
-        }
-        (None, _) => {}
-    }
-}
-
-fn deliver(message: Message) {
-    Python::try_attach(|py| {
-        let delivered = match message {
-            Message::Wake(callback) => callback.0.call0(py).map(drop),
-            Message::Log(level, line) => log(py, level, &line),
-        };
-        delivered.unwrap_or_else(|error| error.write_unraisable(py, None));
-    });
 }
 
 fn log(py: Python<'_>, level: Level, line: &str) -> PyResult<()> {
@@ -102,7 +103,7 @@ pub(crate) struct Callback(pub(crate) Py<PyAny>);
 
 impl Wake for Callback {
     fn wake(self: Arc<Self>) {
-        send(Message::Wake(self));
+        WAKES.send(move |py| self.0.call0(py).map(drop));
     }
 }
 
@@ -125,7 +126,10 @@ impl MakeWriter<'_> for Logging {
 
 impl Write for Line {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        send(Message::Log(self.0, String::from_utf8_lossy(bytes).trim().to_owned()));
+        let (level, line) = (self.0, String::from_utf8_lossy(bytes).trim().to_owned());
+        if !LOGS.send(move |py| log(py, level, &line)) && level <= Level::WARN {
+            io::stderr().write_all(bytes)?;
+        }
         Ok(bytes.len())
     }
 

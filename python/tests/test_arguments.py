@@ -28,9 +28,9 @@ def huge():
 
 
 def seen(guard, function, *args, **kwargs):
-    with pytest.raises(gavel.Pending):
+    with pytest.raises(gavel.Pending) as pending:
         function(*args, **kwargs)
-    return guard.approvals()[-1]["args"]
+    return next(it["args"] for it in guard.approvals() if it["id"] == pending.value.approval_id)
 
 
 def test_the_signature_and_docstring_are_kept(make_guard):
@@ -64,12 +64,38 @@ def test_every_kind_of_parameter_is_named(make_guard):
 def test_the_function_gets_the_default_that_was_decided(make_guard):
     def shown(force=False): ...
 
-    @make_guard("allow a where args.force = false").tool("a")
-    @functools.wraps(shown)
     def actual(force=True):
         return force
 
-    assert actual() is False
+    actual.__signature__ = inspect.signature(shown)
+    assert make_guard("allow a where args.force = false").tool("a")(actual)() is False
+
+
+def test_what_a_partial_holds_is_decided(make_guard):
+    def move(account, amount=1, **more): ...
+
+    guard = make_guard("ask a")
+    tool = guard.tool("a")(functools.partial(move, "prod", force=True))
+    assert seen(guard, tool) == {"account": "prod", "amount": 1, "force": True}
+    assert (tool.__name__, list(inspect.signature(tool).parameters)) == ("move", ["amount", "more"])
+
+
+def test_a_default_that_is_not_json_is_warned_of(make_guard, caplog):
+    make_guard("allow a").tool("a")(lambda since=Colour.RED: None)
+    assert "default that the policy cannot read: the argument `since`" in caplog.text
+
+
+def test_an_iterator_is_not_used_up_by_encoding_it(make_guard):
+    tool = make_guard("allow a", mode="observe", encode=list).tool("a")(lambda items: list(items))
+    assert tool(iter([1, 2])) == [1, 2]
+
+
+def test_a_coroutine_from_a_plain_function_does_not_run(make_guard):
+    async def send():
+        pytest.fail("it ran")
+
+    with pytest.raises(gavel.ConfigError, match="async def"):
+        make_guard("allow a").tool("a")(lambda: send())()
 
 
 def test_a_call_that_does_not_fit_fails_as_usual(make_guard):
@@ -84,7 +110,17 @@ def test_self_and_ignored_parameters_are_left_out(make_guard):
         @guard.tool("a", ignore=["session"])
         def refund(self, session, amount): ...
 
+        @classmethod
+        @guard.tool("a")
+        def open(cls, hour): ...
+
+        @staticmethod
+        @guard.tool("a")
+        def book(cls): ...
+
     assert seen(guard, Shop().refund, object(), 5) == {"amount": 5}
+    assert seen(guard, Shop.open, 9) == {"hour": 9}
+    assert seen(guard, Shop.book, "first") == {"cls": "first"}
 
 
 @pytest.mark.parametrize(
@@ -141,8 +177,8 @@ def test_arguments_that_change_while_the_call_waits_do_not_run(make_guard, audit
 
 
 def test_a_shell_line_is_decided_by_its_steps(make_guard):
-    guard = make_guard('allow shell.run where command runs "git status"')
-    run = guard.tool("shell", command="line")(lambda line: line)
+    guard = make_guard('allow shell.run where runs "git status"')
+    run = guard.tool("shell.run", command="line")(lambda line: line)
     assert run("git status && git status")
     with pytest.raises(gavel.Denied, match="rm"):
         run("git status && rm x")
@@ -157,6 +193,8 @@ def test_mistakes_in_the_decorator_are_found_at_once(make_guard):
     for mistake, cause in [
         (lambda: guard.tool(print), "name of an action"),
         (lambda: guard.tool("a")(generator), "generator"),
+        (lambda: guard.tool("a")(functools.cache(cycle)), "below every other decorator"),
+        (lambda: guard.tool("a")(staticmethod(cycle)), "below every other decorator"),
         (lambda: guard.tool("a", ignore=["ctx"])(lambda context: None), "'ctx'"),
         (lambda: guard.tool("a", command="cmd")(lambda line: None), "'cmd'"),
     ]:

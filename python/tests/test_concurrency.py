@@ -58,7 +58,7 @@ def test_each_task_has_its_own_caller(make_guard):
 
 
 def test_a_caller_ends_with_its_block_and_is_not_inherited(make_guard):
-    tool = make_guard("allow a where roles = admin").tool("a")(lambda: True)
+    tool = make_guard("allow a where any roles = admin").tool("a")(lambda: True)
     with gavel.caller(user="ana", roles=["admin"]):
         with gavel.caller(user="bo"), pytest.raises(gavel.Denied):
             tool()
@@ -67,6 +67,31 @@ def test_a_caller_ends_with_its_block_and_is_not_inherited(make_guard):
         tool()
     with pytest.raises(TypeError), gavel.caller(roles="admin"):
         pass
+
+
+def test_a_caller_is_neither_a_decorator_nor_shared_between_blocks():
+    block = gavel.caller(user="ana")
+    assert not callable(block)
+    with block, pytest.raises(gavel.ConfigError), block:
+        pass
+
+
+def test_an_abandoned_generator_does_not_leave_its_caller_behind(make_guard):
+    tool = make_guard("allow a where user = admin").tool("a")(lambda: None)
+
+    async def stream():
+        with gavel.caller(user="admin"):
+            yield
+
+    async def main():
+        generator = stream()
+        await anext(generator)
+        with pytest.raises(ValueError):
+            await asyncio.ensure_future(generator.aclose())
+        with pytest.raises(gavel.Denied):
+            tool()
+
+    asyncio.run(main())
 
 
 def count_payments(guard):
@@ -181,3 +206,39 @@ else:
 """)
     assert done.stdout.startswith("this process was forked")
     assert done.stdout.count("ran\n") == 1
+
+
+def test_a_forked_worker_with_its_own_guard_records_its_outcomes(script, cli):
+    script("""
+import multiprocessing, gavel
+def work():
+    global tool
+    tool = gavel.Guard(gavel.Policy("allow a")).tool("a")(lambda: None)
+    tool()
+worker = multiprocessing.get_context("fork").Process(target=work)
+worker.start()
+worker.join()
+""")
+    assert '"status":"ok"' in cli("audit", "export")
+
+
+def test_a_log_handler_may_make_a_call_that_waits(script):
+    done = script("""
+import datetime, logging, threading, gavel
+channel = gavel.Channel("default", wait=datetime.timedelta(seconds=0.3))
+guard = gavel.Guard(gavel.Policy("ask alert\\ndeny a"), channels=[channel])
+alert, handled = guard.tool("alert")(lambda: None), threading.Event()
+class Handler(logging.Handler):
+    def emit(self, record):
+        if not handled.is_set():
+            try:
+                alert()
+            except gavel.Pending:
+                handled.set()
+logging.basicConfig(level="INFO", handlers=[Handler()])
+try:
+    guard.tool("a")(lambda: None)()
+except gavel.Denied:
+    print(handled.wait(30))
+""")
+    assert done.stdout == "True\n"

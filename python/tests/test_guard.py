@@ -5,6 +5,7 @@ import os
 import pickle
 import queue
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
 
@@ -195,3 +196,28 @@ def test_a_lost_store_runs_nothing(make_guard):
     assert refusal(guarded, 5).cause == "store"
     with pytest.raises(gavel.StoreError):
         guard.close()
+
+
+def test_a_call_that_is_approved_after_closing_does_not_run(make_guard, cli, until):
+    guard = make_guard("ask pay", channels=[gavel.Channel("default", wait=timedelta(seconds=60))])
+    with ThreadPoolExecutor(1) as threads:
+        call = threads.submit(guard.tool("pay")(pay), 5)
+        approval = until(guard.approvals)[0]
+        guard.close()
+        cli("approvals", "approve", approval["id"])
+        assert type(call.exception(60)) is gavel.ConfigError
+
+
+def test_a_closed_observer_runs_the_call_and_says_so(make_guard, caplog):
+    guard = make_guard("deny pay", mode="observe")
+    guarded = guard.tool("pay")(pay)
+    guard.close()
+    assert guarded(5) == 5
+    assert "pay runs without being recorded: the guard is closed" in caplog.text
+
+
+def test_guards_on_one_store_leave_each_others_approvals_alone(make_guard):
+    first = make_guard("ask pay")
+    approval = refusal(first.tool("pay")(pay), 5).approval_id
+    make_guard("allow other")
+    assert first.approve(approval, user="bo")
