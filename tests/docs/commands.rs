@@ -5,16 +5,6 @@ use super::{Block, Page, assert_none, pages};
 
 const FROM_A_CLONE: &str = "cargo run -q --locked -p policy-cli --no-default-features -- ";
 
-/// Commands that hold one of these are given to the parser, but not run.
-const ONLY_PARSED: [&str; 3] = [
-    // It shows a random id, of a call that some client made.
-    "gavel approvals ",
-    // It serves on a fixed port until it is stopped.
-    "gavel console",
-    // It needs `jq`.
-    "gavel audit verify --head \"$(cat head)\"",
-];
-
 struct Shown {
     place: String,
     command: String,
@@ -25,7 +15,12 @@ struct Shown {
 fn shown(page: &Page) -> Vec<Shown> {
     let mut commands: Vec<Shown> = Vec::new();
     let mut after_shell = false;
-    for Block { place, language, text, follows_block, .. } in page.blocks() {
+    for block in page.blocks() {
+        if block.is_left_to_others() {
+            after_shell = false;
+            continue;
+        }
+        let Block { place, language, text, follows_block, .. } = block;
         let new = |line: &str, output| {
             let command = line.replace(FROM_A_CLONE, "gavel ");
             Shown { place: place.clone(), command, output }
@@ -74,12 +69,8 @@ fn fault(site: &Site, Shown { command, output, .. }: &Shown) -> Option<String> {
         return None;
     }
     if !command.split([' ', '(']).any(|word| word == "gavel") {
-        return None;
-    }
-    if ONLY_PARSED.iter().any(|it| command.contains(it)) {
-        let command = command.replace("\"$(cat head)\"", &format!("1:{}", "0".repeat(64)));
-        let arguments = command.split_once("gavel ").unwrap().1;
-        return parser_fault(arguments.split([')', '#']).next().unwrap().split_whitespace());
+        let is_blank = command.is_empty() || command.starts_with('#');
+        return (!is_blank).then(|| "only gavel is run here, so mark the block".into());
     }
     let (succeeded, printed) = site.run(command);
     let is_right = output.as_ref().map_or(succeeded, |shown| untimed(shown).eq(untimed(&printed)));
@@ -98,9 +89,7 @@ fn every_command_runs_and_prints_what_is_shown() {
         }
     }
     assert_none(&faults);
-    for command in ONLY_PARSED.iter().chain(&["gavel eval -p docs/examples/"]) {
-        assert!(seen.contains(command), "the manual no longer shows `{command}`");
-    }
+    assert!(seen.contains("gavel eval -p docs/examples/"), "the README's first example is gone");
 }
 
 #[test]

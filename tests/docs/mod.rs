@@ -4,6 +4,9 @@
 //!
 //! - `policy CODE`: the block shows this mistake, and must give it and no other.
 //! - `toml FILE`: the block is that file of another program, not a `gavel.toml`.
+//! - `by:FILE`: that test or script runs the block, or the same thing.
+//! - `not-run`: nothing runs it. The paragraph before or after it must tell the reader so.
+//! - `output`: the block is a sample of what gavel prints, sends or stores.
 //!
 //! In a `console` block, `$ cat FILE` creates the file with the text that is shown.
 
@@ -32,6 +35,22 @@ struct Block {
     text: String,
     /// Whether only white space parts it from the block before.
     follows_block: bool,
+    /// The paragraphs before and after it.
+    neighbours: String,
+}
+
+impl Block {
+    fn has_mark(&self, mark: &str) -> bool {
+        self.marks.iter().any(|it| it == mark)
+    }
+
+    fn runner(&self) -> Option<&str> {
+        self.marks.iter().find_map(|it| it.strip_prefix("by:"))
+    }
+
+    fn is_left_to_others(&self) -> bool {
+        self.has_mark("not-run") || self.runner().is_some()
+    }
 }
 
 fn root() -> PathBuf {
@@ -81,13 +100,18 @@ impl Page {
             while let Some((Event::Text(part), _)) = events.next() {
                 text += &part;
             }
-            let line = 1 + self.text.split_at(range.start).0.matches('\n').count();
+            let (before, after) =
+                (self.text.split_at(range.start).0, self.text.split_at(range.end).1);
+            let line = 1 + before.matches('\n').count();
+            let neighbours =
+                [before.trim().rsplit("\n\n").next(), after.trim().split("\n\n").next()];
             blocks.push(Block {
                 place: format!("{}:{line}", self.name),
                 language: words.next().unwrap(),
                 marks: words.collect(),
                 text,
                 follows_block: self.text.get(last_end..range.start).unwrap().trim().is_empty(),
+                neighbours: neighbours.into_iter().flatten().collect(),
             });
             last_end = range.end;
         }
@@ -108,11 +132,29 @@ impl Page {
     }
 }
 
-/// A block with no language, or a misspelt one, would escape every other test.
+fn why_unchecked(block: &Block) -> Option<String> {
+    if let Some(runner) = block.runner() {
+        return (!root().join(runner).is_file()).then(|| format!("there is no {runner}"));
+    }
+    if block.has_mark("not-run") {
+        let is_said = ["not run", "never been run"].iter().any(|it| block.neighbours.contains(it));
+        return (!is_said).then(|| "the reader is not told that it is not run".into());
+    }
+    let doctests = fs::read_to_string(root().join("mcp-binding/src/manual.rs")).unwrap();
+    let page = block.place.split(':').next().unwrap();
+    let is_checked = match &*block.language {
+        "console" | "policy" | "sh" => true,
+        "json" => block.has_mark("output"),
+        "rust" => block.marks.is_empty() && doctests.contains(page),
+        "text" | "toml" => block.marks.is_empty(),
+        _ => false,
+    };
+    (!is_checked).then(|| format!("no test runs this `{}` block", block.language))
+}
+
 #[test]
-fn every_block_names_a_known_language() {
-    let known = ["console", "json", "lua", "policy", "rust", "sh", "text", "toml", "yaml"];
+fn every_block_is_run_or_marked() {
     let blocks = pages().into_iter().flat_map(|page| page.blocks());
-    let unknown = blocks.filter(|block| !known.contains(&&*block.language));
-    assert_none(&unknown.map(|it| format!("{}: `{}`", it.place, it.language)).collect::<Vec<_>>());
+    let faults = blocks.filter_map(|it| Some(format!("{}: {}", it.place, why_unchecked(&it)?)));
+    assert_none(&faults.collect::<Vec<_>>());
 }

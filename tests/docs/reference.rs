@@ -73,9 +73,11 @@ fn every_command_and_flag_that_is_mentioned_exists() {
             _ => None,
         });
         let blocks =
-            page.blocks().into_iter().filter(|it| ["text", "yaml"].contains(&&*it.language));
+            page.blocks().into_iter().filter(|it| it.language == "text" || it.is_left_to_others());
         for line in inline.chain(blocks.map(|it| it.text)).collect::<Vec<_>>().join("\n").lines() {
-            let line = line.trim().trim_start_matches("run: ").trim_start_matches("entry: ");
+            let line = ["run: ", "entry: ", "$ "]
+                .iter()
+                .fold(line.trim(), |line, it| line.trim_start_matches(it));
             if !line.starts_with("gavel ") {
                 continue;
             }
