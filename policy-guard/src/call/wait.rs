@@ -1,6 +1,7 @@
 //! Keeps a call open while its approval is pending.
 
 use std::{
+    panic::{RefUnwindSafe, UnwindSafe},
     sync::atomic::{AtomicU32, Ordering::Relaxed},
     time::{Duration, Instant},
 };
@@ -29,6 +30,10 @@ pub(crate) struct Wait {
     pub(crate) expires: u64,
     pub(crate) until: Instant,
 }
+
+// A `Refusal` was released with these traits. The store contains its own work's panics.
+impl UnwindSafe for Wait {}
+impl RefUnwindSafe for Wait {}
 
 struct Waiter;
 
@@ -90,5 +95,19 @@ impl Wait {
                 || GrantRecord::until(records, record.grant_key.as_deref(), now)?.is_some())
         });
         is_over.await.unwrap_or(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::catch_unwind;
+
+    use super::*;
+
+    #[test]
+    fn a_refusal_can_cross_catch_unwind() {
+        let refusal = Refusal::ended("pay");
+        assert_eq!(catch_unwind(|| refusal.cause()).unwrap(), Cause::ApprovalEnded);
+        assert!(catch_unwind(move || refusal).is_ok());
     }
 }
