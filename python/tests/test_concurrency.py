@@ -182,6 +182,8 @@ def test_ctrl_c_ends_a_wait(script):
 import datetime, os, signal, threading, gavel
 channel = gavel.Channel("default", wait=datetime.timedelta(hours=1))
 tool = gavel.Guard(gavel.Policy("ask a"), channels=[channel]).tool("a")(lambda: print("ran"))
+# A background job starts with the signal ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
     tool()
