@@ -128,12 +128,9 @@ pub(crate) fn review(guard: &Guard) {
     }
 }
 
-/// An empty file is far more often a failed copy than a wish to deny everything.
 pub(crate) fn require_rules(policy: &Policy, layers: &[PathBuf]) -> Result<(), Error> {
-    for (layer, path) in layers.iter().enumerate() {
-        if !policy.rules().any(|rule| rule.layer() == layer) {
-            return Err(Error::EmptyPolicy(path.clone()));
-        }
+    if let Some(path) = policy.empty_layer().and_then(|layer| layers.get(layer)) {
+        return Err(Error::EmptyPolicy(path.clone()));
     }
     if layers.is_empty() { Err(Error::NoPolicy) } else { Ok(()) }
 }

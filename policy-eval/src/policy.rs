@@ -128,6 +128,13 @@ impl Policy {
         self.layers.len()
     }
 
+    /// The first layer with no statement. Guards refuse one, since an empty file is far more often
+    /// a failed copy than a wish to deny everything.
+    #[doc(hidden)]
+    pub fn empty_layer(&self) -> Option<usize> {
+        self.layers.iter().position(|layer| layer.rules.is_empty())
+    }
+
     /// Every rule, default and limit, by layer and then by line.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         self.layers.iter().flat_map(|layer| &layer.rules)

@@ -42,14 +42,10 @@ impl Layers {
         self.builder().host_enforces_limits().build().map_err(raise::<PolicyError>)
     }
 
-    /// An empty file is far more often a failed copy than a wish to deny everything.
     pub(crate) fn compile_for_guard(&self) -> PyResult<policy_eval::Policy> {
         let policy = self.compile()?;
-        let is_empty = |layer| policy.rules().all(|rule| rule.layer() != layer);
-        match self.names().enumerate().find(|(layer, _)| is_empty(*layer)) {
-            Some((_, name)) => {
-                Err(raise::<PolicyError>(format!("{name} is empty: it has no rule")))
-            }
+        match policy.empty_layer().and_then(|layer| self.names().nth(layer)) {
+            Some(name) => Err(raise::<PolicyError>(format!("{name} is empty: it has no rule"))),
             None => Ok(policy),
         }
     }

@@ -103,9 +103,8 @@ pub(super) fn compile(
         (last.into_iter().fold(builder, |builder, (name, text)| builder.layer(name, text)))
             .build()
             .map_err(|error| error.diagnostics().iter().map(one_line).collect::<Vec<_>>())?;
-    let is_empty = |layer| policy.rules().all(|rule| rule.layer() != layer);
-    match files.texts().enumerate().find(|(layer, _)| is_empty(*layer)) {
-        Some((_, (path, _))) => Err(vec![format!("{} is empty: it has no rule", path.display())]),
+    match policy.empty_layer().and_then(|layer| files.texts().nth(layer)) {
+        Some((path, _)) => Err(vec![format!("{} is empty: it has no rule", path.display())]),
         None => Ok(policy),
     }
 }
