@@ -9,6 +9,8 @@ use crate::approvers;
 use crate::config::Config;
 use crate::error::Error;
 
+const DATABASE: &str = "PostgreSQL";
+
 type Open<T> = fn(&T) -> Result<Store, StoreError>;
 
 #[derive(Clone, clap::Args)]
@@ -57,9 +59,9 @@ impl StoreArgs {
 
     /// Opens the store, and creates it if need be.
     pub(crate) fn open(&self) -> Result<Store, Error> {
-        let store = match self.database_url() {
-            Some(url) => Store::postgres(&url)?,
-            None => Store::sqlite(self.path()?)?,
+        let store = match self.location()? {
+            Location::Database(url) => Store::postgres(&url)?,
+            Location::File(path) => Store::sqlite(path)?,
         };
         Ok(store.directory(approvers::look_up))
     }
@@ -78,10 +80,10 @@ impl StoreArgs {
     }
 
     fn open_by(&self, postgres: Open<str>, sqlite: Open<Path>) -> Result<Store, Error> {
-        if let Some(url) = self.database_url() {
-            return Ok(postgres(&url)?);
-        }
-        let path = self.path()?;
+        let path = match self.location()? {
+            Location::Database(url) => return Ok(postgres(&url)?),
+            Location::File(path) => path,
+        };
         if !path.try_exists().map_err(Error::reading(&path))? {
             return Err(Error::NoStore(path));
         }
@@ -90,32 +92,34 @@ impl StoreArgs {
 
     /// `None` for a database.
     pub(crate) fn file(&self) -> Result<Option<PathBuf>, Error> {
-        self.database_url().is_none().then(|| self.path()).transpose()
+        Ok(match self.location()? {
+            Location::File(path) => Some(path),
+            Location::Database(_) => None,
+        })
     }
 
-    fn database_url(&self) -> Option<String> {
-        let Ok(Location::Database(url)) = Location::of(self.store.as_deref()) else { return None };
-        Some(url)
+    fn location(&self) -> Result<Location, Error> {
+        Ok(Location::of(self.store.as_deref())?)
     }
 
     /// For messages: the file, or a database's host and name.
     pub(crate) fn name(&self) -> Result<String, Error> {
-        let url = self.database_url().and_then(|url| url::Url::parse(&url).ok());
+        let url = match self.location()? {
+            Location::File(path) => return Ok(path.display().to_string()),
+            Location::Database(url) => url::Url::parse(&url).ok(),
+        };
         // A password with a bare `/`, `?` or `#` in it is read as the port and the path.
         Ok(match url.filter(|url| !url[url::Position::AfterHost..].contains('@')) {
             Some(url) => format!(
                 "PostgreSQL at {}",
                 &url[url::Position::BeforeHost..url::Position::AfterPath]
             ),
-            None => self.path()?.display().to_string(),
+            None => DATABASE.to_owned(),
         })
     }
 
     /// The file, or for a database a name that shows nothing of its URL.
     pub(crate) fn path(&self) -> Result<PathBuf, Error> {
-        Ok(match Location::of(self.store.as_deref())? {
-            Location::File(path) => path,
-            Location::Database(_) => "PostgreSQL".into(),
-        })
+        Ok(self.file()?.unwrap_or_else(|| DATABASE.into()))
     }
 }

@@ -24,7 +24,7 @@ pub enum LocationError {
     )]
     OtherUrl,
     /// The default needs one.
-    #[error("cannot find your home directory: name a store, as with GAVEL_STORE")]
+    #[error("cannot find your home directory: name a store with --store or GAVEL_STORE")]
     NoHome,
 }
 
