@@ -9,6 +9,8 @@ struct Shown {
     place: String,
     command: String,
     output: Option<String>,
+    /// Otherwise it is only given to the parser.
+    is_run: bool,
 }
 
 /// The output of a `sh` block is the `text` block that directly follows it, if there is one.
@@ -16,14 +18,11 @@ fn shown(page: &Page) -> Vec<Shown> {
     let mut commands: Vec<Shown> = Vec::new();
     let mut after_shell = false;
     for block in page.blocks() {
-        if block.is_left_to_others() {
-            after_shell = false;
-            continue;
-        }
+        let is_run = !block.is_left_to_others();
         let Block { place, language, text, follows_block, .. } = block;
         let new = |line: &str, output| {
             let command = line.replace(FROM_A_CLONE, "gavel ");
-            Shown { place: place.clone(), command, output }
+            Shown { place: place.clone(), command, output, is_run }
         };
         match &*language {
             "sh" => commands.extend(text.replace("\\\n", "").lines().map(|it| new(it, None))),
@@ -63,7 +62,13 @@ fn untimed(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn fault(site: &Site, Shown { command, output, .. }: &Shown) -> Option<String> {
+fn fault(site: &Site, Shown { command, output, is_run, .. }: &Shown) -> Option<String> {
+    if !is_run {
+        let command = command.replace("\"$(cat head)\"", &format!("1:{}", "0".repeat(64)));
+        let arguments = command.strip_prefix("gavel ").or(command.split("$(gavel ").nth(1))?;
+        let arguments = arguments.split([')', '#', '|', '>']).next().unwrap();
+        return parser_fault(arguments.split_whitespace());
+    }
     if let (Some(file), Some(text)) = (command.strip_prefix("cat "), output) {
         site.write(file, text);
         return None;

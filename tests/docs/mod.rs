@@ -132,7 +132,12 @@ impl Page {
     }
 }
 
-fn why_unchecked(block: &Block) -> Option<String> {
+fn why_unchecked(block: &Block, doctests: &str) -> Option<String> {
+    let known =
+        ["console", "json", "lua", "policy", "python", "rust", "sh", "text", "toml", "yaml"];
+    if !known.contains(&&*block.language) {
+        return Some(format!("`{}` is no known language", block.language));
+    }
     if let Some(runner) = block.runner() {
         return (!root().join(runner).is_file()).then(|| format!("there is no {runner}"));
     }
@@ -140,7 +145,6 @@ fn why_unchecked(block: &Block) -> Option<String> {
         let is_said = ["not run", "never been run"].iter().any(|it| block.neighbours.contains(it));
         return (!is_said).then(|| "the reader is not told that it is not run".into());
     }
-    let doctests = fs::read_to_string(root().join("mcp-binding/src/manual.rs")).unwrap();
     let page = block.place.split(':').next().unwrap();
     let is_checked = match &*block.language {
         "console" | "policy" | "sh" => true,
@@ -154,7 +158,9 @@ fn why_unchecked(block: &Block) -> Option<String> {
 
 #[test]
 fn every_block_is_run_or_marked() {
+    let doctests = fs::read_to_string(root().join("mcp-binding/src/manual.rs")).unwrap();
     let blocks = pages().into_iter().flat_map(|page| page.blocks());
-    let faults = blocks.filter_map(|it| Some(format!("{}: {}", it.place, why_unchecked(&it)?)));
+    let faults =
+        blocks.filter_map(|it| Some(format!("{}: {}", it.place, why_unchecked(&it, &doctests)?)));
     assert_none(&faults.collect::<Vec<_>>());
 }
